@@ -1,0 +1,3 @@
+"""Health checks, safe cleanup, a RAM gate and memory for coding agents on one machine."""
+
+__version__ = "1.0.0"

@@ -1,0 +1,76 @@
+"""Reading and replacing files without hanging, tearing or following surprises."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+
+
+def read_bytes(path: str, limit: int) -> bytes:
+    """A regular file's content. A FIFO or device, or more than `limit` bytes, raises OSError instead of blocking."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        info = os.fstat(descriptor)
+        if not stat.S_ISREG(info.st_mode):
+            raise OSError(errno.EINVAL, "Not a regular file", path)
+        chunks: list[bytes] = []
+        size = 0
+        # Files in /proc claim to be empty, so the size is only a hint.
+        while info.st_size <= limit and size <= limit:
+            chunk = os.read(descriptor, max(info.st_size + 1 - size, 65536))
+            if not chunk:
+                return b"".join(chunks)
+            chunks.append(chunk)
+            size += len(chunk)
+        raise OSError(errno.EFBIG, f"Larger than the limit of {limit} bytes", path)
+    finally:
+        os.close(descriptor)
+
+
+def read_text_or_none(path: str, limit: int = 1 << 22) -> str | None:
+    """For kernel files and other small machine-written ones, where unreadable means unknown."""
+    try:
+        return os.fsdecode(read_bytes(path, limit))
+    except OSError:
+        return None
+
+
+def write_atomically(path: str, content: bytes, new_mode: int = 0o600) -> None:
+    """Replace the file, or the one that it links to, in one step. An existing file keeps its mode and owner."""
+    target = os.path.realpath(path)
+    folder, name = os.path.split(target)
+    draft = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}.tmp")
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, new_mode)
+    try:
+        with open(descriptor, "wb") as file:
+            _copy_permissions(target, descriptor)
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(draft, target)
+    except BaseException:
+        os.unlink(draft)
+        raise
+
+
+def _copy_permissions(source: str, descriptor: int) -> None:
+    try:
+        info = os.stat(source)
+        os.fchmod(descriptor, stat.S_IMODE(info.st_mode))
+        os.fchown(descriptor, info.st_uid, info.st_gid)
+    except (FileNotFoundError, PermissionError):
+        pass
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies under it. Both must be normalised."""
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def working_folder() -> str | None:
+    """None when it has been deleted."""
+    try:
+        return os.getcwd()
+    except OSError:
+        return None

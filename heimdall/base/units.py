@@ -1,0 +1,48 @@
+"""Sizes and durations, as people type and read them. Units are powers of 1024."""
+
+from __future__ import annotations
+
+KIB, MIB, GIB, TIB = 1 << 10, 1 << 20, 1 << 30, 1 << 40
+
+_SCALES = {"": 1, "b": 1} | {
+    letter + suffix: scale
+    for letter, scale in (("k", KIB), ("m", MIB), ("g", GIB), ("t", TIB))
+    for suffix in ("", "b", "i", "ib")
+}
+
+
+def parse_size(text: str) -> int:
+    """Bytes in `2G`, `2gb`, `1.5 GiB`, `512m` or a bare number."""
+    lowered = text.strip().lower()
+    digits = lowered.rstrip("abcdefghijklmnopqrstuvwxyz")
+    scale = _SCALES.get(lowered[len(digits) :])
+    number = digits.rstrip()
+    if scale is None or not number.isascii() or not number.replace(".", "", 1).isdigit() or len(number) > 20:
+        raise ValueError(f"{text!r} is not a size; write it like 512M, 2G or 1.5GiB")
+    return int(float(number) * scale)
+
+
+def format_size(size_bytes: int | None) -> str:
+    if size_bytes is None:
+        return "unknown"
+    for unit, scale in (("TB", TIB), ("GB", GIB), ("MB", MIB), ("KB", KIB)):
+        if size_bytes >= scale:
+            value = size_bytes / scale
+            return f"{value:.1f} {unit}" if value < 99.95 else f"{value:.0f} {unit}"
+    return f"{size_bytes} B"
+
+
+def format_duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "unknown"
+    for unit, length in (("d", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{int(seconds // length)} {unit}"
+    return f"{max(int(seconds), 0)} s"
+
+
+def percent(part: int | None, whole: int | None) -> int | None:
+    """A whole percentage, rounded down."""
+    if part is None or whole is None:
+        return None
+    return part * 100 // whole if whole else 0

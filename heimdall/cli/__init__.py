@@ -1,0 +1,1 @@
+"""One package a command: its entry point, its Typer app and its rendering."""

@@ -1,0 +1,93 @@
+"""Starts every command: hot invocations skip Typer, and every failure ends in the one handler here."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+
+from heimdall.base.errors import HeimdallError, describe
+from heimdall.cli import output
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import NoReturn
+
+    Shortcut = Callable[[list[str]], int | None]
+
+INTERNAL_ERROR = 70
+INTERRUPTED = 130
+CLOSED_PIPE = 141
+
+
+def launch(program: str, app_module: str, shortcut: Shortcut | None = None, error_code: int | None = None) -> NoReturn:
+    """Run a command and exit.
+
+    `shortcut` runs a hot invocation and returns its exit code, or returns None to leave the arguments to the Typer
+    `app` in `app_module`. `error_code` replaces the code of every failure, bad usage included.
+    """
+    output.program = program
+    _prepare_streams()
+    arguments = sys.argv[1:]
+    try:
+        code = shortcut(arguments) if shortcut else None
+        if code is None:
+            code = _run_typer(program, app_module, arguments)
+            if code and error_code is not None:
+                code = code if code == INTERRUPTED and error_code else error_code
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        code = 0 if error_code == 0 else INTERRUPTED
+    except BrokenPipeError:
+        code = 0 if error_code == 0 else CLOSED_PIPE
+    except Exception as error:
+        code = _report(error)
+        code = code if error_code is None else error_code
+    _exit(code)
+
+
+def _prepare_streams() -> None:
+    for name in ("stdin", "stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:
+            # Left closed, the descriptor would go to the next file that is opened.
+            setattr(sys, name, open(os.devnull, "r" if name == "stdin" else "w"))  # noqa: SIM115
+        elif isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="surrogateescape" if name == "stdin" else "backslashreplace")
+
+
+def _run_typer(program: str, app_module: str, arguments: list[str]) -> int:
+    __import__(app_module)
+    try:
+        sys.modules[app_module].app(args=arguments, prog_name=program)
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+    return 0
+
+
+def _report(error: Exception) -> int:
+    from heimdall.logs import debug
+
+    if debug.enabled():
+        import traceback
+
+        traceback.print_exception(error)
+    if isinstance(error, HeimdallError):
+        output.warn(str(error))
+        return error.exit_code
+    if isinstance(error, OSError | MemoryError):
+        output.warn(describe(error))
+    else:
+        output.warn(f"internal error ({type(error).__name__}: {error}); run again with HEIMDALL_LOG=debug for details")
+    return INTERNAL_ERROR
+
+
+def _exit(code: int) -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except (OSError, ValueError):
+            pass
+    # Tearing the interpreter down costs milliseconds and does nothing for us: commands close what they open.
+    os._exit(code)

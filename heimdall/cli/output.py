@@ -1,0 +1,47 @@
+"""What every command prints through: results on stdout, one-line notices on stderr."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from heimdall import settings
+from heimdall.base.errors import UsageError
+from heimdall.base.text import printable
+
+program = "heimdall"
+
+
+def say(*lines: str) -> None:
+    """Print lines. Control characters in them, newlines included, are spelled out."""
+    sys.stdout.write("".join(printable(line) + "\n" for line in lines))
+
+
+def say_json(document: object) -> None:
+    from heimdall.base import fastjson
+
+    sys.stdout.write(fastjson.dumps(document) + "\n")
+
+
+def warn(message: str) -> None:
+    """A line on stderr. A stderr that is closed or full must not stop the work."""
+    try:
+        sys.stderr.write(f"{program}: {printable(message)}\n")
+        sys.stderr.flush()
+    except OSError:
+        pass
+
+
+def is_terminal(stream: object = None) -> bool:
+    """Whether a person is looking, so that Rich is worth loading. The default stream is stdout."""
+    isatty = getattr(stream or sys.stdout, "isatty", None)
+    return bool(isatty and isatty()) and os.environ.get("TERM") != "dumb"
+
+
+def check_settings(*prefixes: str, mutating: bool = False) -> None:
+    """Name bad values of the variables with these prefixes. A mutating mode refuses to run with one."""
+    problems = settings.problems(*prefixes)
+    if problems and mutating:
+        raise UsageError("; ".join(problems) + "; nothing was changed. Fix or unset it and run again")
+    for problem in problems:
+        warn(f"{problem}; ignoring it")

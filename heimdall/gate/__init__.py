@@ -1,0 +1,1 @@
+"""The RAM gate: zones, verdict history, reservations and running a job."""

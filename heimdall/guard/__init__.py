@@ -1,0 +1,1 @@
+"""Keeps Markdown memory notes well-formed and indexed."""

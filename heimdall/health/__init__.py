@@ -1,0 +1,1 @@
+"""Grades, orphan and stray rules, and advice: pure functions of a snapshot."""

@@ -1,0 +1,1 @@
+"""Agent hosts: their payloads, answers and settings files; the hook; setup."""

@@ -1,0 +1,1 @@
+"""One planner for each kind of garbage, and the one module that carries a plan out."""
