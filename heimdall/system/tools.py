@@ -1,0 +1,17 @@
+"""Asking a system tool a question, with a deadline."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+
+_TIMEOUT_SECONDS = 3
+
+
+def ask_tool(*argv: str) -> str | None:
+    """Its output, or None if it is missing, fails or takes too long."""
+    try:
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_SECONDS, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return os.fsdecode(done.stdout)
