@@ -1,0 +1,29 @@
+"""Text from a note, made fit to stand in one line that a model reads."""
+
+from __future__ import annotations
+
+# A host's own messages are tags such as <system-reminder>, and a note must not be able to pose as one.
+_HARMLESS_BRACKET = "\u2039"
+_JOINERS = "\u200c\u200d"
+
+
+def plain(text: str, width: int) -> str:
+    """One line of at most `width` characters, with no control characters, tags, comments or links."""
+    text = " ".join(text[: 4 * width].split())
+    if not text.isprintable():
+        text = " ".join("".join(char if char.isprintable() or char in _JOINERS else " " for char in text).split())
+    if "<" in text:
+        first, *rest = text.split("<")
+        text = first + "".join(("<" if _is_comparison(piece) else _HARMLESS_BRACKET) + piece for piece in rest)
+    text = text.replace("](", "] (").replace("-->", "->").replace("```", "'''")
+    return text if len(text) <= width else text[: width - 3].rstrip() + "..."
+
+
+def _is_comparison(after_bracket: str) -> bool:
+    return after_bracket[:1] in (" ", "=") or after_bracket[:1].isdigit()
+
+
+def first_line(body: str) -> str:
+    """The first words of a body, without heading or list marks."""
+    lines = (line.strip().lstrip("#>*- \t") for line in body.lstrip()[:2000].splitlines())
+    return next((line for line in lines if any(map(str.isalnum, line))), "")

@@ -1,0 +1,21 @@
+"""What a hook prints. To let a call pass it prints nothing: "allow" would skip the user's permission check."""
+
+from __future__ import annotations
+
+
+def deny(event: str, reason: str) -> dict[str, object]:
+    """Gemini CLI reads only the outer keys, and of their values only "block" also stops Claude Code and Codex."""
+    return {
+        "decision": "block",
+        "reason": reason,
+        "hookSpecificOutput": {
+            "hookEventName": event,
+            "permissionDecision": "deny",
+            "permissionDecisionReason": reason,
+        },
+    }
+
+
+def context(event: str, text: str) -> dict[str, object]:
+    """Text for the model. Qwen Code and Gemini CLI drop it from the answer to a pre-tool event."""
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
