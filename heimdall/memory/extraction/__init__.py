@@ -1,0 +1,8 @@
+"""Reading facts and preferences out of English text, by rule. Nothing here touches the store."""
+
+from heimdall.memory.extraction.facts import Fact, extract_facts
+from heimdall.memory.extraction.names import entity_type
+from heimdall.memory.extraction.preferences import extract_preferences
+from heimdall.memory.extraction.verbs import PREDICATES
+
+__all__ = ["PREDICATES", "Fact", "entity_type", "extract_facts", "extract_preferences"]

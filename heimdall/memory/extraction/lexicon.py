@@ -1,0 +1,172 @@
+"""The classes of words that the rules tell apart. Every entry is in lower case."""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _with_plurals(text: str) -> frozenset[str]:
+    """Nouns with their plurals, or verbs with their third person."""
+    return words(text) | {
+        word[:-1] + "ies"
+        if word.endswith("y") and word[-2] not in "aeo"
+        else word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
+        for word in text.split()
+    }
+
+
+@cache
+def _common_words() -> frozenset[str]:
+    with open(os.path.join(os.path.dirname(__file__), "english.txt"), encoding="ascii") as file:
+        return frozenset(word for line in file if not line.startswith("#") for word in line.split())
+
+
+def is_english(word: str) -> bool:
+    """A word that is not English, such as `kombu`, is taken for a name."""
+    known = _common_words()
+    if word in known or word.removesuffix("s") in known or word in GENERIC_NOUNS or word in COMPONENTS:
+        return True
+    return len(word) > 6 and word.removesuffix("s").endswith(_ENGLISH_ENDINGS)
+
+
+def is_adverb(word: str) -> bool:
+    return word in ADVERBS or (word.endswith("ly") and word not in _NOT_ADVERBS and is_english(word))
+
+
+_ENGLISH_ENDINGS = ("ing", "ed", "ly", "tion", "sion", "ment", "nes", "ity", "ence", "ance", "able", "ive", "ful", "ou")
+_NOT_ADVERBS = words("assembly family supply reply anomaly nightly apply rely fly plotly grammarly calendly fastly")
+
+DEFINITE = words("the our my your")
+INDEFINITE = words("a an")
+# After these a phrase names no one thing, unless it is a proper name.
+POINTERS = words("this these those its their his her all")
+QUANTIFIERS = words(
+    "some any each every many much more most less few fewer several other another such same own lot lots enough "
+    "one two three four five six seven eight nine ten multiple various certain different either both"
+)
+PRONOUNS = words(
+    "i we you he she it they me us him them that which who whom whose what there here itself themselves everyone "
+    "everything something someone anyone anything everybody somebody i'm i've we've we're it's that's there's i'll "
+    "we'll you'll you're they're let's i'd we'd you'd"
+)
+SPEAKERS = words("i we i've we've we're i'm")
+PREPOSITIONS = words(
+    "of in on at to for from with by as into onto over under via through across between after before during until "
+    "within without against about above below behind per than like upon off out up down inside outside around "
+    "instead rather along throughout among except despite besides including using due e.g i.e etc vs versus plus"
+)
+CONJUNCTIONS = words("and or but because since so while whereas although though yet then hence therefore thus")
+FORMS_OF_BE = words("is are was were be been being am")
+FORMS_OF_HAVE = words("has have had")
+MODALS = words("can will shall must may might could would should cannot")
+AUXILIARIES = FORMS_OF_BE | FORMS_OF_HAVE | MODALS | words("do does did got gets")
+NEGATIONS = words(
+    "not no never neither nor none nothing nobody cannot hardly rarely seldom barely dont doesnt didnt isnt wont cant"
+)
+ADVERBS = words(
+    "also now still already just only always often even again too very today yesterday anymore everywhere first "
+    "however meanwhile otherwise indeed later earlier back away ever well quite yes yeah yep ok okay btw fyi please "
+    "anyway nowadays last next alone together right almost sometimes moreover furthermore ago soon once twice"
+)
+QUESTION_WORDS = words("why how when where what which who whose")
+# From one of these on, a sentence supposes, plans, orders or quotes instead of stating.
+HEDGES = words(
+    "if unless whether suppose supposing assume assumed assuming imagine maybe perhaps possibly probably presumably "
+    "hypothetically theoretically ideally hopefully supposedly allegedly think thought thinks guess believe believed "
+    "wonder wondering doubt suspect hope wish unsure unclear ensure verify consider considering propose proposed "
+    "proposal suggest suggested suggestion todo idea ideas hypothesis hypothetical claim claims claimed myth pretend "
+    "previously formerly originally historically someday eventually likely unlikely"
+)
+# Under these headings a list holds plans or choices.
+TENTATIVE_HEADINGS = words("option options alternative alternatives plan plans question questions future example goal")
+# What follows these, with or without "that", is asserted.
+REPORTING_VERBS = words(
+    "found note noted noticed confirmed learned learnt remember means shows showed discovered realized realised know "
+    "verified out says states mind aware see saw"
+)
+# Verbs that are seldom the last word of a name.
+VERBS = _with_plurals(
+    "add allow appear become break bring come contain crash create define delete expect expose fail find get give "
+    "handle hang happen include keep know let live look make mean occur provide put receive remain remove return run "
+    "say see seem send show start stay take talk tell throw try turn want work write read ship serve listen accept "
+    "enable disable avoid prefer install do generate"
+) | words("goes ran took made went came broke broken built written kept sent gave done known found said told given")
+# Dropped from the front of a name.
+ADJECTIVES = words(
+    "new old latest newer older valid existing current recent whole entire actual correct proper working running "
+    "updated plain simple separate dedicated single extra additional original underlying"
+)
+# With one of these a phrase is a description.
+JUDGEMENTS = words(
+    "good bad better best worse wrong careful big small large huge little high low higher lower long short slow fast "
+    "significant further special specific incorrect invalid similar following previous manual full overall real"
+)
+
+# Nouns for the parts of a system: "billing service" is a name, though both its words are plain English.
+COMPONENTS = _with_plurals(
+    "service server client api app application worker job queue cache database db cluster gateway proxy pipeline "
+    "script module package library crate gem plugin extension framework sdk cli tool agent daemon controller operator "
+    "scheduler importer exporter indexer parser compiler linter formatter runner loader router handler manager broker "
+    "store storage bucket table schema index config configuration policy rule workspace repo repository monorepo "
+    "monolith frontend backend dashboard console portal site website layer middleware engine driver adapter connector "
+    "consumer producer collector limiter balancer firewall mesh network container image chart workflow build suite "
+    "hook webhook endpoint port certificate cert auth authentication authorizer resolver provider registry sidecar "
+    "runtime kernel bot log file manifest lockfile template component class interface model migration release "
+    "environment stack platform system processor generator validator installer bundler watcher crawler topic stream "
+    "volume lambda function ingress host node instance replica secret token key flag variable protocol branch gate "
+    "microservice warehouse page editor shell toolchain binary bundle action role subnet ui checkout billing deployment"
+)
+# Alone, these could be any one of many.
+VAGUE_COMPONENTS = _with_plurals(
+    "function file class script module package library tool table index rule log page key token flag variable model "
+    "component system instance node port image action build migration release interface template environment config "
+    "configuration branch job service application plugin stream host secret policy binary role topic"
+)
+# A phrase that ends in one of these is about events, qualities or people.
+GENERIC_NOUNS = _with_plurals(
+    "change fix bug issue problem error exception failure patch pr commit test code thing stuff way approach solution "
+    "case example result reason time work effort attention care patience thought review approval update upgrade "
+    "restart reboot rebuild rewrite refactor refactoring cleanup investigation discussion decision design idea plan "
+    "step part piece line method call request response value number name type version option feature behavior "
+    "behaviour performance memory space speed cost size amount user people person team customer developer everyone "
+    "situation context factor detail information support access help use usage impact need dependency requirement "
+    "implementation logic operation process task ticket one answer question default rest latter former other block "
+    "today week month year day hour minute second order place point input output content text string message "
+    "documentation comment check attempt success progress production prod development reader caller data project "
+    "monday tuesday wednesday thursday friday saturday sunday january february march april june july august "
+    "september october november december true false null nil workaround tradeoff downtime latency throughput"
+)
+# Tools whose names are ordinary words.
+TOOLS = words(
+    "black ruff helm vault consul nomad packer docker celery flask requests pandas poetry yarn bun react angular "
+    "express jest mocha rust go java python ruby swift dart node spark hive storm beam airflow envoy stripe sentry "
+    "slack curl make ninja cargo git bash fish chef puppet salt spring rails rich click torch pillow tornado babel "
+    "parcel prettier tailwind bootstrap electron playwright cypress selenium vagrant apache oracle snowflake aurora "
+    "maven ant pip apt brew tar sed cron lambda windows chrome safari elastic unity caddy alembic hypothesis"
+)
+# These end in -ed or -ing, but name a kind of thing.
+MODIFIERS = words(
+    "billing logging staging routing caching monitoring reporting messaging tracing pricing shipping signing hashing "
+    "streaming testing training indexing scheduling alerting onboarding booking ranking embedding networking landing "
+    "accounting ordering pooling limiting linting tooling processing learning mapping binding shared managed embedded "
+    "distributed federated unified hosted signed"
+)
+
+FUNCTION_WORDS = (
+    DEFINITE
+    | INDEFINITE
+    | POINTERS
+    | QUANTIFIERS
+    | PRONOUNS
+    | PREPOSITIONS
+    | CONJUNCTIONS
+    | AUXILIARIES
+    | NEGATIONS
+    | QUESTION_WORDS
+    | words("if unless whether maybe perhaps whenever wherever whatever")
+)

@@ -1,0 +1,87 @@
+"""Finding the prose in a text: code is dropped, wrapped lines are joined, and list items keep their lead-in."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from heimdall.base.record import Record
+from heimdall.memory.extraction import lexicon
+from heimdall.memory.extraction.verbs import RELATION_WORDS
+
+_CODE_BLOCK = re.compile(
+    r"(?P<fence>`{3,10}|~{3,10}).*?(?:(?P=fence)|\Z)"
+    r"|\{(?P<wiki>code|noformat)(?::[^{}\n]{0,80})?\}.*?(?:\{(?P=wiki)\}|\Z)"
+    r"|<pre\b.*?(?:</pre>|\Z)"
+    r"|<!--.*?(?:-->|\Z)",
+    re.DOTALL,
+)
+_CODE_LINE = re.compile(r"(?://|/\*|\$ |>>> |at \S+\(|(?:public|private|export|abstract|class|interface) .*[{};]$)")
+_MARKER = re.compile(
+    r"(?:> ?){0,4}(?:(?P<bullet>[-*+\u2022]|\d{1,3}[.)])\s+(?P<box>\[[ xX]\] )?|(?P<heading>#{1,6} ))?"
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)[\"')*\u201d]{0,3}\s+|(?<=[\u3002\uff1f])")
+_OPEN_ENDED = lexicon.FUNCTION_WORDS | lexicon.HEDGES | RELATION_WORDS
+_CONTINUING = lexicon.PREPOSITIONS | lexicon.CONJUNCTIONS | lexicon.AUXILIARIES | RELATION_WORDS | {"which", "that"}
+_WRAPPED_WIDTH = 60
+LONGEST_SENTENCE = 2000
+_LONGEST_LEAD_IN = 200
+
+
+class Sentence(Record):
+    text: str
+    # For a list item, the line or heading that introduced the list.
+    lead_in: str = ""
+
+
+def sentences(text: str) -> Iterator[Sentence]:
+    lead_in = ""
+    for kind, paragraph in _paragraphs(text):
+        parts = [part for part in _SENTENCE_END.split(paragraph) if part]
+        for part in parts:
+            if len(part) <= LONGEST_SENTENCE and kind != "open task":
+                yield Sentence(part, lead_in if kind == "item" else "")
+        if parts and kind in ("heading", "text"):
+            introduces = kind == "heading" or parts[-1].rstrip("*").endswith(":")
+            lead_in = parts[-1][-_LONGEST_LEAD_IN:] if introduces else ""
+
+
+def _paragraphs(text: str) -> Iterator[tuple[str, str]]:
+    """Each heading, item, open task or run of text."""
+    kind, lines = "", list[str]()
+    in_code = after_blank = False
+    prose = _CODE_BLOCK.sub("\n\n", text.replace("\u2019", "'").removeprefix("\ufeff"))
+    for raw in prose.splitlines():
+        line = raw.strip()
+        marker = _MARKER.match(line)
+        assert marker
+        is_indented = raw.startswith(("    ", "\t")) and not (marker["bullet"] and kind != "text")
+        in_code = is_indented and (in_code or after_blank or (bool(lines) and lines[-1].endswith(":")))
+        in_code = in_code and not (marker["bullet"] and not after_blank)
+        after_blank = not line
+        line = "" if in_code or line.endswith("{") or _CODE_LINE.match(line) else line[marker.end() :]
+        is_marked = marker["bullet"] or marker["heading"]
+        if lines and (not line or is_marked or kind == "heading" or not _continues(lines[-1], line)):
+            yield kind, " ".join(lines)
+            lines = []
+        if line:
+            kind = kind if lines else _kind(marker)
+            lines.append(line)
+    if lines:
+        yield kind, " ".join(lines)
+
+
+def _kind(marker: re.Match[str]) -> str:
+    if marker["bullet"]:
+        return "open task" if marker["box"] == "[ ] " else "item"
+    return "heading" if marker["heading"] else "text"
+
+
+def _continues(before: str, line: str) -> bool:
+    """Whether a line break only wraps a sentence. Notes often hold one statement a line, with no full stop."""
+    if before.endswith((".", "!", "?", ":")):
+        return False
+    last = before.rpartition(" ")[2].lower()
+    if last in _OPEN_ENDED or last.endswith((",", "n't")) or line.partition(" ")[0] in _CONTINUING:
+        return True
+    return len(before) >= _WRAPPED_WIDTH and line[0].islower() and RELATION_WORDS.isdisjoint(line.split(" ", 3)[1:2])

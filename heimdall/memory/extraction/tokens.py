@@ -1,0 +1,88 @@
+"""Splitting a sentence into words, literals and punctuation."""
+
+from __future__ import annotations
+
+import re
+
+from heimdall.base.record import Record
+from heimdall.base.secrets import MASK
+from heimdall.memory.extraction import lexicon
+from heimdall.memory.extraction.verbs import RELATION_WORDS
+
+# What `Token.word` holds in place of a word: a name in backticks or quotes, and quoted text that is no name.
+LITERAL, OPAQUE = "<literal>", "<opaque>"
+_LONGEST_NAME = 120
+_MOST_LITERAL_WORDS = 4
+
+_LINK = re.compile(r"\[([^\[\]]{1,120})\]\([^()\s]{1,300}\)")
+_ARROW = re.compile(r"-{1,2}>|\u2192")
+_TOKEN = re.compile(
+    r"""
+      `{1,2}(?P<code>[^`]+)`{1,2} | \{\{(?P<wiki>[^{}]+)\}\} | <code>(?P<html>[^<]+)</code>
+    | ["\u201c](?P<double>[^"\u201c\u201d]+)["\u201d] | (?<!\w)['\u2018](?P<single>[^'\u2018]{1,200})'(?!\w)
+    | (?P<struck>~~[^~]+~~)
+    | (?P<word>
+        (?:[@$#]|--?(?=[a-zA-Z])|[~.]{0,2}/\.?|\.(?=[a-zA-Z]))? \w+
+        (?:(?:[-./@#'&]|/[.@]|::?|://|[=<>~]=|=|\+)\w+)* (?:\(\)|\+\+|(?<=\b[CF])\#|/(?!\S))?
+      )
+    | (?P<mark>--|>=|[^\s*])
+    """,
+    re.VERBOSE,
+)
+
+
+class Token(Record):
+    text: str
+    # Lower case for comparing, except that `IT` and `US` are not the pronouns.
+    word: str
+
+
+END = Token("", "")
+
+
+def tokenize(sentence: str) -> list[Token]:
+    sentence = _LINK.sub(r"\1", sentence)
+    if len(_ARROW.findall(sentence)) >= 2:  # A line of a diagram: [A] -> uses -> [B]
+        sentence = _ARROW.sub(" ", sentence.replace(MASK, "?")).replace("[", " ").replace("]", " ")
+    tokens: list[Token] = []
+    for match in _TOKEN.finditer(sentence):
+        kind = match.lastgroup or ""
+        text = match[kind]
+        if kind == "mark":
+            tokens.append(Token(text, {"&": "and", "\u2014": "-", "\u2013": "-", "--": "-"}.get(text, text)))
+        elif kind != "word":
+            is_name = kind != "struck" and _is_literal_name(text)
+            tokens.append(Token(text.strip(), LITERAL if is_name else OPAQUE))
+        elif text in ("migrated_to", "depends_on"):
+            tokens += (Token(part, part) for part in text.split("_"))
+        elif len(text) > _LONGEST_NAME or text == MASK.strip("[]"):
+            tokens.append(Token(text, OPAQUE))
+        else:
+            text = text.strip("_") if text[0] == text[-1] == "_" and text[1:2] != "_" else text
+            tokens.append(Token(text, text if text in ("IT", "US", "WHO", "CAN") else text.lower()))
+    return tokens
+
+
+def _is_literal_name(text: str) -> bool:
+    parts = text.lower().split()
+    if not 0 < len(parts) <= _MOST_LITERAL_WORDS or len(text) > _LONGEST_NAME or not text.isprintable():
+        return False
+    if MASK in text or not any(map(str.isalpha, text)):
+        return False
+    return len(parts) == 1 or not any(part in RELATION_WORDS or part in lexicon.FUNCTION_WORDS for part in parts)
+
+
+def is_negation(word: str) -> bool:
+    return word in lexicon.NEGATIONS or word.endswith("n't")
+
+
+def is_question(tokens: list[Token]) -> bool:
+    """By its question mark, or by its word order, since chat often leaves the mark out."""
+    words = [token.word for token in tokens]
+    if "?" in words or "\uff1f" in words:
+        return True
+    first, second = [*words, "", ""][:2]
+    if first in lexicon.QUESTION_WORDS:
+        return first not in ("when", "where") or second in lexicon.AUXILIARIES
+    is_auxiliary = first.removesuffix("n't") in lexicon.AUXILIARIES - {"do", "got", "be", "been", "being", "have"}
+    return is_auxiliary or (first in ("do", "have") and second in ("we", "you", "i", "they", "the"))
