@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import fcntl
-import os
-
 from heimdall import settings
 from heimdall.base import fastjson
 from heimdall.base.errors import describe
-from heimdall.base.files import read_bytes, write_atomically
+from heimdall.base.journal import append_lines, read_objects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +13,6 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 MAX_BYTES = 4 << 20
-# A flood of temp files must not push out the commands that bring worktrees back.
 _KEPT_RESTORE_LINES = 500
 _RESTORE_KEY = b',"restore":'
 
@@ -43,53 +39,16 @@ class AuditLog:
         render = structlog.processors.JSONRenderer(lambda fields, **_: fastjson.dumps(fields))
         lines = "".join(f"{render(None, event, {**stamped, **entry})!s}\n" for entry in entries)
         try:
-            _append(lines.encode())
+            append_lines(audit_path(), lines.encode(), MAX_BYTES, _restore_lines)
         except OSError as error:
             self.failure = f"the audit log could not be written ({describe(error)})"
 
 
-def _append(lines: bytes) -> None:
-    path = audit_path()
-    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-    while True:
-        with open(path, "a+b", buffering=0, opener=_open_private) as log:
-            fcntl.flock(log, fcntl.LOCK_EX)
-            info = os.fstat(log.fileno())
-            if info.st_nlink == 0:
-                continue  # Another run trimmed it while we waited.
-            if info.st_size and os.pread(log.fileno(), 1, info.st_size - 1) != b"\n":
-                lines = b"\n" + lines  # A full disk or a kill cut the last line short.
-            if info.st_size + len(lines) > MAX_BYTES:
-                start = max(info.st_size - MAX_BYTES, 0)
-                write_atomically(path, _trimmed(os.pread(log.fileno(), MAX_BYTES, start) + lines))
-                return
-            while lines:
-                lines = lines[log.write(lines) :]
-            return
-
-
-def _open_private(path: str, flags: int) -> int:
-    return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
-
-
-def _trimmed(content: bytes) -> bytes:
-    cut = content.find(b"\n", max(len(content) - MAX_BYTES // 2, 0)) + 1
-    older = content[:cut].splitlines(keepends=True) if content.find(_RESTORE_KEY, 0, cut) >= 0 else []
-    return b"".join([line for line in older if _RESTORE_KEY in line][-_KEPT_RESTORE_LINES:]) + content[cut:]
+def _restore_lines(older: bytes) -> bytes:
+    """A flood of temp files must not push out the commands that bring worktrees back."""
+    lines = older.splitlines(keepends=True) if _RESTORE_KEY in older else []
+    return b"".join([line for line in lines if _RESTORE_KEY in line][-_KEPT_RESTORE_LINES:])
 
 
 def read_entries() -> list[dict[str, Any]]:
-    """Oldest first. A line that was cut short is left out."""
-    try:
-        content = read_bytes(audit_path(), 4 * MAX_BYTES)
-    except FileNotFoundError:
-        return []
-    entries = []
-    for line in content.splitlines():
-        try:
-            entry = fastjson.loads(line)
-        except ValueError:
-            continue
-        if isinstance(entry, dict) and "event" in entry:
-            entries.append(entry)
-    return entries
+    return [entry for entry in read_objects(audit_path(), MAX_BYTES) if "event" in entry]

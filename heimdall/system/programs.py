@@ -66,18 +66,18 @@ def interpreter_of(name: str) -> str | None:
 def parse_command(argv: tuple[str, ...]) -> Command:
     if not argv:
         return Command(())
-    words = _without_title(argv)
-    program = words[0].rpartition("/")[2]
+    argv = _without_title(argv)
+    program = argv[0].rpartition("/")[2]
     interpreter = "sh" if program.removeprefix("-") in SHELLS else interpreter_of(program)
     if interpreter not in _OPTIONS:
-        return Command._make((argv, program, interpreter, None, None, words[1:]))
-    return Command(argv, program, interpreter, *_find_script(words[1:], _OPTIONS[interpreter]))
+        return Command._make((argv, program, interpreter, None, None, argv[1:]))
+    return Command(argv, program, interpreter, *_find_script(argv[1:], _OPTIONS[interpreter]))
 
 
 def _without_title(argv: tuple[str, ...]) -> tuple[str, ...]:
     """A process that retitles itself (`npm exec x`) has a whole command in argv[0]. A path with a space is no title."""
     first, space, _ = argv[0].partition(" ")
-    if space and first and ("/" not in first or interpreter_of(first.rpartition("/")[2])):
+    if space and first and ("/" not in first or " --" in argv[0] or interpreter_of(first.rpartition("/")[2])):
         return (*argv[0].split(), *argv[1:])
     return argv
 

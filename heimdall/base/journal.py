@@ -1,0 +1,54 @@
+"""A file of JSON lines that many processes append to, and that never outgrows its bound."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+
+from heimdall.base import fastjson
+from heimdall.base.files import read_bytes, write_atomically
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+
+def append_lines(path: str, lines: bytes, max_bytes: int, rescue: Callable[[bytes], bytes] = lambda older: b"") -> None:
+    """Past `max_bytes` the older half goes, except the lines that `rescue` picks from it."""
+    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+    while True:
+        with open(path, "a+b", buffering=0, opener=_open_private) as journal:
+            fcntl.flock(journal, fcntl.LOCK_EX)
+            info = os.fstat(journal.fileno())
+            if info.st_nlink == 0:
+                continue  # Another run trimmed it while we waited.
+            if info.st_size and os.pread(journal.fileno(), 1, info.st_size - 1) != b"\n":
+                lines = b"\n" + lines  # A full disk or a kill cut the last line short.
+            if info.st_size + len(lines) <= max_bytes:
+                while lines:
+                    lines = lines[journal.write(lines) :]
+                return
+            content = os.pread(journal.fileno(), max_bytes, max(info.st_size - max_bytes, 0)) + lines
+            cut = content.find(b"\n", len(content) - max_bytes // 2) + 1
+            write_atomically(path, rescue(content[:cut]) + content[cut:])
+            return
+
+
+def _open_private(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
+
+
+def read_objects(path: str, max_bytes: int) -> list[dict[str, Any]]:
+    """Oldest first; none if the file is missing. A line that was cut short is left out."""
+    try:
+        content = read_bytes(path, 4 * max_bytes)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    objects = []
+    for line in content.splitlines():
+        try:
+            objects.append(fastjson.loads(line))
+        except ValueError:
+            continue
+    return [entry for entry in objects if isinstance(entry, dict)]

@@ -1,0 +1,106 @@
+"""`--advise`: one line at the start of a session when memory is in trouble, and its long form."""
+
+from __future__ import annotations
+
+from heimdall import settings
+from heimdall.base.text import plural, printable, shorten
+from heimdall.base.units import format_size
+from heimdall.health.checkup import Health, check_health
+from heimdall.health.wired import WiredHolders, find_wired_holders
+from heimdall.system.mounts import mounts
+from heimdall.system.processes import scan_processes
+
+MAX_LINE_BYTES = 420
+
+
+def advise_line() -> str | None:
+    """The line for this machine now; None when it is healthy or the user has opted out."""
+    if settings.opted_out(settings.NO_CLEANUP):
+        return None
+    table = scan_processes()
+    health = check_health(table)
+    return one_line(health, find_wired_holders(table, mounts())) if should_advise(health) else None
+
+
+def should_advise(health: Health) -> bool:
+    counts = health.checkup.counts
+    many_bare = counts is not None and counts.bare_pythons >= settings.ADVISE_BAREPY.get()
+    return many_bare or health.procs.has("orphans", "strays") or _memory_is_strained(health)
+
+
+def _memory_is_strained(health: Health) -> bool:
+    memory = health.checkup.memory
+    return (
+        health.memory.has("available", "pressure")
+        or (memory.swap_used_pct or 0) >= settings.ADVISE_SWAP_PCT.get()
+        or (memory.wired_pct or 0) >= settings.ADVISE_WIRED_PCT.get()
+    )
+
+
+def one_line(health: Health, holders: WiredHolders) -> str:
+    state = "memory is under strain" if _memory_is_strained(health) else "memory is healthy, but processes are leaking"
+    sentences = [f"heimdall: {state} ({_readings(health)}).", _blame(health)]
+    if _memory_is_strained(health) and (named := _holder_names(holders)):
+        sentences.append(f"Likely holder: {named}.")
+    pointer = " Details: `heimdall-cleanup --advise --verbose`."
+    line = printable(" ".join(sentences)).encode("ascii", "replace").decode()
+    return shorten(line, MAX_LINE_BYTES - len(pointer) - 1) + pointer
+
+
+def _readings(health: Health) -> str:
+    memory = health.checkup.memory
+    figures = {"swap": memory.swap_used_pct, "wired": memory.wired_pct, "available": memory.avail_pct}
+    return ", ".join(f"{name} {'unknown' if pct is None else f'{pct}%'}" for name, pct in figures.items())
+
+
+def _blame(health: Health) -> str:
+    counts = health.checkup.counts
+    if counts is None:
+        return "The process table could not be read, so the cause is unknown."
+    own = plural(counts.own_orphans, "orphan")
+    if counts.own_orphans:
+        share = "partly " if _memory_is_strained(health) else ""
+        text = f"This is {share}heimdall's doing: `heimdall-cleanup --apply` ends its {own}."
+    elif counts.bare_pythons:
+        text = f"Heimdall has {own} that it can prove are its own."
+    else:
+        text = f"This is not heimdall's doing: it has {own}."
+    if counts.bare_pythons:
+        text += f" Unattributed `python3 -` orphans: {counts.bare_pythons}."
+    if counts.bare_pythons or health.procs.has("strays"):
+        text += " See `heimdall-cleanup --strays`."
+    return text
+
+
+def _holder_names(holders: WiredHolders) -> str:
+    volumes = [plural(holders.simulator_volumes, "mounted simulator volume")] if holders.simulator_volumes else []
+    return ", ".join([*volumes, *holders.hypervisors])
+
+
+def explanation(health: Health, holders: WiredHolders, reclaimable: str) -> list[str]:
+    """The long form. `reclaimable` words the disk garbage, which is kept apart from every memory figure."""
+    counts = health.checkup.counts
+    held = f"Heimdall's orphans hold {format_size(counts and counts.own_orphan_bytes)} of RAM."
+    return [
+        f"Memory: {_readings(health)}.",
+        f"  {_blame(health)}",
+        f"  {held}",
+        "Swap:",
+        "  Swap is a symptom. It shrinks on its own as the pressure eases, with no reboot.",
+        "Wired memory:",
+        "  It belongs to the kernel, so ending processes does not free it.",
+        "  A reboot is a temporary reclaim, not the fix: a holder that starts at boot wires it again.",
+        *_holder_lines(holders),
+        "Disk:",
+        f"  Heimdall's own garbage: {reclaimable}.",
+        "  Deleting it frees disk space, not RAM.",
+    ]
+
+
+def _holder_lines(holders: WiredHolders) -> list[str]:
+    lines = []
+    if holders.simulator_volumes:
+        lines.append(f"  Holder: {plural(holders.simulator_volumes, 'mounted simulator runtime volume')}.")
+        lines.append("  Review them with `xcrun simctl runtime list`; drop one with `xcrun simctl runtime delete ID`.")
+    lines += [f"  Holder: the hypervisor {name}. Stop its machine or give it less RAM." for name in holders.hypervisors]
+    return lines or ["  The holder is unidentified: no simulator volume or hypervisor was found."]

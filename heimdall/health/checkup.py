@@ -1,0 +1,99 @@
+"""One look at the machine, graded. Every command that reports on health starts here, so they cannot disagree."""
+
+from __future__ import annotations
+
+from heimdall import settings
+from heimdall.base.record import Record
+from heimdall.health import grades
+from heimdall.health.census import Match, count_bare_pythons, count_interpreters, match_own_orphans
+from heimdall.health.grades import Grade, ProcessCounts
+from heimdall.health.signatures import current_places
+from heimdall.system.disks import Volume, read_volumes
+from heimdall.system.memory import Memory, read_memory
+from heimdall.system.parentage import find_orphans
+from heimdall.system.processes import ProcessTable, scan_processes
+
+SETTING_PREFIXES = ("HMD_SYSMON_", "HMD_CLEANUP_", "HMD_STRAY_")
+
+
+class OwnOrphans(Record):
+    reapable: list[Match]
+    spared: list[Match]  # with the reason why they may not be ended
+
+
+class Checkup(Record):
+    volumes: list[Volume]
+    memory: Memory
+    counts: ProcessCounts | None
+
+    @property
+    def volume(self) -> Volume | None:
+        """The fullest."""
+        return max(self.volumes, key=lambda volume: (volume.used_pct is not None, volume.fullest_pct), default=None)
+
+
+class Health(Record):
+    checkup: Checkup
+    disk: Grade
+    memory: Grade
+    procs: Grade
+
+    @property
+    def sections(self) -> dict[str, Grade]:
+        return {"disk": self.disk, "memory": self.memory, "procs": self.procs}
+
+    @property
+    def severity(self) -> str:
+        return grades.worst(grade.status for grade in self.sections.values())
+
+    @property
+    def exit_code(self) -> int:
+        return grades.EXIT_CODES[self.severity]
+
+    @property
+    def needs_action(self) -> bool:
+        """False when healthy, and when swap alone is high and the user has set no swap threshold."""
+        watches_swap = settings.SWAP_WARN_PCT.is_set() or settings.SWAP_CRIT_PCT.is_set()
+        memory_needs_action = self.memory.findings and (watches_swap or not grades.is_swap_symptom(self.memory))
+        return bool(self.disk.findings or self.procs.findings or memory_needs_action)
+
+
+def grade(checkup: Checkup) -> Health:
+    return Health(
+        checkup,
+        grades.grade_disk(checkup.volumes),
+        grades.grade_memory(checkup.memory),
+        grades.grade_procs(checkup.counts, checkup.memory.total_bytes),
+    )
+
+
+def check_health(table: ProcessTable | None = None) -> Health:
+    table = table or scan_processes()
+    return grade(Checkup(read_volumes(), read_memory(), _count(table) if table.is_visible else None))
+
+
+def _count(table: ProcessTable) -> ProcessCounts:
+    orphans = find_orphans(table)
+    own = split_own_orphans(table, match_own_orphans(table, orphans, current_places())).reapable
+    return ProcessCounts(
+        own_orphans=len(own),
+        own_orphan_bytes=sum(match.process.rss_bytes or 0 for match in own),
+        bare_pythons=count_bare_pythons(table, orphans),
+        interpreters=count_interpreters(table),
+    )
+
+
+def split_own_orphans(table: ProcessTable, matches: list[Match]) -> OwnOrphans:
+    """What is counted is exactly what the self-reap would take."""
+    own = OwnOrphans([], [])
+    if matches:
+        from heimdall.health.immunity import Immunity
+        from heimdall.health.protect import read_protect_list
+
+        immunity = Immunity(table, read_protect_list())
+        for match in matches:
+            if objection := immunity.objection(match.process):
+                own.spared.append(Match(match.process, objection))
+            else:
+                own.reapable.append(match)
+    return own

@@ -1,0 +1,91 @@
+"""The user's protect list: globs in `$HEIMDALL_HOME/protect` that no rule may delete or kill."""
+
+from __future__ import annotations
+
+import os
+
+from heimdall import settings
+from heimdall.base.errors import describe
+from heimdall.base.files import read_bytes
+from heimdall.base.text import decode
+from heimdall.system.mounts import answers
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from heimdall.system.process import Process
+    from heimdall.system.processes import ProcessTable
+
+MAX_BYTES = 1 << 16
+PROTECTED = "it is on the protect list"
+
+
+class ProtectList:
+    """A list that could not be read protects everything; `failure` says why."""
+
+    def __init__(self, patterns: Iterable[str] = (), failure: str | None = None) -> None:
+        self.failure = failure
+        self._matcher = None
+        if globs := [glob for pattern in patterns for glob in _globs(pattern)]:
+            import fnmatch
+            import re
+
+            self._matcher = re.compile("|".join(map(fnmatch.translate, globs)), re.IGNORECASE)
+
+    def __bool__(self) -> bool:
+        return bool(self._matcher or self.failure)
+
+    def objection(self, *paths: str) -> str | None:
+        """Why something known by these names must be kept, if it must."""
+        if self._matcher and any(self._matcher.match(path) for path in paths):
+            return PROTECTED
+        return self.failure
+
+    def objection_to_ending(self, table: ProcessTable, process: Process) -> str | None:
+        """A glob may name the process, its whole command, any word of it, its binary or its working folder."""
+        if not self:
+            return None
+        argv = table.command(process).argv
+        cwd = table.source.cwd(process.pid) or ""
+        words = {word for argument in argv for word in (argument, *argument.split())}
+        resolved = [os.path.normpath(os.path.join(cwd, word)) for word in words]
+        return self.objection(process.name, " ".join(argv), table.binary(process), cwd, *words, *resolved)
+
+
+def _globs(pattern: str) -> set[str]:
+    """The pattern covers what is under it. A relative one matches at any depth. `[x]` may be meant literally."""
+    pattern = pattern.removeprefix("./").rstrip("/") or "/*"
+    spellings = {pattern, pattern.replace("[", "[[]"), pattern.removeprefix("**/")}
+    if not pattern.startswith("/"):
+        spellings |= {f"*/{spelling}" for spelling in spellings}
+    return spellings | {f"{spelling}/*" for spelling in spellings}
+
+
+def parse_patterns(text: str, home: str) -> list[str]:
+    patterns = []
+    for line in text.splitlines():
+        line = line.strip()
+        # A trailing comment or quotes may also be part of a name, so each reading is protected.
+        for reading in {line, line.partition(" #")[0].strip(), line.strip("\"'")}:
+            for prefix in ("~", "$HOME", "${HOME}"):
+                if reading == prefix or reading.startswith(prefix + "/"):
+                    reading = home + reading.removeprefix(prefix)
+            if reading and not reading.startswith("#"):
+                patterns.append(reading)
+    return patterns
+
+
+def read_protect_list() -> ProtectList:
+    path = settings.home_path("protect")
+    if not answers(path):
+        return ProtectList(failure=f"the protect list {path} is on a mount that does not answer")
+    try:
+        patterns = parse_patterns(decode(read_bytes(path, MAX_BYTES)), settings.user_home())
+    except OSError as error:
+        if isinstance(error, FileNotFoundError | NotADirectoryError) and not os.path.islink(path):
+            return ProtectList()
+        return ProtectList(failure=f"the protect list cannot be read ({describe(error)})")
+    # Rules see real paths, and people write the ones that they know: /tmp on macOS, a home behind a link.
+    real = [os.path.realpath(pattern) for pattern in patterns if pattern.startswith("/") and answers(pattern)]
+    return ProtectList({*patterns, *real})

@@ -1,0 +1,92 @@
+"""What to do about a grade. Every command offered here is read-only or one of Heimdall's own."""
+
+from __future__ import annotations
+
+import os
+
+from heimdall import settings
+from heimdall.base.files import working_folder
+from heimdall.base.record import Record
+from heimdall.base.text import plural, shell_quote
+from heimdall.health.grades import is_swap_symptom
+from heimdall.system.mounts import answers
+from heimdall.system.process import IS_MACOS
+from heimdall.system.wsl import is_wsl
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from heimdall.health.checkup import Health
+
+DEEP_CLEAN_SKILL = "mac-deep-clean"
+
+
+class Surroundings(Record):
+    platform: str  # linux, wsl or macos
+    has_deep_clean_skill: bool
+
+
+def look_around() -> Surroundings:
+    project = os.path.join(working_folder() or "/", settings.CLAUDE_PROJECT_DIR.given())
+    folders = (f"{settings.user_home()}/.claude", settings.claude_folder(), os.path.join(project, ".claude"))
+    skills = (os.path.join(folder, "skills", DEEP_CLEAN_SKILL, "SKILL.md") for folder in folders)
+    platform = "macos" if IS_MACOS else "wsl" if is_wsl() else "linux"
+    return Surroundings(platform, any(answers(skill) and os.path.isfile(skill) for skill in skills))
+
+
+def suggest(health: Health, around: Surroundings) -> list[str]:
+    """The most valuable first; each starts with its section's name."""
+    sections = {"procs": _for_procs(health), "memory": _for_memory(health), "disk": _for_disk(health, around)}
+    return [f"{section}: {text}" for section, texts in sections.items() for text in texts]
+
+
+def _for_procs(health: Health) -> list[str]:
+    counts = health.checkup.counts
+    if counts is None or not health.procs.findings:
+        return []
+    reap = f"`heimdall-sysmon --reap-hmd-orphans` would end {plural(counts.own_orphans, 'orphan')} of Heimdall's own"
+    texts = [reap + ("; add --dry-run to list them" if counts.own_orphans else ", so the cause lies elsewhere")]
+    if health.procs.has("strays", "bare"):
+        texts.append("`heimdall-cleanup --strays` lists what outlived its agent, with the evidence")
+    if health.procs.has("runaway") and counts.runaway[1] > counts.own_orphans * 2:
+        texts.append(f"`heimdall-sysmon --agents` shows which sessions hold the {counts.runaway[0]} processes")
+    return texts if counts.own_orphans else texts[::-1]
+
+
+def _for_memory(health: Health) -> list[str]:
+    texts = []
+    if health.memory.has("available", "pressure"):
+        texts.append("close a session or a build that can wait; `heimdall-sysmon --agents` shows what each agent holds")
+    if health.memory.has("wired"):
+        texts.append(
+            "ending processes does not free wired RAM, and a restart frees it only until its holder is back;"
+            " `heimdall-cleanup --advise --verbose` names the holder if it can"
+        )
+    if is_swap_symptom(health.memory):
+        texts.append("swap is high, but pressure is normal and RAM is ample: a symptom to watch, with nothing to do")
+    elif health.memory.has("swap"):
+        texts.append("swap is a symptom: it drains by itself as the pressure eases")
+    return texts
+
+
+def _for_disk(health: Health, around: Surroundings) -> list[str]:
+    volume = health.checkup.volume
+    texts = ["check the mount that does not answer: `mount` lists them"] if health.disk.has("silent") else []
+    if volume is None or not health.disk.has("bytes", "inodes"):
+        return texts
+    texts.append("`heimdall-cleanup --deep` sizes what agents have piled up, and deletes nothing")
+    if around.has_deep_clean_skill:
+        return [*texts, f"for the rest of the disk, invoke the {DEEP_CLEAN_SKILL} skill, which asks before it deletes"]
+    path = shell_quote(volume.path)
+    if around.platform == "macos":
+        texts.append("look further with `du -xh -d 2 ~ | sort -h | tail` and `tmutil listlocalsnapshots /`")
+    elif health.disk.has("bytes"):
+        texts.append(f"look further with `du -xh --max-depth=2 {path} 2>/dev/null | sort -h | tail`")
+    else:
+        texts.append(
+            f"find the many small files with `du -x --inodes --max-depth=3 {path} 2>/dev/null | sort -n | tail`"
+        )
+    if around.platform == "wsl":
+        texts.append(
+            "deleting files in WSL does not shrink its ext4.vhdx: Windows gets the space once that is compacted"
+        )
+    return texts

@@ -1,0 +1,35 @@
+"""Starting one of our own commands in the background, so that it cannot hold a caller up or become a leak."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+DEADLINE_SECONDS = 600
+
+# A timed-out gc is safe: it may be killed at any point.
+_BOOTSTRAP = f"""import signal, sys
+signal.signal(signal.SIGALRM, signal.SIG_DFL)
+signal.pthread_sigmask(signal.SIG_SETMASK, ())
+signal.alarm({DEADLINE_SECONDS})
+del sys.argv[0]
+__import__("heimdall.cli." + sys.argv[0].removeprefix("heimdall-"), fromlist=["main"]).main()"""
+
+
+def detach(program: str, *arguments: str) -> None:
+    """Run `program` in a session of its own, with none of our descriptors. Raises OSError if it cannot start."""
+    actions: list[tuple[object, ...]] = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
+    actions += [(os.POSIX_SPAWN_CLOSE, descriptor) for descriptor in _inherited_descriptors()]
+    argv = [sys.executable, "-P", "-c", _BOOTSTRAP, program, *arguments]
+    os.posix_spawn(sys.executable, argv, os.environ, file_actions=actions, setsid=True)
+
+
+def _inherited_descriptors() -> list[int]:
+    inherited = []
+    for name in os.listdir("/dev/fd") if os.path.isdir("/dev/fd") else ():
+        try:
+            if int(name) > 2 and os.get_inheritable(int(name)):
+                inherited.append(int(name))
+        except OSError:
+            continue  # The listing's own descriptor.
+    return inherited
