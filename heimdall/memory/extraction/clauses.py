@@ -172,7 +172,7 @@ class Clauses(Phrases):
         if verb.predicate == "migrated_to":
             return self._migration([], verb.end)
         objects, end = self.objects(verb.end)
-        if verb.predicate == "replaces" and self.words[end] in ("with", "by", "for"):
+        if verb.predicate == "replaces" and not verb.is_base and self.words[end] in ("with", "by", "for"):
             return self._replacement(objects, end)
         if verb.predicate == "uses" and self.words[end] in ("in", "for"):
             users, end = self.objects(end + 1)

@@ -139,7 +139,7 @@ GENERIC_NOUNS = _with_plurals(
     "today week month year day hour minute second order place point input output content text string message "
     "documentation comment check attempt success progress production prod development reader caller data project "
     "monday tuesday wednesday thursday friday saturday sunday january february march april june july august "
-    "september october november december true false null nil workaround tradeoff downtime latency throughput"
+    "september october november december true false null nil workaround rework semantics cve field tradeoff downtime latency throughput"
 )
 # Tools whose names are ordinary words.
 TOOLS = words(

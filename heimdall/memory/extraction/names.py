@@ -22,6 +22,11 @@ _ABSTRACT_ENDINGS = ("ness", "ity", "ence", "ance", "tion", "sion", "ment", "ing
 # "port 5432" and "issue #12" are names.
 _NUMBERED = lexicon.words("port issue ticket pr bug rfc adr")
 
+_GENERIC_HEADS = lexicon.GENERIC_NOUNS - lexicon.TOOLS
+_DETERMINERS = lexicon.DEFINITE | lexicon.INDEFINITE | lexicon.POINTERS
+# "the class FooBar" is FooBar.
+_CLASSIFIERS = lexicon.words("class interface function method test file module package variable flag option")
+
 
 class Phrase(Record):
     name: str
@@ -45,7 +50,7 @@ def entity_type(name: str) -> str:
 def read_phrase(tokens: Sequence[Token], start: int) -> Phrase | None:
     """The noun phrase at `start`, whether it is a name or not."""
     determiner = tokens[start].word
-    if determiner in lexicon.DEFINITE | lexicon.INDEFINITE | lexicon.POINTERS and not _is_letter(tokens, start):
+    if determiner in _DETERMINERS and not _is_letter(tokens, start):
         start += 1 + (determiner == "all" and tokens[start + 1].word in lexicon.DEFINITE)
     else:
         determiner = ""
@@ -57,10 +62,23 @@ def read_phrase(tokens: Sequence[Token], start: int) -> Phrase | None:
     while _can_continue(tokens, end):
         end += 1
     phrase = tokens[start:end]
-    if len(phrase) == 2 and phrase[0].word in ("class", "interface") and _is_proper(phrase[1], opens_sentence=False):
-        phrase = phrase[1:]
+    if len(phrase) > 1 and phrase[-2].word in _CLASSIFIERS and _is_identifier(phrase[-1]):
+        phrase = phrase[-1:]
     grade = _grade(phrase, determiner, opens_sentence=start == 0 or tokens[start - 1].word == ":")
+    if tokens[end].text in ("<", "=") or (grade == PLAIN and not _stands_alone(tokens, start, end, determiner)):
+        grade = NO_NAME
     return Phrase(" ".join(token.text for token in phrase), grade, end, determiner)
+
+
+def _is_identifier(token: Token) -> bool:
+    return token.word == LITERAL or (token.text[0].isalpha() and not token.text[1:].islower() and len(token.text) > 5)
+
+
+def _stands_alone(tokens: Sequence[Token], start: int, end: int, determiner: str) -> bool:
+    """Plain words pass for a name only at the edge of a statement: "uses timeouts on its calls" describes."""
+    return (
+        bool(determiner and not _is_noun(tokens, end)) or start == 0 or tokens[end].word in ("", ".", ",", "!", "and")
+    )
 
 
 def _is_letter(tokens: Sequence[Token], index: int) -> bool:
@@ -122,17 +140,19 @@ def _grade(phrase: Sequence[Token], determiner: str, opens_sentence: bool) -> in
         return PROPER
     if len(phrase) > MOST_WORDS or (_QUANTITY.fullmatch(phrase[0].text) and not re.fullmatch(r"#\d+", head.text)):
         return NO_NAME
+    if _VERSION.fullmatch(phrase[0].word) or (len(phrase) > 1 and any("://" in token.text for token in phrase)):
+        return NO_NAME
     if any(token.word in lexicon.JUDGEMENTS and token.text.islower() for token in phrase):
         return NO_NAME
     if len(phrase) > 1 and _VERSION.fullmatch(head.word):
         return PROPER if phrase[-2].word not in lexicon.GENERIC_NOUNS or len(phrase) > 2 else NO_NAME
     proper = [_is_proper(token, opens_sentence and token is phrase[0]) for token in phrase]
-    if head.word in lexicon.GENERIC_NOUNS and not (len(phrase) > 1 and head.text[0].isupper()):
+    if head.word in _GENERIC_HEADS and not (len(phrase) > 1 and head.text[0].isupper()):
         is_suite = head.word == "tests" and len(phrase) > 1 and determiner not in lexicon.POINTERS
         return PART if is_suite else NO_NAME
     if any(proper):
         return PROPER
-    if determiner in lexicon.POINTERS or _VERSION.fullmatch(head.word) or phrase[0].word in lexicon.JUDGEMENTS:
+    if determiner in lexicon.POINTERS or phrase[0].word in lexicon.JUDGEMENTS:
         return NO_NAME
     if head.word in lexicon.COMPONENTS:
         if len(phrase) > 1:

@@ -112,7 +112,7 @@ def is_finite(word: str) -> bool:
 
 
 def skip_adverbs(words: Sequence[str], index: int) -> int:
-    while lexicon.is_adverb(words[index]) or words[index] in ("both", "all", "itself"):
+    while lexicon.is_adverb(words[index]) or words[index] in ("both", "itself"):
         if words[index] in _UNSURE_ADVERBS or words[index] in lexicon.HEDGES:
             break
         index += 1
