@@ -5,7 +5,8 @@ A subject counts only at the start of a clause, so "a bug in Kafka affects Solr"
 
 from __future__ import annotations
 
-from heimdall.memory.extraction import lexicon, names, verbs
+from heimdall.base.record import Record
+from heimdall.memory.extraction import lexicon, verbs
 from heimdall.memory.extraction.names import Phrase
 from heimdall.memory.extraction.phrases import Phrases
 from heimdall.memory.extraction.tokens import Token, is_negation
@@ -13,19 +14,27 @@ from heimdall.memory.extraction.verbs import Verb
 
 Edge = tuple[Phrase, str, Phrase]
 
-_OPENERS = (lexicon.CONJUNCTIONS - {"or"}) | lexicon.words(", : - ( | ] as")
+_OPENERS = (lexicon.CONJUNCTIONS - {"or"}) | lexicon.words(", : - ( | as")
 _JOINERS = lexicon.words("and but then , so yet")
-_RELATIVES = lexicon.words("which that who")
+_RELATIVES = lexicon.words("which that")
+_ASIDE_OPENERS = lexicon.DEFINITE | lexicon.INDEFINITE | lexicon.words("however though written built like unlike")
 _MOVES = lexicon.words("migration move switch")
 _DEEPEST_RELATIVE = 8
 _LONGEST_ASIDE = 12
 
 
+class Context(Record):
+    """What a statement leaves for the next to refer to: with "it", and with "this" or "the migration"."""
+
+    topic: Phrase | None = None
+    migrated: Phrase | None = None
+
+
 class Clauses(Phrases):
-    def __init__(self, tokens: list[Token], previous: list[Edge]) -> None:
-        """`previous` holds the edges of the statement before, which "it" and "the migration" refer to."""
+    def __init__(self, tokens: list[Token], previous: Context) -> None:
         super().__init__(tokens)
         self._previous = previous
+        self._first_verb = next((index for index, word in enumerate(self.words) if _is_verb(word)), self.length)
         self._edges: list[Edge] = []
         self._subjects: list[Phrase] = []
 
@@ -35,9 +44,18 @@ class Clauses(Phrases):
             index = max(self._clause(index) if self._opens_clause(index) else 0, index + 1)
         return self._edges
 
+    def context(self) -> Context:
+        topics = [source for source, _, _ in self._edges] or self._subjects[:1]
+        migrated = [source for source, predicate, _ in self._edges if predicate == "migrated_to"]
+        return Context(topics[0] if topics else None, migrated[-1] if migrated else self._previous.migrated)
+
     def _opens_clause(self, index: int) -> bool:
         before = self.words[index - 1]
-        if index == 0 or before in _OPENERS or (index == 1 and not any(map(str.isalnum, before))):
+        if before == "and" and self.words[index - 2] != ",":  # Not the "and" of "the link between A and B uses".
+            return self._first_verb < index and "between" not in self.words[max(index - 6, 0) : index]
+        if 2 <= index <= 4 and self.words[0] in ("in", "on", "for", "at") and before not in lexicon.FUNCTION_WORDS:
+            return self.words[index] in ("the", "our", "we") or before in _OPENERS  # "In staging the API uses"
+        if index == 0 or before in _OPENERS:
             return not (before == "as" and self.words[index - 2] in ("long", "soon", "such"))
         if before == "after":
             return self.words[index] in ("migrating", "we", "the")
@@ -50,7 +68,7 @@ class Clauses(Phrases):
         index = verbs.skip_adverbs(self.words, start)
         if self.words[start - 1] in _JOINERS and self._subjects and (end := self._continuation(start)):
             return end
-        if self.words[index] in lexicon.SPEAKERS or self.words[index : index + 2] == ["the", "team"]:
+        if self.words[index] in ("i", "we") or self.words[index : index + 2] == ["the", "team"]:
             self._subjects = []
             return self._deed(index + 1 + (self.words[index] == "the"))
         if self.words[index] in ("migrated", "moved", "switched", "ported", "replaced", "swapped"):
@@ -61,7 +79,7 @@ class Clauses(Phrases):
         if subjects:
             end = self._asides(subjects, end)
             following = self.words[verbs.skip_adverbs(self.words, end)]
-            if verbs.is_finite(following) or following in verbs.RELATION_WORDS or is_negation(following):
+            if _is_verb(following) or is_negation(following):
                 self._subjects = subjects
             if (verb := verbs.read_verb(self.words, end)) and (not verb.is_base or _is_plural(subjects)):
                 return self._predicate(subjects, verb)
@@ -86,16 +104,14 @@ class Clauses(Phrases):
 
     def _referent(self, index: int) -> tuple[list[Phrase], int] | None:
         """What "it" stands for: the last subject. "This" and "the migration" stand for what was just migrated."""
-        earlier = self._edges or self._previous
         if self.words[index] == "it":
-            subjects = self._subjects or ([earlier[0][0]] if earlier and _is_unambiguous(earlier) else [])
-            return subjects, index + 1
+            topic = self._previous.topic if index <= 2 else None
+            return self._subjects or ([topic] if topic else []), index + 1
         end = index + 1 + (self.words[index + 1] in _MOVES or self.words[index + 1] == "change")
         if self.words[index] in ("this", "that") or (self.words[index] == "the" and end > index + 1):
             verb = verbs.read_verb(self.words, end)
-            moved = [source for source, predicate, _ in earlier if predicate == "migrated_to"]
-            if moved and verb and verb.predicate == "impacts":
-                return moved[-1:], end
+            if verb and verb.predicate == "impacts" and (migrated := self.context().migrated):
+                return [migrated], end
         return None
 
     def _migration_as_subject(self, index: int) -> int:
@@ -127,7 +143,7 @@ class Clauses(Phrases):
             end = self._relative(subjects[-1], index, depth=1)
         elif has_comma and (verb := verbs.read_participle(self.words, start)) and self.words[start][-3:] != "ing":
             end = self._predicate(subjects[-1:], verb)
-        elif has_comma and self.words[start] in lexicon.DEFINITE | lexicon.INDEFINITE | {"however", "though"}:
+        elif has_comma and (self.words[start] in _ASIDE_OPENERS or self.words[start].endswith("ed")):
             end = start
         else:
             return index
@@ -211,9 +227,9 @@ class Clauses(Phrases):
         self._edges += ((source, predicate, target) for source in sources for target in targets)
 
 
+def _is_verb(word: str) -> bool:
+    return verbs.is_finite(word) or word in verbs.RELATION_WORDS or word.endswith("ed") or word in ("i", "we")
+
+
 def _is_plural(subjects: list[Phrase]) -> bool:
     return len(subjects) > 1 or subjects[0].name.endswith("s")
-
-
-def _is_unambiguous(edges: list[Edge]) -> bool:
-    return edges[0][0].grade != names.NO_NAME

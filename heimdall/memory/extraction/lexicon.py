@@ -51,10 +51,9 @@ QUANTIFIERS = words(
 )
 PRONOUNS = words(
     "i we you he she it they me us him them that which who whom whose what there here itself themselves everyone "
-    "everything something someone anyone anything everybody somebody i'm i've we've we're it's that's there's i'll "
-    "we'll you'll you're they're let's i'd we'd you'd"
+    "everything something someone anyone anything everybody somebody there's i'll we'll you'll it'll let's "
+    "i'd we'd you'd"
 )
-SPEAKERS = words("i we i've we've we're i'm")
 PREPOSITIONS = words(
     "of in on at to for from with by as into onto over under via through across between after before during until "
     "within without against about above below behind per than like upon off out up down inside outside around "
@@ -71,7 +70,8 @@ NEGATIONS = words(
 ADVERBS = words(
     "also now still already just only always often even again too very today yesterday anymore everywhere first "
     "however meanwhile otherwise indeed later earlier back away ever well quite yes yeah yep ok okay btw fyi please "
-    "anyway nowadays last next alone together right almost sometimes moreover furthermore ago soon once twice"
+    "anyway nowadays last next alone together right almost sometimes moreover furthermore ago soon once twice "
+    "lol til ugh nope hmm oh ah hey hi thanks fwiw psa nb atm tho tbh"
 )
 QUESTION_WORDS = words("why how when where what which who whose")
 # From one of these on, a sentence supposes, plans, orders or quotes instead of stating.
@@ -80,7 +80,7 @@ HEDGES = words(
     "hypothetically theoretically ideally hopefully supposedly allegedly think thought thinks guess believe believed "
     "wonder wondering doubt suspect hope wish unsure unclear ensure verify consider considering propose proposed "
     "proposal suggest suggested suggestion todo idea ideas hypothesis hypothetical claim claims claimed myth pretend "
-    "previously formerly originally historically someday eventually likely unlikely"
+    "previously formerly originally historically someday eventually likely unlikely afaik afaict iirc imo apparently"
 )
 # Under these headings a list holds plans or choices.
 TENTATIVE_HEADINGS = words("option options alternative alternatives plan plans question questions future example goal")
@@ -119,7 +119,8 @@ COMPONENTS = _with_plurals(
     "runtime kernel bot log file manifest lockfile template component class interface model migration release "
     "environment stack platform system processor generator validator installer bundler watcher crawler topic stream "
     "volume lambda function ingress host node instance replica secret token key flag variable protocol branch gate "
-    "microservice warehouse page editor shell toolchain binary bundle action role subnet ui checkout billing deployment"
+    "microservice warehouse page editor shell toolchain binary bundle action role subnet ui checkout billing deployment "
+    "protection encryption limiting hashing caching logging tracing signing quota"
 )
 # Alone, these could be any one of many.
 VAGUE_COMPONENTS = _with_plurals(
@@ -139,7 +140,18 @@ GENERIC_NOUNS = _with_plurals(
     "today week month year day hour minute second order place point input output content text string message "
     "documentation comment check attempt success progress production prod development reader caller data project "
     "monday tuesday wednesday thursday friday saturday sunday january february march april june july august "
-    "september october november december true false null nil workaround rework semantics cve field tradeoff downtime latency throughput"
+    "september october november december true false null nil workaround rework semantics cve field tradeoff downtime latency throughput "
+    "timeout retry backoff outage incident rollout regression overhead bandwidth hotfix typo impl param arg refresh "
+    "experience knowledge expertise"
+)
+# Of the generic nouns, those that a proper name turns into one event: "the Vault outage".
+EVENTS = words("upgrade outage incident rollout rewrite refactor")
+# The graph is of systems, not of who uses which editor.
+GIVEN_NAMES = words(
+    "aaron adam ahmed alex ali alice amy ana andrew anna ben bob brian carlos carol charlie chen chris dan daniel dave "
+    "david emily emma eric eve frank george hannah ivan jack james jane jason jeff jen jennifer jessica jim joe john "
+    "jose josh karen kate kevin kim laura lisa maria mark mary matt michael mike mohammed nick olivia omar paul peter "
+    "priya rachel raj rob robert ryan sara sarah scott steve susan thomas tim tom wei"
 )
 # Tools whose names are ordinary words.
 TOOLS = words(
@@ -147,14 +159,14 @@ TOOLS = words(
     "express jest mocha rust go java python ruby swift dart node spark hive storm beam airflow envoy stripe sentry "
     "slack curl make ninja cargo git bash fish chef puppet salt spring rails rich click torch pillow tornado babel "
     "parcel prettier tailwind bootstrap electron playwright cypress selenium vagrant apache oracle snowflake aurora "
-    "maven ant pip apt brew tar sed cron lambda windows chrome safari elastic unity caddy alembic hypothesis"
+    "maven ant pip apt brew tar sed cron lambda windows chrome safari elastic tenacity unity caddy alembic hypothesis"
 )
 # These end in -ed or -ing, but name a kind of thing.
 MODIFIERS = words(
     "billing logging staging routing caching monitoring reporting messaging tracing pricing shipping signing hashing "
     "streaming testing training indexing scheduling alerting onboarding booking ranking embedding networking landing "
     "accounting ordering pooling limiting linting tooling processing learning mapping binding shared managed embedded "
-    "distributed federated unified hosted signed"
+    "distributed federated unified hosted signed scheduled"
 )
 
 FUNCTION_WORDS = (

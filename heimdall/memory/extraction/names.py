@@ -17,6 +17,7 @@ MOST_WORDS = 5
 _VERSION = re.compile(r"v?\d+(?:\.[\dx]+)*(?:-\w+)?")
 _QUANTITY = re.compile(r"[$#]?[\d.,/:-]+(?:[kmgt]i?b?|ms|s|h|d|x|st|nd|rd|th|-\w+)?", re.IGNORECASE)
 _IDENTIFIER = re.compile(r"\w[._]\w|^[._$]|^--|\(\)$|::|^[a-z\d]+(?:-[a-z\d]+)+$")
+_CODE_NAME = re.compile(r"[._][a-zA-Z]|/|^--|\(\)$|^[A-Z]?[a-z]+[A-Z][a-z]{2}")
 _ACRONYM = re.compile(r"[A-Z][A-Z\d]{1,7}(?:/[A-Z\d]{1,7})?")
 _ABSTRACT_ENDINGS = ("ness", "ity", "ence", "ance", "tion", "sion", "ment", "ing", "ed", "able", "ive", "ful", "ous")
 # "port 5432" and "issue #12" are names.
@@ -24,8 +25,10 @@ _NUMBERED = lexicon.words("port issue ticket pr bug rfc adr")
 
 _GENERIC_HEADS = lexicon.GENERIC_NOUNS - lexicon.TOOLS
 _DETERMINERS = lexicon.DEFINITE | lexicon.INDEFINITE | lexicon.POINTERS
-# "the class FooBar" is FooBar.
-_CLASSIFIERS = lexicon.words("class interface function method test file module package variable flag option")
+_CLASSIFIERS = lexicon.words(
+    "class interface function method test config configuration file script folder directory env environment var "
+    "variable flag option setting property"
+)
 
 
 class Phrase(Record):
@@ -61,24 +64,29 @@ def read_phrase(tokens: Sequence[Token], start: int) -> Phrase | None:
     end = start + 1
     while _can_continue(tokens, end):
         end += 1
-    phrase = tokens[start:end]
-    if len(phrase) > 1 and phrase[-2].word in _CLASSIFIERS and _is_identifier(phrase[-1]):
-        phrase = phrase[-1:]
+    phrase = _without_classifier(tokens[start:end])
     grade = _grade(phrase, determiner, opens_sentence=start == 0 or tokens[start - 1].word == ":")
-    if tokens[end].text in ("<", "=") or (grade == PLAIN and not _stands_alone(tokens, start, end, determiner)):
+    is_code = tokens[end].text == "=" or (tokens[end].text == "<" and tokens[end + 1].text[:1].isalpha())
+    if is_code or (grade == PLAIN and not _stands_alone(tokens, start, end, determiner)):
         grade = NO_NAME
     return Phrase(" ".join(token.text for token in phrase), grade, end, determiner)
 
 
-def _is_identifier(token: Token) -> bool:
-    return token.word == LITERAL or (token.text[0].isalpha() and not token.text[1:].islower() and len(token.text) > 5)
+def _without_classifier(phrase: Sequence[Token]) -> Sequence[Token]:
+    """ "The file a.json" and "the a.json config file" are both a.json, so that they meet in one node."""
+    for name, rest in ((phrase[-1], phrase[:-1]), (phrase[0], phrase[1:])):
+        is_identifier = name.word == LITERAL or _CODE_NAME.search(name.text)
+        if rest and is_identifier and all(token.word in _CLASSIFIERS for token in rest):
+            return [name]
+    return phrase
 
 
 def _stands_alone(tokens: Sequence[Token], start: int, end: int, determiner: str) -> bool:
     """Plain words pass for a name only at the edge of a statement: "uses timeouts on its calls" describes."""
-    return (
-        bool(determiner and not _is_noun(tokens, end)) or start == 0 or tokens[end].word in ("", ".", ",", "!", "and")
-    )
+    if determiner:
+        return not _is_noun(tokens, end)
+    opens_clause = start == 0 or (tokens[start - 1].word in (",", ":") and verbs.is_finite(tokens[end].word))
+    return opens_clause or tokens[end].word in ("", ".", ",", "!", "and")
 
 
 def _is_letter(tokens: Sequence[Token], index: int) -> bool:
@@ -121,6 +129,12 @@ def _can_continue(tokens: Sequence[Token], index: int) -> bool:
         return True
     if word.endswith("ing") and tokens[index + 1].word in lexicon.COMPONENTS:
         return True
+    if (
+        word.endswith("ing")
+        and tokens[index - 1].text.endswith(("al", "ent", "ic"))
+        and not _is_noun(tokens, index + 1)
+    ):
+        return tokens[index - 1].word not in lexicon.COMPONENTS  # "optional chaining", but not "the agent running".
     # In "Kafka stores events" the word in -s is a verb, and in "orders database" it comes first.
     stem = word.removesuffix("s")
     is_verb = stem != word and _is_noun(tokens, index + 1) and lexicon.is_english(word) and not word.endswith("ss")
@@ -149,7 +163,10 @@ def _grade(phrase: Sequence[Token], determiner: str, opens_sentence: bool) -> in
     proper = [_is_proper(token, opens_sentence and token is phrase[0]) for token in phrase]
     if head.word in _GENERIC_HEADS and not (len(phrase) > 1 and head.text[0].isupper()):
         is_suite = head.word == "tests" and len(phrase) > 1 and determiner not in lexicon.POINTERS
-        return PART if is_suite else NO_NAME
+        is_event = head.word in lexicon.EVENTS and any(proper) and determiner in lexicon.DEFINITE
+        return PART if is_suite or is_event else NO_NAME
+    if phrase[0].word in lexicon.GIVEN_NAMES and len(phrase) <= 2 and head.word not in lexicon.COMPONENTS:
+        return NO_NAME
     if any(proper):
         return PROPER
     if determiner in lexicon.POINTERS or phrase[0].word in lexicon.JUDGEMENTS:
@@ -160,7 +177,7 @@ def _grade(phrase: Sequence[Token], determiner: str, opens_sentence: bool) -> in
         return NO_NAME if head.word in lexicon.VAGUE_COMPONENTS or determiner in lexicon.INDEFINITE else PART
     if determiner in lexicon.INDEFINITE or len(phrase) > 3:
         return NO_NAME
-    is_abstract = head.word.removesuffix("s").endswith(_ABSTRACT_ENDINGS) and head.word not in lexicon.MODIFIERS
+    is_abstract = head.word.endswith(_ABSTRACT_ENDINGS) and head.word not in lexicon.MODIFIERS
     return NO_NAME if is_abstract and len(phrase) == 1 else PLAIN
 
 

@@ -26,10 +26,10 @@ class Phrases:
         index += 2 * (self.words[index : index + 2] == ["at", "least"])
         if not (phrase := names.read_phrase(self.tokens, index)):
             return None
-        end = phrase.end + (self.words[phrase.end] == "+")
+        end = phrase.end + (self.words[phrase.end] == "+" and phrase.name[-1].isdigit())
         if self.words[end] == "(" and ")" in (aside := self.words[end : end + _LONGEST_ASIDE]):
             end += aside.index(")") + 1
-        elif self.words[end] in (">=", ">") and self.words[end + 1][:1].isdigit():
+        elif self.words[end] in (">=", "<=", "==", "~=", ">", "<") and self.words[end + 1][:1].isdigit():
             end += 2
         if self.words[end] in ("or", "and") and self.words[end + 1] in ("later", "newer", "higher", "above", "up"):
             end += 2

@@ -12,14 +12,14 @@ LONGEST_PREFERENCE = 300
 _MOST_KEY_WORDS = 6
 
 _OPENING = (
-    r"(?:(?:please|pls|also|and|but|so|ok|okay|oh|btw|just|from now on|going forward|in (?:the )?future|remember to"
+    r"(?:(?:please|pls|also|and|but|so|ok|okay|oh|btw|just|actually|personally|generally|in general|from now on"
+    r"|going forward|in (?:the )?future|remember(?: to| that)?|note that|keep in mind that"
     r"|make sure (?:to|you)|be sure to|try to|i (?:want|need|would like) you to|i'd like you to|(?:can|could) you"
     r"|(?:you|we) (?:should|must)|let's),? ){0,4}"
 )
 _INSTRUCTION = re.compile(
-    rf"(?P<opening>{_OPENING})"
-    r"(?P<speaker>(?:i|we)(?:'d| would)? (?:(?:really|strongly|much|generally|usually|do) )?)?"
-    r"(?P<cue>always prefer|always avoid|always|prefer|never(?: ever)?|avoid|(?:do not|don't) ever|(?:do not|don't)"
+    _OPENING + r"(?P<speaker>(?:i|we)(?:'d| would)? (?:(?:really|strongly|much|generally|usually|do) )?)?"
+    r"(?P<cue>my preference is(?: for)?|(?<=d )rather|always prefer|always avoid|always|prefer|never(?: ever)?|avoid|(?:do not|don't) ever|(?:do not|don't)"
     r"(?= use )|stop(?= using )|use) (?P<rest>.+)",
     re.IGNORECASE,
 )
@@ -34,8 +34,10 @@ _CLAUSE_BREAK = re.compile(
 _REASON = re.compile(
     r",? (?:because|since|so that|as it|it's|it is|they're|they are|please$|thanks$)\b.*", re.IGNORECASE
 )
+_EVERYWHERE = re.compile(r"\b(?:in|for|on) (?:this|our|the|my) (?:repo|repository|project|codebase)\b", re.IGNORECASE)
 _RIVAL = re.compile(r",? (?:over|instead of|rather than|not) ")
 _SCOPE = re.compile(r"(?:for|in|on|when|while) ", re.IGNORECASE)
+_BARE_SCOPE = re.compile(r"^((?:for|in|when)(?: (?!(?:i|we|you|they) )\w+){1,3})(?= (?:always|never) use )", re.I)
 _WORD = re.compile(r"[\w@.+#/-]*[\w+#]")
 # After "never" or "always", these tell of the past or of the speaker.
 _NOT_ORDERS = lexicon.words(
@@ -43,7 +45,7 @@ _NOT_ORDERS = lexicon.words(
     "this that it too so in on at to with gonna felt found ran went made said took came meant told tried "
     "happy glad good nice true false"
 )
-_FILLERS = lexicon.DEFINITE | lexicon.INDEFINITE | lexicon.words("use using to any of please ever that you")
+_FILLERS = lexicon.DEFINITE | lexicon.INDEFINITE | lexicon.words("use using to any of please ever that you again")
 _VAGUE = lexicon.PRONOUNS | lexicon.words("this these those do doing not one first second latter former option way")
 # Only one answer holds at a time for each of these, so it is the subject of the statement that gives one.
 _PURPOSES = lexicon.words(
@@ -58,8 +60,16 @@ def extract_preferences(text: str) -> list[tuple[str, str]]:
     preferences = {}
     for scope, clause in _clauses(text):
         match = _INSTRUCTION.fullmatch(clause)
-        if match and _is_standing_order(match) and (key := _key(match["cue"].lower(), match["rest"], scope)):
-            instruction = f"{match['cue'].lower()} {match['rest']}"
+        if not match:
+            continue
+        cue, rest = match["cue"].lower(), match["rest"]
+        if cue == "rather":
+            cue, rest = "prefer", "to " + rest.replace(" than ", " rather than ", 1)
+        elif cue.startswith("my "):
+            cue = "prefer"
+        is_standing = not _PASSING.search(rest) and (cue != "use" or _STANDING.search(clause))
+        if is_standing and _is_order(cue, rest, bool(match["speaker"])) and (key := _key(cue, rest, scope)):
+            instruction = f"{cue} {rest}"
             preferences[key] = f"{instruction} ({scope})" if scope else instruction
     return list(preferences.items())
 
@@ -71,6 +81,7 @@ def _clauses(text: str) -> Iterator[tuple[str, str]]:
         is_request = line.lower().startswith(("can you ", "could you "))
         if len(line) > LONGEST_PREFERENCE or (line.endswith("?") and not is_request):
             continue
+        line = _BARE_SCOPE.sub(r"\1,", line, count=1)
         clauses = _split_outside_quotes(line.rstrip(".!?"))
         first = clauses[0].lower().split()
         if len(clauses) > 1 and first[:1] in (["if"], ["suppose"], ["unless"]):
@@ -99,16 +110,11 @@ def _lends_subject(line: str, before: str, clause: str) -> bool:
     return has_subject and is_joined and not clause.lower().startswith(("i ", "we ", "please "))
 
 
-def _is_standing_order(match: re.Match[str]) -> bool:
-    cue, rest = match["cue"].lower(), match["rest"]
+def _is_order(cue: str, rest: str, of_speaker: bool) -> bool:
     verb = rest.split()[0].lower().rstrip(",")
-    if _PASSING.search(rest):
-        return False
-    if cue == "use":
-        return bool(_STANDING.search(match[0]))
-    if cue.endswith(("prefer", "avoid")):
+    if cue.endswith(("prefer", "avoid", "use")):
         return True
-    if match["speaker"]:  # "We never use ORMs" is a rule; "I always get this error" is a complaint.
+    if of_speaker:  # "We never use ORMs" is a rule; "I always get this error" is a complaint.
         return verb in ("use", "want") and cue.startswith(("always", "never"))
     is_inflected = verb.endswith(("ed", "s", "ing")) and not verb.endswith(("ss", "eed", "embed", "focus", "ping"))
     return cue == "stop" or not (is_inflected or verb in _NOT_ORDERS)
@@ -116,7 +122,8 @@ def _is_standing_order(match: re.Match[str]) -> bool:
 
 def _key(cue: str, rest: str, scope: str) -> str:
     """The subject without the verdict, so that "never use X" replaces "always use X"."""
-    rest = _STANDING.sub("", _REASON.sub("", rest)).lower()
+    rest = _EVERYWHERE.sub("", _STANDING.sub("", _REASON.sub("", rest))).lower()
+    scope = _EVERYWHERE.sub("", scope)
     if cue.endswith("prefer") and not rest.startswith("to ") and not _RIVAL.search(rest):
         rest = rest.replace(" to ", " over ", 1)
     choice, _, purpose = rest.partition(" for ")

@@ -16,7 +16,9 @@ _CODE_BLOCK = re.compile(
     r"|<!--.*?(?:-->|\Z)",
     re.DOTALL,
 )
-_CODE_LINE = re.compile(r"(?://|/\*|\$ |>>> |at \S+\(|(?:public|private|export|abstract|class|interface) .*[{};]$)")
+_CODE_LINE = re.compile(
+    r"//|/\*|\$ |>>> |at \S+\(|(?:(?:public|private|export|default|abstract|final) )*(?:class|interface) \S+ extends "
+)
 _MARKER = re.compile(
     r"(?:> ?){0,4}(?:(?P<bullet>[-*+\u2022]|\d{1,3}[.)])\s+(?P<box>\[[ xX]\] )?|(?P<heading>#{1,6} ))?"
 )
@@ -35,9 +37,12 @@ class Sentence(Record):
 
 
 def sentences(text: str) -> Iterator[Sentence]:
+    """An empty sentence stands for a blank line or for code."""
     lead_in = ""
     for kind, paragraph in _paragraphs(text):
         parts = [part for part in _SENTENCE_END.split(paragraph) if part]
+        if not parts:
+            yield Sentence("")
         for part in parts:
             if len(part) <= LONGEST_SENTENCE and kind != "open task":
                 yield Sentence(part, lead_in if kind == "item" else "")
@@ -47,7 +52,7 @@ def sentences(text: str) -> Iterator[Sentence]:
 
 
 def _paragraphs(text: str) -> Iterator[tuple[str, str]]:
-    """Each heading, item, open task or run of text."""
+    """Each heading, item, open task, run of text and gap."""
     kind, lines = "", list[str]()
     in_code = after_blank = False
     prose = _CODE_BLOCK.sub("\n\n", text.replace("\u2019", "'").removeprefix("\ufeff"))
@@ -67,6 +72,8 @@ def _paragraphs(text: str) -> Iterator[tuple[str, str]]:
         if line:
             kind = kind if lines else _kind(marker)
             lines.append(line)
+        else:
+            yield "gap", ""
     if lines:
         yield kind, " ".join(lines)
 

@@ -14,18 +14,30 @@ LITERAL, OPAQUE = "<literal>", "<opaque>"
 _LONGEST_NAME = 120
 _MOST_LITERAL_WORDS = 4
 
+_TWO_WORDS = {
+    "migrated_to": "migrated to",
+    "depends_on": "depends on",
+    "i'm": "i am",
+    "it's": "it is",
+    "that's": "that is",
+    **{f"{pronoun}'re": f"{pronoun} are" for pronoun in ("we", "you", "they")},
+    **{f"{pronoun}'ve": f"{pronoun} have" for pronoun in ("i", "we", "you", "they")},
+}
+
 _LINK = re.compile(r"\[([^\[\]]{1,120})\]\([^()\s]{1,300}\)")
+_VERB_FOLLOWS = re.compile(rf"\s*(?:{'|'.join(sorted(RELATION_WORDS | lexicon.AUXILIARIES))})(?![a-z])")
 _ARROW = re.compile(r"-{1,2}>|\u2192")
 _TOKEN = re.compile(
     r"""
       `{1,2}(?P<code>[^`]+)`{1,2} | \{\{(?P<wiki>[^{}]+)\}\} | <code>(?P<html>[^<]+)</code>
     | ["\u201c](?P<double>[^"\u201c\u201d]+)["\u201d] | (?<!\w)['\u2018](?P<single>[^'\u2018]{1,200})'(?!\w)
+    | (?<!\w)\[(?P<bracket>[^\[\]]{1,120})\]
     | (?P<struck>~~[^~]+~~)
     | (?P<word>
         (?:[@$#]|--?(?=[a-zA-Z])|[~.]{0,2}/\.?|\.(?=[a-zA-Z]))? \w+
-        (?:(?:[-./@#'&]|/[.@]|::?|://|[=<>~]=|=|\+)\w+)* (?:\(\)|\+\+|(?<=\b[CF])\#|/(?!\S))?
+        (?:(?:[-./@#'&=+\\]|/[.@]|:[:\\]?|://)\w+)* (?:\(\)|\+\+|(?<=\b[CF])\#|/(?!\S))?
       )
-    | (?P<mark>--|>=|[^\s*])
+    | (?P<mark>--|[<>=~]=|[^\s*])
     """,
     re.VERBOSE,
 )
@@ -43,18 +55,22 @@ END = Token("", "")
 def tokenize(sentence: str) -> list[Token]:
     sentence = _LINK.sub(r"\1", sentence)
     if len(_ARROW.findall(sentence)) >= 2:  # A line of a diagram: [A] -> uses -> [B]
-        sentence = _ARROW.sub(" ", sentence.replace(MASK, "?")).replace("[", " ").replace("]", " ")
+        sentence = _ARROW.sub(" ", sentence)
     tokens: list[Token] = []
     for match in _TOKEN.finditer(sentence):
         kind = match.lastgroup or ""
         text = match[kind]
         if kind == "mark":
+            if not tokens:  # An emoji or a quotation mark before the first word.
+                continue
             tokens.append(Token(text, {"&": "and", "\u2014": "-", "\u2013": "-", "--": "-"}.get(text, text)))
         elif kind != "word":
-            is_name = kind != "struck" and _is_literal_name(text)
+            is_name = kind != "struck" and MASK not in match[0] and _is_literal_name(text)
+            if kind == "bracket" and not tokens and not _VERB_FOLLOWS.match(sentence, match.end()):
+                continue  # A tag, as in "[backend] Redis uses ...".
             tokens.append(Token(text.strip(), LITERAL if is_name else OPAQUE))
-        elif text in ("migrated_to", "depends_on"):
-            tokens += (Token(part, part) for part in text.split("_"))
+        elif text.lower() in _TWO_WORDS:
+            tokens += (Token(part, part) for part in _TWO_WORDS[text.lower()].split())
         elif len(text) > _LONGEST_NAME or text == MASK.strip("[]"):
             tokens.append(Token(text, OPAQUE))
         else:
@@ -67,7 +83,7 @@ def _is_literal_name(text: str) -> bool:
     parts = text.lower().split()
     if not 0 < len(parts) <= _MOST_LITERAL_WORDS or len(text) > _LONGEST_NAME or not text.isprintable():
         return False
-    if MASK in text or not any(map(str.isalpha, text)):
+    if not any(map(str.isalpha, text)):
         return False
     return len(parts) == 1 or not any(part in RELATION_WORDS or part in lexicon.FUNCTION_WORDS for part in parts)
 

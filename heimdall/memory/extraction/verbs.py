@@ -89,7 +89,10 @@ _IDIOMS = {
 }
 _IDIOM_FILLERS = lexicon.words("a an the hard direct runtime drop-in peer transitive big major")
 _FINITE = frozenset(_FORMS[_THIRD]) | frozenset(_FORMS[_PAST])
-_UNSURE_ADVERBS = lexicon.words("almost nearly sometimes occasionally potentially initially once soon")
+_UNSURE_ADVERBS = lexicon.HEDGES | lexicon.words(
+    "almost nearly sometimes occasionally potentially initially once soon hardly rarely barely"
+)
+_PERIODS = lexicon.words("night morning week month quarter year sprint spring summer autumn fall winter")
 
 RELATION_WORDS = frozenset(word for forms in _FORMS for word in forms)
 # A sentence with none of these states no predicate.
@@ -112,20 +115,23 @@ def is_finite(word: str) -> bool:
 
 
 def skip_adverbs(words: Sequence[str], index: int) -> int:
-    while lexicon.is_adverb(words[index]) or words[index] in ("both", "itself"):
-        if words[index] in _UNSURE_ADVERBS or words[index] in lexicon.HEDGES:
+    while words[index] not in _UNSURE_ADVERBS:
+        if words[index] in ("last", "this") and words[index + 1] in _PERIODS:
+            index += 2
+        elif lexicon.is_adverb(words[index]) or words[index] in ("both", "itself"):
+            index += 1
+        else:
             break
-        index += 1
     return index
 
 
 def read_verb(words: Sequence[str], start: int) -> Verb | None:
     """The affirmative verb group at `start`. A negation or a modal is not read, so it yields nothing."""
-    index = skip_adverbs(words, start)
+    index = skip_adverbs(words, start + (words[start] == "all" and words[start + 1] in _FORMS[_BASE]))
     auxiliaries: list[str] = []
-    while words[index] in ("is", "are", "was", "were", "been", "has", "have", "got", "does", "do", "being"):
+    while words[index] in ("am", "is", "are", "was", "were", "been", "has", "have", "got", "does", "do", "being"):
         auxiliaries.append(words[index])
-        index = skip_adverbs(words, index + 1 + (words[index + 1] == "since"))
+        index = skip_adverbs(words, index + 1 + (words[index + 1] in ("since", "all")))
     if not auxiliaries or auxiliaries[-1] in ("do", "does"):
         return _simple_verb(words, index, emphatic=bool(auxiliaries))
     is_past = auxiliaries[0] in ("was", "were", "got")
