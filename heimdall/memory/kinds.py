@@ -1,0 +1,31 @@
+"""The two kinds of row that hold searchable text, and where each is kept."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from heimdall.base.record import Record
+
+
+class Kind(Record):
+    """`head` and `body` are the text columns. In the full-text `search_table`, the rowid is `key`."""
+
+    name: str
+    table: str
+    key: str
+    head: str
+    body: str
+    search_table: str
+
+
+INSIGHT = Kind("insight", "insights", "insight_id", "insight_text", "category", "insight_search")
+INTERACTION = Kind("interaction", "interactions", "interaction_id", "request", "response", "interaction_search")
+KINDS = (INSIGHT, INTERACTION)
+BY_NAME = {kind.name: kind for kind in KINDS}
+
+NOT_RETIRED = "NOT IN (SELECT insight_id FROM retired_insights)"
+
+
+def id_list(ids: Iterable[int]) -> str:
+    """Whole numbers as the inside of an SQL `IN (...)`, which takes more of them than it takes parameters."""
+    return ",".join(f"{number:d}" for number in ids)

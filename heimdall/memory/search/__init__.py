@@ -1,0 +1,1 @@
+"""Full-text search: SQLite finds the candidates, and Python ranks them."""

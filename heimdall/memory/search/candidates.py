@@ -1,0 +1,119 @@
+"""Asking the index for the rows worth ranking, at a cost that does not follow the size of the store."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from sqlite3 import Connection, Cursor
+
+from heimdall.memory.kinds import INSIGHT, Kind, id_list
+from heimdall.memory.search.filters import NO_FILTERS, Filters
+
+# Limits, in index entries. Scoring one costs about a microsecond, and counting one a tenth of that.
+_SCORE_UP_TO = 8000
+_HURRIED_SCORE_UP_TO = 1500
+_COUNT_UP_TO = 1000
+_LOOK_UP_IMPACT_UP_TO = 2000
+_HELP_SCORE_UP_TO = 100_000
+_LOOK_ALIKES = 20
+
+
+def any_of(terms: Iterable[str]) -> str:
+    """Terms are letters and digits, so quoting makes each a plain word, even `OR` or `NEAR`."""
+    return "(" + " OR ".join(f'"{term}"' for term in terms) + ")"
+
+
+def totals(db: Connection, kind: Kind) -> tuple[int, int]:
+    """How many rows the index holds, and how many terms."""
+    found = db.execute("SELECT row_count, term_count FROM search_totals WHERE kind = ?", (kind.name,)).fetchone()
+    return found or (0, 0)
+
+
+def frequency(db: Connection, kind: Kind, term: str) -> int:
+    """How many rows have the term. For a common one, an estimate from how far back its newest rows reach."""
+    count, oldest = db.execute(
+        f"SELECT count(*), min(rowid) FROM (SELECT rowid FROM {kind.search_table}(?) ORDER BY rowid DESC LIMIT ?)",
+        (f'"{term}"', _COUNT_UP_TO),
+    ).fetchone()
+    if count < _COUNT_UP_TO:
+        return int(count)
+    row_count, _ = totals(db, kind)
+    [(newest,)] = db.execute(f"SELECT ifnull(max({kind.key}), 0) FROM {kind.table}")
+    return int(max(count, count * row_count // max(newest - oldest + 1, count)))
+
+
+def longer_terms(db: Connection, kind: Kind, prefix: str, limit: int) -> list[str]:
+    rows = db.execute(
+        "SELECT DISTINCT term FROM search_words WHERE kind = ? AND term > ? AND term < ? LIMIT ?",
+        (kind.name, prefix, prefix + "~", limit),
+    )
+    return [term for (term,) in rows]
+
+
+def find(
+    db: Connection, kind: Kind, frequencies: dict[str, int], filters: Filters, wanted: int, budget: int = _SCORE_UP_TO
+) -> set[int]:
+    """About `wanted` rows that have some of these terms, or all such rows if there are no more."""
+    terms = sorted((term for term in frequencies if frequencies[term]), key=frequencies.__getitem__)
+    rare = _within(terms, frequencies, budget)
+    common = terms[len(rare) :]
+    postings = sum(frequencies[term] for term in rare)
+    found: set[int] = set()
+    if rare:
+        helpers = _within(common, frequencies, _HELP_SCORE_UP_TO * budget // _SCORE_UP_TO)
+        match = f"{any_of(rare)} AND {any_of(rare + helpers)}" if helpers else any_of(rare)
+        found.update(_best(db, kind, match, filters, wanted, postings <= _LOOK_UP_IMPACT_UP_TO))
+    if common:
+        # There are too many rows to score. The best have several of the terms, and of those the newest will do.
+        tiers = [" AND ".join(any_of([term]) for term in common[:size]) for size in (6, 3, 2, 1)]
+        for match in dict.fromkeys([*tiers, any_of(common)]):
+            if len(found) < wanted:
+                found.update(_select(db, kind, match, filters, f"{kind.search_table}.rowid DESC", wanted))
+    if kind is INSIGHT and len(found) >= wanted and (common or postings > _LOOK_UP_IMPACT_UP_TO):
+        found.update(_highest_impact(db, filters, wanted))
+    return found
+
+
+def look_alikes(db: Connection, frequencies: dict[str, int], columns: str) -> Cursor:
+    """The id and these columns of a few current insights that have the terms, for callers that cannot wait."""
+    found = find(db, INSIGHT, frequencies, NO_FILTERS, _LOOK_ALIKES, _HURRIED_SCORE_UP_TO)
+    return db.execute(
+        f"SELECT insight_id, {columns} FROM insights "
+        f"CROSS JOIN insight_search ON insight_search.rowid = insight_id WHERE insight_id IN ({id_list(found)})"
+    )
+
+
+def _within(terms: list[str], frequencies: dict[str, int], budget: int) -> list[str]:
+    return [term for term in terms if (budget := budget - frequencies[term]) >= 0]
+
+
+def _best(db: Connection, kind: Kind, match: str, filters: Filters, wanted: int, by_impact: bool) -> list[int]:
+    relevance = f"bm25({kind.search_table}, {3 if kind is INSIGHT else 1}, 1)"
+    by_impact = by_impact and kind is INSIGHT
+    if by_impact:
+        relevance += " * (1 + ifnull(0.5 * impact_score / (abs(impact_score) + 3), 0))"
+    return _select(db, kind, match, filters, f"{relevance}, {kind.search_table}.rowid DESC", wanted, join=by_impact)
+
+
+def _select(
+    db: Connection, kind: Kind, match: str, filters: Filters, order: str, limit: int, join: bool = False
+) -> list[int]:
+    narrowing, values = filters.on_columns()
+    row_id = f"{kind.search_table}.rowid"
+    joined = f"CROSS JOIN {kind.table} ON {kind.key} = {row_id}" if join or narrowing else ""
+    rows = db.execute(
+        f"SELECT {row_id} FROM {kind.search_table} {joined} WHERE {kind.search_table} MATCH ?"
+        f"{narrowing}{filters.on_id(kind, row_id)} ORDER BY {order} LIMIT ?",
+        (match, *values, limit),
+    )
+    return [row[0] for row in rows]
+
+
+def _highest_impact(db: Connection, filters: Filters, limit: int) -> list[int]:
+    """Ranking drops those that do not match."""
+    narrowing, values = filters.on_columns()
+    rows = db.execute(
+        f"SELECT insight_id FROM insights WHERE 1{narrowing}{filters.on_id(INSIGHT, 'insight_id')} "
+        "ORDER BY impact_score DESC, insight_id DESC LIMIT ?",
+        (*values, limit),
+    )
+    return [row[0] for row in rows]

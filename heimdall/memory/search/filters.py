@@ -1,0 +1,36 @@
+"""Narrowing a search by category, session and date."""
+
+from __future__ import annotations
+
+from heimdall.base.record import Record
+from heimdall.memory.kinds import INSIGHT, NOT_RETIRED, Kind
+
+
+class Filters(Record):
+    """`since` and `until` are stored times, or the start of one such as a date. Both ends are included."""
+
+    category: str | None = None
+    session_id: str | None = None
+    since: str | None = None
+    until: str | None = None
+    include_retired: bool = False
+
+    def admits(self, kind: Kind) -> bool:
+        return self.category is None or kind is INSIGHT
+
+    def on_columns(self) -> tuple[str, list[str]]:
+        """SQL to append to a WHERE clause on the kind's table, and its values."""
+        clauses = (
+            ("category = ? COLLATE NOCASE", self.category),
+            ("session_id = ?", self.session_id),
+            ("timestamp >= ?", self.since),
+            ("timestamp <= ?", self.until and self.until + "~"),  # `~` sorts after any rest of a time.
+        )
+        given = [(clause, value) for clause, value in clauses if value is not None]
+        return "".join(f" AND {clause}" for clause, _ in given), [value for _, value in given]
+
+    def on_id(self, kind: Kind, column: str) -> str:
+        return f" AND +{column} {NOT_RETIRED}" if kind is INSIGHT and not self.include_retired else ""
+
+
+NO_FILTERS = Filters()

@@ -1,0 +1,143 @@
+"""Keeping the search index in step with the rows.
+
+Triggers queue every row that any program adds, changes or deletes. The index holds its own copy of each row's terms,
+so an entry can be removed whatever has happened to the row.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Callable, Iterable
+
+from heimdall.base.record import Record
+from heimdall.memory.kinds import INSIGHT, KINDS, Kind, id_list
+from heimdall.memory.search import analysis
+from heimdall.memory.store import cannot_write_now, transaction
+
+_BATCH_ROWS = 5000
+_BATCH_CHARS = 2 << 20
+# A search does not wait long for a writer: it can read the queued rows directly.
+_READER_WAIT_MS = 2000
+
+Row = tuple[int, str, str]
+
+
+class Entries(Record):
+    """Rows as the index will hold them, and their distinct (term, word) pairs."""
+
+    rows: list[Row]
+    vocabulary: list[tuple[str, str]]
+
+
+def update(db: sqlite3.Connection, kind: Kind, row_ids: list[int]) -> None:
+    """Index these rows as they are now, inside the caller's transaction."""
+    _write(db, kind, row_ids, _analyse(kind, _read(db, kind, row_ids)))
+
+
+def backlog(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM unindexed").fetchone()[0])
+
+
+def is_behind(db: sqlite3.Connection, kind: Kind) -> bool:
+    return db.execute("SELECT 1 FROM unindexed WHERE kind = ?", (kind.name,)).fetchone() is not None
+
+
+def catch_up(db: sqlite3.Connection, advance: Callable[[int], None] | None = None) -> None:
+    """Index every queued row. Each batch commits by itself, so other writers get their turn."""
+    for kind in KINDS:
+        while done := _index_batch(db, kind, _BATCH_ROWS):
+            if advance:
+                advance(done)
+
+
+def catch_up_if_possible(
+    db: sqlite3.Connection, advance: Callable[[int], None] | None = None, max_rows: int | None = None
+) -> None:
+    """For readers, to whom a busy, full or read-only store is no error. `max_rows` bounds the work for each kind."""
+    [(patience_ms,)] = db.execute("PRAGMA busy_timeout")
+    db.execute(f"PRAGMA busy_timeout = {min(patience_ms, _READER_WAIT_MS)}")
+    try:
+        if max_rows is None:
+            catch_up(db, advance)
+        else:
+            for kind in KINDS:
+                _index_batch(db, kind, max_rows)
+    except sqlite3.Error as error:
+        if not cannot_write_now(error):
+            raise
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {patience_ms}")
+
+
+def _index_batch(db: sqlite3.Connection, kind: Kind, max_rows: int) -> int:
+    queued = db.execute(
+        f"SELECT row_id, ifnull(length({kind.head}) + length({kind.body}), 0) FROM unindexed "
+        f"LEFT JOIN {kind.table} ON {kind.key} = row_id WHERE kind = ? ORDER BY row_id LIMIT ?",
+        (kind.name, max_rows),
+    )
+    row_ids = within_size(queued, _BATCH_CHARS)
+    queued.close()
+    if not row_ids:
+        return 0
+    # The slow part comes before the lock is taken, and is redone only if a row changed meanwhile.
+    rows = _read(db, kind, row_ids)
+    entries = _analyse(kind, rows)
+    with transaction(db):
+        current = _read(db, kind, row_ids)
+        _write(db, kind, row_ids, entries if current == rows else _analyse(kind, current))
+    return len(row_ids)
+
+
+def within_size(sized_ids: Iterable[tuple[int, int]], max_chars: int) -> list[int]:
+    """The first ids, up to the one whose size passes the limit."""
+    ids = []
+    for row_id, size in sized_ids:
+        ids.append(row_id)
+        max_chars -= size
+        if max_chars < 0:
+            break
+    return ids
+
+
+def _read(db: sqlite3.Connection, kind: Kind, row_ids: list[int]) -> list[Row]:
+    return db.execute(
+        f"SELECT {kind.key}, ifnull(CAST({kind.head} AS TEXT), ''), ifnull(CAST({kind.body} AS TEXT), '') "
+        f"FROM {kind.table} WHERE {kind.key} IN ({id_list(row_ids)}) ORDER BY 1"
+    ).fetchall()
+
+
+def _analyse(kind: Kind, rows: list[Row]) -> Entries:
+    analysed: list[Row] = []
+    distinct: set[str] = set()
+    for row_id, head, body in rows:
+        if kind is INSIGHT:
+            head, _, rest = head.lstrip().partition("\n")
+            body = f"{rest} {body}"
+        head_words, body_words = analysis.words(head), analysis.words(body)
+        distinct.update(head_words, body_words)
+        analysed.append((row_id, analysis.index_terms(head_words), analysis.index_terms(body_words)))
+    return Entries(analysed, sorted((analysis.whole_term(word), word.casefold()) for word in distinct))
+
+
+def _write(db: sqlite3.Connection, kind: Kind, row_ids: list[int], entries: Entries) -> None:
+    ids = id_list(row_ids)
+    stale: list[Row] = db.execute(
+        f"SELECT rowid, head, body FROM {kind.search_table} WHERE rowid IN ({ids})"
+    ).fetchall()
+    db.executemany(f"DELETE FROM {kind.search_table} WHERE rowid = ?", (row[:1] for row in stale))
+    db.executemany(f"INSERT INTO {kind.search_table} (rowid, head, body) VALUES (?, ?, ?)", entries.rows)
+    db.executemany(f"INSERT OR IGNORE INTO search_words VALUES ('{kind.name}', ?, ?)", entries.vocabulary)
+    db.executemany(
+        f"DELETE FROM search_words WHERE kind = '{kind.name}' AND term = ? "
+        f"AND NOT EXISTS (SELECT 1 FROM {kind.search_table}(?))",
+        ((term, f'"{term}"') for term in {term for _, head, body in stale for term in (head + body).split()}),
+    )
+    db.execute(
+        "UPDATE search_totals SET row_count = row_count + ?, term_count = term_count + ? WHERE kind = ?",
+        (len(entries.rows) - len(stale), _term_count(entries.rows) - _term_count(stale), kind.name),
+    )
+    db.execute(f"DELETE FROM unindexed WHERE kind = ? AND row_id IN ({ids})", (kind.name,))
+
+
+def _term_count(rows: list[Row]) -> int:
+    return sum(head.count(" ") + body.count(" ") for _, head, body in rows)

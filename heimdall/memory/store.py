@@ -1,0 +1,200 @@
+"""Opening a store, transactions, and SQLite's failures in plain words."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import stat
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+
+from heimdall.base.errors import HeimdallError, describe
+from heimdall.memory import schema
+
+BUSY_TIMEOUT_SECONDS = 60.0
+# Up to this size, reading every page before a write costs about a millisecond.
+_VERIFY_UP_TO_BYTES = 512 << 10
+_CANNOT_WRITE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+@contextmanager
+def open_store(
+    path: str, *, create: bool = False, timeout: float = BUSY_TIMEOUT_SECONDS, verify: bool = True
+) -> Iterator[sqlite3.Connection]:
+    """A connection to an up-to-date store. Every SQLite failure inside the block becomes a HeimdallError.
+
+    Without `create`, a missing store reads as an empty one, and one that cannot be written to is still readable.
+    `timeout` is how many seconds each write waits for other writers. `verify=False` lets a damaged store be opened.
+    """
+    try:
+        if create:
+            _create_file(path)
+        with closing(_open(path, create, timeout, verify)) as db:
+            yield db
+    except sqlite3.Error as error:
+        raise HeimdallError(_explain(error, path)) from error
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[None]:
+    """All or nothing; joins a transaction that is open. `DEFERRED` is for reading one consistent state.
+
+    A write takes its lock first, because SQLite does not wait when a reader has to become a writer.
+    """
+    if db.in_transaction:
+        yield
+        return
+    db.execute(f"BEGIN {mode}")
+    try:
+        yield
+        db.commit()
+    except BaseException:
+        db.rollback()
+        raise
+
+
+def insert(db: sqlite3.Connection, statement: str, values: Sequence[object]) -> int:
+    """Run an INSERT and return the new row's id."""
+    return db.execute(statement, values).lastrowid or 0
+
+
+def cannot_write_now(error: sqlite3.Error) -> bool:
+    return _code(error) in (*_CANNOT_WRITE, sqlite3.SQLITE_BUSY)
+
+
+def _create_file(path: str) -> None:
+    if os.path.lexists(path):
+        return
+    try:
+        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+    except OSError as error:
+        if not os.path.lexists(path):
+            raise HeimdallError(f"cannot create {path}: {describe(error)}") from error
+
+
+def _open(path: str, create: bool, timeout: float, verify: bool) -> sqlite3.Connection:
+    try:
+        info = os.stat(path)
+    except OSError as error:
+        if create or not isinstance(error, FileNotFoundError):
+            raise HeimdallError(f"cannot open the store: {describe(error)}") from error
+        return _private_store(None)
+    if not stat.S_ISREG(info.st_mode):
+        raise HeimdallError(f"{path} is not a regular file; name a store with --db")
+    if info.st_size == 1:  # SQLite takes one byte for an empty file, and would overwrite it.
+        raise HeimdallError(_damaged(path, "file is not a database"))
+    if not info.st_size and not create:
+        return _private_store(None)
+    try:
+        return _open_in_place(path, timeout, verify and info.st_size <= _VERIFY_UP_TO_BYTES)
+    except sqlite3.Error as error:
+        if create or _code(error) not in _CANNOT_WRITE:
+            raise
+    return _open_unwritable(path, timeout)
+
+
+def _open_in_place(path: str, timeout: float, verify: bool) -> sqlite3.Connection:
+    if _has_log(path):
+        # Closing a writable connection folds the log into the file, which must not happen to another tool's.
+        with closing(_connect(path, "mode=ro", timeout)) as reader:
+            schema.identify(reader, path)
+    db = _connect(path, "mode=rw", timeout)
+    try:
+        outdated = schema.identify(db, path) < schema.VERSION
+        if (verify or outdated) and (fault := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise HeimdallError(_damaged(path, fault.splitlines()[-1]))
+        db.execute("PRAGMA synchronous = FULL")
+        if outdated:
+            _upgrade(db, path, timeout)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _upgrade(db: sqlite3.Connection, path: str, timeout: float) -> None:
+    from heimdall.memory.location import hide_from_git
+
+    deadline = time.monotonic() + timeout
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            break
+        except sqlite3.OperationalError as error:  # This pragma does not always wait for a lock.
+            if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.005)
+    with transaction(db):
+        # Another process may have done the work while this one waited.
+        schema.migrate(db, schema.identify(db, path))
+        hide_from_git(path)
+
+
+def _open_unwritable(path: str, timeout: float) -> sqlite3.Connection:
+    """On a read-only or full disk SQLite cannot make its shared-memory file. With no log, it does not need one."""
+    db = _connect(path, "mode=ro" if _has_log(path) else "immutable=1", timeout)
+    try:
+        if schema.identify(db, path) == schema.VERSION:
+            return db
+    except BaseException:
+        db.close()
+        raise
+    with closing(db):
+        return _private_store(db)
+
+
+def _private_store(original: sqlite3.Connection | None) -> sqlite3.Connection:
+    """A store that vanishes when closed: empty, or a migrated copy."""
+    db = sqlite3.connect("", isolation_level=None)
+    db.text_factory = _decode
+    if original:
+        original.backup(db)
+    with transaction(db):
+        schema.migrate(db, 0)
+    return db
+
+
+def _connect(path: str, access: str, timeout: float) -> sqlite3.Connection:
+    address = "".join(chr(byte) if byte == ord("/") else f"%{byte:02x}" for byte in os.fsencode(os.path.abspath(path)))
+    db = sqlite3.connect(f"file://{address}?{access}", timeout=timeout, isolation_level=None, uri=True)
+    db.text_factory = _decode
+    return db
+
+
+def _decode(stored: bytes) -> str:
+    """Other programs can store bytes that are not UTF-8."""
+    return stored.decode("utf-8", "backslashreplace")
+
+
+def _has_log(path: str) -> bool:
+    try:
+        return os.path.getsize(os.path.realpath(path) + "-wal") > 0
+    except OSError:
+        return False
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _damaged(path: str, fault: str) -> str:
+    return (
+        f"{path} is damaged or not a database ({fault}); it was left untouched. "
+        "Run `heimdall-memory check`, or restore a copy"
+    )
+
+
+def _explain(error: sqlite3.Error, path: str) -> str:
+    code = _code(error)
+    if code in _DAMAGED:
+        return _damaged(path, str(error))
+    if code == sqlite3.SQLITE_BUSY:
+        return f"{path} is locked by another process; try again"
+    if code in _CANNOT_WRITE:
+        return f"{path}: {error}; check that the disk is not full and that the file and its folder are writable"
+    if "fts5" in str(error) and "no such module" in str(error):
+        return f"{path} needs SQLite's FTS5, which this Python lacks; use another Python"
+    return f"{path}: {error}; run `heimdall-memory check`"
