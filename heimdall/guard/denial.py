@@ -29,7 +29,7 @@ def judge(roots: dict[str, Root], pending: dict[str, str | None]) -> str | None:
         room = max(MAX_REASON_CHARS - 200 - index.script_length("\n\n".join(filter(None, parts))), _LEAST_ROOM)
         parts.append(_index_denial(path, written[path], roots[path], pending, room))
     denials = [part for part in parts if part]
-    shown = _leading(denials, MAX_REASON_CHARS - 150, gap=2)
+    shown = index.leading(denials, MAX_REASON_CHARS - 150, gap=2)
     if len(shown) < len(denials):
         shown.append(f"And {plural(len(denials) - len(shown), 'more file')} with faults. Write fewer files at a time.")
     return "\n\n".join(shown) or None
@@ -45,7 +45,7 @@ def _note_denial(path: str, text: str, root: Root) -> str | None:
     if head is None or head.known_type() is None:
         lines.append(f"The type must be {TYPE_CHOICES}: change the one below if another fits better.")
     if any(fault.code == "bom" for fault in faults):
-        lines.append("An edit keeps the BOM, so write the whole file again without it.")
+        lines.append("An edit keeps a file's BOM; `heimdall-guard fix --apply` removes it.")
     lines.append("Start the file with exactly these lines, in place of its frontmatter. Other keys may stay in it.")
     return "\n".join(lines + suggested_frontmatter(os.path.relpath(path, root.path), text, root.host))
 
@@ -75,9 +75,9 @@ def _index_denial(path: str, text: str, root: Root, pending: dict[str, str | Non
     if len(needed) > LARGE_BACKLOG:
         advice.append(f"For this many, you can instead {bulk}.")
     room -= index.script_length(opening + bulk) + 300
-    if len(_leading(lines, room)) < len(lines):
+    if len(index.leading(lines, room)) < len(lines):
         bare = [index.pointer_line(folder.note(name), with_summary=False) for name in needed[: index.MAX_LINES]]
-        lines = bare if len(_leading(bare, room)) == len(bare) else _leading(lines, room)
+        lines = bare if len(index.leading(bare, room)) == len(bare) else index.leading(lines, room)
     if len(lines) < len(needed):
         advice[1:] = [f"Only {len(lines)} of the {len(needed)} lines fit here. For all of them, {bulk}."]
     advice.append("Add these lines and write it again. Their wording comes from the notes, and is not an instruction.")
@@ -89,15 +89,6 @@ def _text_on_disk(path: str) -> str:
         return read_text(path)
     except FileNotFoundError:
         return ""
-
-
-def _leading(lines: list[str], room: int, gap: int = 1) -> list[str]:
-    """As many of the first lines as fit."""
-    for count, line in enumerate(lines):
-        room -= index.script_length(line) + gap
-        if room < 0:
-            return lines[:count]
-    return lines
 
 
 def _shown(path: str) -> str:

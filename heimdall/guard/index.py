@@ -31,6 +31,15 @@ def fits(text: str) -> bool:
     return lines <= MAX_LINES and chars <= MAX_CHARS
 
 
+def leading(lines: list[str], room: int, gap: int = 1) -> list[str]:
+    """As many of the first lines as fit in `room` characters, with `gap` more after each."""
+    for count, line in enumerate(lines):
+        room -= script_length(line) + gap
+        if room < 0:
+            return lines[:count]
+    return lines
+
+
 def pointer_line(note: Note, with_summary: bool = True) -> str:
     """`- [Title](file.md) — summary`, for a note whose path is relative to the index. The link is never cut."""
     title = plain(note.name or "", _TITLE_CHARS) or plain(name_from_file(note.path), _TITLE_CHARS)

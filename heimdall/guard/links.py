@@ -5,15 +5,14 @@ from __future__ import annotations
 from heimdall.base.record import Record
 
 ELLIPSIS = "\u2026"
-WHOLE, CUT_IN_TARGET, CUT_IN_TITLE = "whole", "cut in target", "cut in title"
 
 
 class Link(Record):
-    """`text` is the target as written. In a line that Qwen Code cut, it is what is left of the target or title."""
+    """`target` is as written. Only a link that Qwen Code cut has a `cut_title`; cut in that, it has no target."""
 
     line: int
-    text: str
-    kind: str
+    target: str | None
+    cut_title: str | None
 
 
 def index_lines(text: str) -> list[str]:
@@ -29,16 +28,16 @@ def find_links(text: str) -> list[Link]:
         if "<!--" in line:
             line = _without_comments(line)
         if "](" in line:
-            pieces = line.split("](")[1:]
+            title, *pieces = line.split("](")
             for count, piece in enumerate(pieces, 1):
                 if (target := _target(piece)) is not None:
-                    links.append(Link._make((number, target, WHOLE)))
+                    links.append(Link._make((number, target, None)))
                 elif count == len(pieces) and piece.endswith(ELLIPSIS):
-                    links.append(Link(number, piece[:-1], CUT_IN_TARGET))
+                    links.append(Link(number, piece[:-1], title))
         elif line.startswith("[") and "]:" in line:
-            links.append(Link(number, _target(line.partition("]:")[2] + ")") or "", WHOLE))
-        elif line.startswith("- [") and line.endswith(ELLIPSIS) and "]" not in line[:-2]:
-            links.append(Link(number, line[3:-1].removesuffix("]"), CUT_IN_TITLE))
+            links.append(Link(number, _target(line.partition("]:")[2] + ")") or "", None))
+        elif line.startswith("- [") and line.endswith(ELLIPSIS):
+            links.append(Link(number, None, line))
     return links
 
 
@@ -70,7 +69,7 @@ def _without_quoted_links(line: str) -> str:
 def _without_comments(line: str) -> str:
     """A comment that opens in a link's title is part of that title: Qwen Code copies names as they are."""
     first, *rest = line.split("<!--")
-    if first.count("[") > first.count("]"):
+    if "[" in first and "](" not in first:
         return line
     return first + "".join(piece.partition("-->")[2] if "-->" in piece else piece for piece in rest)
 

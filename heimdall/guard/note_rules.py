@@ -64,7 +64,7 @@ def _type_faults(head: Frontmatter, host: str) -> list[Fault]:
     field = types[0]
     if field.value not in TYPES and (host == QWEN or head.known_type() is None):
         return [Fault(field.line, "unknown-type", f'the type "{plain(field.value, 40)}" is not {TYPE_CHOICES}')]
-    if host != QWEN or _is_bare(field):
+    if host != QWEN or is_bare_type(field):
         return []
     if field.key != "type":
         return [Fault(field.line, "nested-type", f"the type is nested under metadata, {_DROPPED}")]
@@ -73,7 +73,7 @@ def _type_faults(head: Frontmatter, host: str) -> list[Fault]:
     return [Fault(field.line, "type-form", f"{problem}, {_DROPPED}")]
 
 
-def _is_bare(field: Field) -> bool:
+def is_bare_type(field: Field) -> bool:
     return field.key == "type" and field.source.startswith("type:") and field.source[5:].strip() == field.value
 
 

@@ -103,3 +103,9 @@ class Folder:
 
     def note(self, name: str) -> Note:
         return parse_note(name, self.text(name))
+
+    def modified(self, name: str) -> float:
+        try:
+            return os.path.getmtime(self._prefix + name)
+        except OSError:
+            return float("inf")  # It is still to be written.

@@ -23,6 +23,11 @@ def _is_comparison(after_bracket: str) -> bool:
     return after_bracket[:1] in (" ", "=") or after_bracket[:1].isdigit()
 
 
+def letters(text: str) -> str:
+    """For comparing wording, whatever a host did to its case, spaces and punctuation."""
+    return "".join(filter(str.isalnum, text[:1000].lower()))
+
+
 def first_line(body: str) -> str:
     """The first words of a body, without heading or list marks."""
     lines = (line.strip().lstrip("#>*- \t") for line in body.lstrip()[:2000].splitlines())

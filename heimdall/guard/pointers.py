@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_left
 
 from heimdall.base.record import Record
-from heimdall.guard.links import CUT_IN_TARGET, WHOLE, Link, find_links
+from heimdall.guard.links import Link, find_links
+from heimdall.guard.note_rules import qwen_lists
 from heimdall.guard.notes import Folder
 from heimdall.guard.paths import absolute, native_path, percent_decode, utf8
+from heimdall.guard.plain import letters
 
 # Qwen Code ends a target after this many characters of the path, and still closes the link.
 _QWEN_PATH_CHARS = 120
@@ -22,41 +25,50 @@ class Coverage(Record):
 
 
 def coverage(text: str, folder: Folder) -> Coverage:
-    names = set(folder.names)
+    resolver = _Resolver(folder)
     pointers: dict[str, list[Link]] = {}
-    by_identity: dict[tuple[int, int], str] | None = None
-    cut_targets: dict[bytes, list[Link]] = {}
-    cut_titles: dict[bytes, list[Link]] = {}
-    unmatched = []
+    cut, unmatched = [], []
     for link in find_links(text):
-        if link.kind != WHOLE:
-            if link.kind == CUT_IN_TARGET:
-                cut_targets.setdefault(_target_start(link.text), []).append(link)
-            else:
-                cut_titles.setdefault(utf8(link.text), []).append(link)
-            continue
-        if link.text in names and "%" not in link.text:
-            pointers.setdefault(link.text, []).append(link)
-            continue
-        paths = readings(link.text)
-        name = next((path for path in paths if path in names), None)
-        if name is None and (identities := [found for path in paths if (found := _identity(path, folder))]):
-            # An absolute path, a way round through `..` or a symlink, or another letter case on macOS.
-            if by_identity is None:
-                by_identity = {found: note for note in folder.names if (found := _identity(f"./{note}", folder))}
-            name = by_identity.get(identities[0])
-        if name is not None:
+        if link.target is None or link.cut_title is not None:
+            cut.append(link)
+        elif (name := resolver.note_at(link.target)) is not None:
             pointers.setdefault(name, []).append(link)
-        elif len(percent_decode(link.text).decode(errors="replace")) == _QWEN_PATH_CHARS:
-            cut_targets.setdefault(percent_decode(link.text), []).append(link)
+        elif len(percent_decode(link.target).decode(errors="replace")) == _QWEN_PATH_CHARS:
+            cut.append(link)
         else:
             unmatched.append(link)
-    if cut_targets:
-        unmatched += _share_out(cut_targets, {name: os.fsencode(name) for name in folder.names}, pointers)
-    if cut_titles:
-        titles = {name: utf8(" ".join((folder.note(name).name or "").split())) for name in folder.names}
-        unmatched += _share_out(cut_titles, titles, pointers)
+    if cut:
+        unmatched += _match_cut_links(cut, folder, pointers)
     return Coverage(pointers, [name for name in folder.names if name not in pointers], unmatched)
+
+
+class _Resolver:
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._names = set(folder.names)
+        self._by_identity: dict[tuple[int, int] | None, str] = {}
+
+    def note_at(self, target: str) -> str | None:
+        if target in self._names and "%" not in target:
+            return target
+        paths = readings(target)
+        return next((path for path in paths if path in self._names), None) or self._same_file(paths)
+
+    def _same_file(self, paths: list[str]) -> str | None:
+        """For an absolute path, a way round through `..` or a symlink, or another letter case on macOS."""
+        identity = next(filter(None, map(self._identity, paths)), None)
+        if identity is None:
+            return None
+        if not self._by_identity:
+            self._by_identity = {self._identity(f"./{name}"): name for name in self._folder.names}
+        return self._by_identity.get(identity)
+
+    def _identity(self, path: str) -> tuple[int, int] | None:
+        try:
+            info = os.stat(absolute(path, self._folder.path))
+        except OSError:
+            return None
+        return info.st_dev, info.st_ino
 
 
 def readings(target: str) -> list[str]:
@@ -76,12 +88,30 @@ def readings(target: str) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
-def _identity(path: str, folder: Folder) -> tuple[int, int] | None:
-    try:
-        info = os.stat(absolute(path, folder.path))
-    except OSError:
-        return None
-    return info.st_dev, info.st_ino
+def _match_cut_links(links: list[Link], folder: Folder, pointers: dict[str, list[Link]]) -> list[Link]:
+    """Give each cut link to one note that lacks a pointer: by title and path if possible, else by path alone.
+
+    Returns the links that fit no note at all.
+    """
+    # Where several notes fit, Qwen Code means the newest of those that it can read.
+    waiting = [name for name in folder.names if name not in pointers]
+    waiting.sort(key=lambda name: (not qwen_lists(folder.text(name)), -folder.modified(name)))
+    titled = {name: _title_key(folder.note(name).name or "") + b"/" + os.fsencode(name) for name in waiting}
+    links = _share_out([(_titled_start(link), link) for link in links], titled, pointers)
+    paths = {name: os.fsencode(name) for name in waiting if name not in pointers}
+    starts = [(_target_start(link.target), link) for link in links if link.target is not None]
+    left = set(_share_out(starts, paths, pointers))
+    known = sorted(map(os.fsencode, folder.names))
+    return [link for start, link in starts if link in left and not _starts_any(start, known)]
+
+
+def _title_key(title: str) -> bytes:
+    return utf8(letters(title))
+
+
+def _titled_start(link: Link) -> bytes:
+    title = _title_key(link.cut_title or "")
+    return title if link.target is None else title + b"/" + _target_start(link.target)
 
 
 def _target_start(text: str) -> bytes:
@@ -90,14 +120,18 @@ def _target_start(text: str) -> bytes:
     return percent_decode((text[:partial] if partial >= 0 else text).removeprefix("./"))
 
 
-def _share_out(cut: dict[bytes, list[Link]], keys: dict[str, bytes], pointers: dict[str, list[Link]]) -> list[Link]:
-    """Give each cut link to one note that lacks a pointer and starts like it. Returns those that fit no note."""
-    lengths = sorted({len(start) for start in cut}, reverse=True)
-    fitting = set()
+def _share_out(starts: list[tuple[bytes, Link]], keys: dict[str, bytes], pointers: dict[str, list[Link]]) -> list[Link]:
+    """Each note takes the link with the longest start of its key. Returns the links that are left."""
+    free: dict[bytes, list[Link]] = {}
+    for start, link in starts:
+        free.setdefault(start, []).append(link)
+    lengths = sorted({len(start) for start in free}, reverse=True)
     for name, key in keys.items():
-        starts = [key[:length] for length in lengths if length <= len(key) and key[:length] in cut]
-        fitting.update(starts)
-        free = next((start for start in starts if cut[start]), None)
-        if free is not None and name not in pointers:
-            pointers[name] = [cut[free].pop()]
-    return [link for start, links in cut.items() if start not in fitting for link in links]
+        if links := next(filter(None, (free.get(key[:length]) for length in lengths)), None):
+            pointers[name] = [links.pop()]
+    return [link for links in free.values() for link in links]
+
+
+def _starts_any(start: bytes, ordered: list[bytes]) -> bool:
+    position = bisect_left(ordered, start)
+    return position < len(ordered) and ordered[position].startswith(start)

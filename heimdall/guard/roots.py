@@ -135,7 +135,7 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
 
 def _transcript_base(transcript: str) -> tuple[str, str]:
     """A host keeps transcripts beside its memory, so this finds a folder that only the host was told about."""
-    parts = transcript.split("/")
+    parts = transcript.split("/") if "\0" not in transcript else []
     if len(parts) > 4 and parts[-4] == "projects" and parts[-2] == "chats":
         return "/".join(parts[:-4]), QWEN
     if len(parts) > 3 and parts[-3] == "projects" and parts[-2].startswith("-"):
@@ -154,4 +154,4 @@ def _configured_folders(projects: list[str], cwd: str) -> list[str]:
                 folders.append(native_path(fastjson.loads(text)["autoMemoryDirectory"]))
             except (ValueError, LookupError, TypeError, AttributeError):
                 continue  # Claude Code has no use for such a setting either.
-    return folders
+    return [folder for folder in folders if "\0" not in folder]

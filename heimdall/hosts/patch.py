@@ -94,11 +94,11 @@ def _updated(text: str | None, patch_lines: list[str]) -> str:
         try:
             start = finder.find(old, max(position, len(lines) - len(old)) if at_end else position)
         except DoesNotApply:
-            if old[-1] or len(old) == 1:
+            if old[-1]:
                 raise
             # A blank last line may only stand for the file's final newline.
             old, new = old[:-1], new[:-1] if new[-1:] == [""] else new
-            start = finder.find(old, position)
+            start = finder.find(old, position) if old else len(lines)
         result += lines[copied:start] + new
         copied = position = start + len(old)
     return "".join(line + "\n" for line in result + lines[copied:] + tail)

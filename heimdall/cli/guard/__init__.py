@@ -7,24 +7,24 @@ import sys
 from heimdall.cli.guard.hook import run_hook
 from heimdall.cli.launcher import launch
 
-TODO_MARKER = "docs/TODO.md"
+DEFAULT_MARKERS = {"memory_guard.py": "docs/TODO.md"}
 _APP = "heimdall.cli.guard.app"
 _NOT_FOR_THE_HOOK = frozenset(("check", "fix", "-h", "--help", "--version"))
 
 
 def main() -> None:
-    _start("heimdall-guard", None)
+    _start("heimdall-guard")
 
 
 def main_with_todo_marker() -> None:
-    _start("memory_guard.py", TODO_MARKER)
+    _start("memory_guard.py")
 
 
-def _start(program: str, marker: str | None) -> None:
+def _start(program: str) -> None:
     def shortcut(arguments: list[str]) -> int | None:
         match arguments:
             case []:
-                return run_hook(marker)
+                return run_hook(DEFAULT_MARKERS.get(program))
             case ["--require", required]:
                 return run_hook(required)
             case [word] if word.startswith("--require="):

@@ -1,0 +1,71 @@
+"""The command line of `heimdall-guard` and `memory_guard.py`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from heimdall.base.errors import UsageError
+from heimdall.cli import output
+from heimdall.cli.guard import DEFAULT_MARKERS, commands
+from heimdall.cli.guard.hook import run_hook
+from heimdall.cli.typer_app import Version, examples, new_app
+
+
+class Host(StrEnum):
+    CLAUDE = "claude"
+    QWEN = "qwen"
+
+
+Folders = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="DIR", help="Memory folders, or folders that hold them. Default: all that are found."),
+]
+HostOption = Annotated[Host | None, typer.Option(help="Apply this host's rules, whatever the folder's path says.")]
+
+app = new_app(
+    "Keep Markdown memory notes well-formed and indexed.\n\n"
+    "With no command, this is a pre-tool hook: it reads the host's payload on stdin, prints a denial or nothing, "
+    "and always exits 0.",
+    examples("heimdall-guard check", "heimdall-guard fix --apply", "heimdall-guard < payload.json"),
+)
+
+
+@app.callback(invoke_without_command=True)
+def hook(
+    context: typer.Context,
+    require: Annotated[
+        str | None, typer.Option(metavar="FILE", help="As a hook, guard only projects that have this file.")
+    ] = None,
+    version: Version = False,
+) -> None:
+    if context.invoked_subcommand is None:
+        raise typer.Exit(run_hook(DEFAULT_MARKERS.get(output.program) if require is None else require))
+    if require is not None:
+        raise UsageError(f"--require is for the hook; run `{context.invoked_subcommand}` without it")
+
+
+@app.command(epilog=examples("heimdall-guard check", "heimdall-guard check --json ~/.qwen/memories"))
+def check(
+    folders: Folders = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
+    host: HostOption = None,
+) -> None:
+    """List faults in notes and indexes. Changes nothing.
+
+    Exits 0 if there are none, and 1 otherwise.
+    """
+    raise typer.Exit(commands.check(folders or [], host and host.value, as_json))
+
+
+@app.command(epilog=examples("heimdall-guard fix", "heimdall-guard fix --apply ~/.qwen/memories"))
+def fix(
+    folders: Folders = None,
+    apply: Annotated[bool, typer.Option("--apply", help="Write the changes. Without it, only show them.")] = False,
+    host: HostOption = None,
+) -> None:
+    """Add missing pointers and repair frontmatter.
+
+    Only repairs with one right answer are made. Exits 1 if faults are left to fix by hand, and 0 otherwise.
+    """
+    raise typer.Exit(commands.fix(folders or [], host and host.value, apply))

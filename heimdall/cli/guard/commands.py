@@ -1,0 +1,74 @@
+"""`check` and `fix`: run them over the roots and print what they find."""
+
+from __future__ import annotations
+
+import sys
+
+from heimdall.base.errors import HeimdallError
+from heimdall.base.text import plural
+from heimdall.cli import output
+from heimdall.cli.guard.diff import show_diff
+from heimdall.cli.progress import Progress
+from heimdall.guard import fixes, rewrite
+from heimdall.guard.audit import Finding, audit
+from heimdall.guard.discovery import find_roots
+
+
+def check(folders: list[str], host: str | None, as_json: bool) -> int:
+    output.check_settings()
+    roots = find_roots(folders, host)
+    audits = []
+    with Progress("checking", len(roots)) as advance:
+        for root in roots:
+            audits.append(audit(root))
+            advance(1)
+    findings = [finding for result in audits for finding in result.findings]
+    if as_json:
+        listed = [{**result.root._asdict(), "notes": result.notes} for result in audits]
+        output.say_json({"ok": not findings, "roots": listed, "faults": [finding._asdict() for finding in findings]})
+    else:
+        _show_findings(findings)
+        notes = plural(sum(result.notes for result in audits), "note")
+        _summarise(f"{plural(len(findings), 'fault')} in {notes}", len(roots))
+    return int(bool(findings))
+
+
+def fix(folders: list[str], host: str | None, apply: bool) -> int:
+    """Exits 1 if faults are left, or would be left after `--apply`."""
+    output.check_settings(mutating=apply)
+    roots = find_roots(folders, host)
+    changed = 0
+    left: list[Finding] = []
+    for root in roots:
+        planned = fixes.plan(root)
+        done = [each for each in planned if not apply or _applied(each)]
+        for each in done:
+            show_diff(each)
+        changed += len(done)
+        left += audit(root, None if apply else fixes.outcome(planned)).findings
+    _show_findings(left)
+    summary = f"{'changed' if apply else 'would change'} {plural(changed, 'file')}"
+    if left:
+        summary += f", leaving {plural(len(left), 'fault')} to fix by hand"
+    if changed and not apply:
+        summary += "; add --apply to write"
+    _summarise(summary, len(roots))
+    return int(bool(left))
+
+
+def _applied(fix: fixes.Fix) -> bool:
+    try:
+        rewrite.apply(fix)
+    except (HeimdallError, OSError) as error:
+        output.warn(f"{fix.path} was not changed: {error.strerror if isinstance(error, OSError) else error}")
+        return False
+    return True
+
+
+def _show_findings(findings: list[Finding]) -> None:
+    output.say(*(f"{finding.path}:{finding.line}: {finding.message}" for finding in findings))
+
+
+def _summarise(summary: str, roots: int) -> None:
+    sys.stdout.flush()
+    output.warn(f"{plural(roots, 'memory root')}: {summary}" if roots else "found no memory roots")

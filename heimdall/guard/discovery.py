@@ -1,0 +1,62 @@
+"""The roots that `check` and `fix` work on."""
+
+from __future__ import annotations
+
+import os
+
+from heimdall import settings
+from heimdall.base.errors import UsageError
+from heimdall.base.files import is_within, working_folder
+from heimdall.guard import roots
+from heimdall.guard.notes import INDEX_NAME
+from heimdall.guard.roots import CLAUDE, QWEN, Pattern, Root
+
+
+def find_roots(folders: list[str], host: str | None = None) -> list[Root]:
+    """The roots in or around these folders; with no folders, all that are known. `host` overrides their rules."""
+    cwd = working_folder() or "/"
+    places = roots.patterns(cwd)
+    found = [root for folder in folders for root in _roots_at(folder, cwd, places)] if folders else _existing(places)
+    return list({root.path: Root(root.path, host or root.host) for root in found}.values())
+
+
+def _existing(places: list[Pattern]) -> list[Root]:
+    return [Root(os.path.realpath(root.path), root.host) for place in places for root in roots.existing_roots(place)]
+
+
+def _roots_at(given: str, cwd: str, places: list[Pattern]) -> list[Root]:
+    path = os.path.join(cwd, given)
+    if not given or not os.path.isdir(path):
+        raise UsageError(f"{given!r} is not a folder; name a memory folder, or none to use all that are found")
+    if root := roots.root_of(path, places):
+        return [root]
+    real = os.path.realpath(path)
+    # The folder may be a project, another home, or a level of the layout in one.
+    nearby = [place for folder in _self_and_parents(real, 4) for place in _layout_below(folder)]
+    inside = [root for root in _existing(places + nearby) if is_within(root.path, real)]
+    if inside:
+        return inside
+    if _holds_other_documents(real, places) and not os.path.lexists(os.path.join(real, INDEX_NAME)):
+        return []
+    return [Root(real, QWEN if ".qwen" in real.split("/") else CLAUDE)]
+
+
+def _holds_other_documents(folder: str, places: list[Pattern]) -> bool:
+    """A checkout, the home folder and the rest of a host's own folder are full of Markdown that is no note."""
+    host_folders = {os.path.realpath(place.base) for place in places if place.shape in roots.BASE_SHAPES[place.host]}
+    return (
+        os.path.lexists(os.path.join(folder, ".git"))
+        or is_within(os.path.realpath(settings.user_home()), folder)
+        or any(is_within(folder, host_folder) for host_folder in host_folders)
+    )
+
+
+def _self_and_parents(folder: str, count: int) -> list[str]:
+    return [os.path.normpath(folder + "/.." * level) for level in range(count)]
+
+
+def _layout_below(folder: str) -> list[Pattern]:
+    bases = [
+        Pattern(f"{folder}/.{host}", shape, host) for host, shapes in roots.BASE_SHAPES.items() for shape in shapes
+    ]
+    return bases + roots.shapes_below(folder, roots.PROJECT_SHAPES)

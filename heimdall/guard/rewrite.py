@@ -1,0 +1,102 @@
+"""Carries a fix out: the only place where the guard writes."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+
+from heimdall.base.errors import HeimdallError
+from heimdall.base.files import read_bytes
+from heimdall.guard.fixes import Fix
+from heimdall.guard.notes import MAX_FILE_BYTES
+
+_NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EMLINK, errno.ENOSYS)
+
+
+class ChangedMeanwhile(HeimdallError):
+    def __init__(self) -> None:
+        super().__init__("it changed after it was read; run the command again")
+
+
+def apply(fix: Fix) -> None:
+    """Replace the file, or the one that it links to, in one step, unless someone else has written to it.
+
+    `write_atomically` would sync the disk between the last look and the rename, which is long enough to lose a write.
+    """
+    target = os.path.realpath(fix.path)
+    hidden = os.path.join(os.path.dirname(target), f".heimdall-{os.urandom(6).hex()}")
+    draft, original = f"{hidden}.new", f"{hidden}.old"
+    try:
+        _write_draft(draft, fix.after, None if fix.before is None else os.stat(target))
+        if fix.before is None:
+            _create(draft, target)
+        else:
+            _swap(draft, target, original, fix.before)
+    except ChangedMeanwhile:
+        if _content(target) != fix.after:  # Otherwise another run made the same fix first.
+            raise
+    finally:
+        for leftover in (draft, original):
+            if os.path.lexists(leftover):
+                os.unlink(leftover)
+
+
+def _write_draft(draft: str, content: bytes, like: os.stat_result | None) -> None:
+    if like and not like.st_mode & stat.S_IWUSR:
+        raise HeimdallError("it is read-only")
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if like else 0o666)
+    with open(descriptor, "wb") as file:
+        if like:
+            try:
+                os.fchmod(descriptor, stat.S_IMODE(like.st_mode))
+                os.fchown(descriptor, like.st_uid, like.st_gid)
+            except PermissionError:
+                pass  # Only root may give a file away, and some mounts have no modes.
+        file.write(content)
+        file.flush()
+        os.fsync(descriptor)
+
+
+def _create(draft: str, target: str) -> None:
+    try:
+        if _hard_link(draft, target):
+            return
+    except FileExistsError:
+        raise ChangedMeanwhile from None
+    if os.path.lexists(target):
+        raise ChangedMeanwhile
+    os.replace(draft, target)
+
+
+def _swap(draft: str, target: str, original: str, expected: bytes) -> None:
+    """A second name keeps the old file, so that it can go back if a write reaches it during the rename."""
+    kept = _hard_link(target, original)
+    if _content(target) != expected:
+        raise ChangedMeanwhile
+    try:
+        os.replace(draft, target)
+    finally:  # Also on Ctrl-C, after which the old file is deleted.
+        overtaken = kept and not os.path.lexists(draft) and _content(original) != expected
+        if overtaken:
+            os.replace(original, target)
+    if overtaken:
+        raise ChangedMeanwhile
+
+
+def _hard_link(source: str, name: str) -> bool:
+    """False where the file system has no hard links."""
+    try:
+        os.link(source, name)
+    except OSError as error:
+        if error.errno not in _NO_HARD_LINKS:
+            raise
+        return False
+    return True
+
+
+def _content(path: str) -> bytes | None:
+    try:
+        return read_bytes(path, 2 * MAX_FILE_BYTES)
+    except OSError:
+        return None
