@@ -1,0 +1,68 @@
+"""One event: a payload on stdin, and one answer or nothing on stdout."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from heimdall.base import fastjson
+from heimdall.cli import output
+from heimdall.hosts.hook import dispatch
+from heimdall.hosts.hook.events import Event, guess_host
+from heimdall.hosts.hook.parts import Parts, explain
+from heimdall.hosts.hook.payload import read_payload
+from heimdall.hosts.profiles import HOSTS
+
+PAYLOAD_SECONDS = 2.0
+_REPORT_SECONDS = 0.5
+
+
+def run_hook(host: str | None) -> int:
+    if os.isatty(0):
+        output.warn("this is a hook that reads a payload on stdin; `heimdall-setup install` wires it into an agent")
+        return 0
+    # Whatever a part may print, the host must find nothing but the answer.
+    sys.stdout = sys.stderr
+    try:
+        payload = read_payload(0, PAYLOAD_SECONDS)
+    except Exception as error:
+        _report(host or "", "", [("payload", explain(error))])
+        return 0
+    event = Event(HOSTS[host] if host else guess_host(payload), payload)
+    parts = Parts(dispatch.seconds_for(event))
+    failures = []
+    try:
+        if answer := dispatch.answer(event, parts):
+            _send(answer)
+    except Exception as error:
+        failures.append(("answer", explain(error)))
+    _report(event.host.name, event.name, parts.failures() + failures)
+    return 0
+
+
+def run_follow_up(host: str, session: str, store: str) -> int:
+    from heimdall.hosts.hook.capture import follow_up
+
+    try:
+        follow_up(host, session, store)
+    except Exception as error:
+        _report(host, "follow-up", [("memory", explain(error))])
+    return 0
+
+
+def _send(answer: dict[str, object]) -> None:
+    with open(1, "wb", closefd=False) as stdout:
+        stdout.write(fastjson.dumps(answer).encode() + b"\n")
+
+
+def _report(host: str, event: str, failures: list[tuple[str, str]]) -> None:
+    """The log is under the same home folder that may have caused the failure, so it gets a deadline too."""
+    if not failures:
+        return
+    from heimdall.hosts.hook.failures import log_failures
+
+    for part, message in failures:
+        output.warn(f"{part}: {message}")
+    logging = Parts(_REPORT_SECONDS)
+    logging.start("log", lambda: log_failures(host, event, failures))
+    logging.finish()

@@ -1,0 +1,75 @@
+"""The command line of `heimdall-setup`."""
+
+from typing import Annotated
+
+import typer
+
+from heimdall.cli.setup import changing
+from heimdall.cli.setup.choices import HostName, ShellName
+from heimdall.cli.typer_app import Version, examples, new_app
+
+app = new_app(
+    "Wire Heimdall into coding agents and shells, check it, and take it out again.",
+    examples("heimdall-setup install", "heimdall-setup doctor", "heimdall-setup uninstall"),
+)
+
+Hosts = Annotated[list[HostName] | None, typer.Option("--host", help="Only this host. May be repeated.")]
+Project = Annotated[bool, typer.Option("--project", help="The current project's settings, in place of the user's.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Write without asking.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", "-n", help="Show the changes and write nothing.")]
+
+
+@app.callback()
+def setup(_version: Version = False) -> None:
+    pass
+
+
+@app.command(
+    epilog=examples(
+        "heimdall-setup install --dry-run",
+        "heimdall-setup install --host claude --mcp --yes",
+        "heimdall-setup install --shell zsh --no-hosts",
+    )
+)
+def install(
+    hosts: Hosts = None,
+    project: Project = False,
+    mcp: Annotated[bool, typer.Option("--mcp", help="Also register the memory MCP server.")] = False,
+    shells: Annotated[
+        list[ShellName] | None,
+        typer.Option("--shell", help="Also add completions and a quiet health check to this shell. May be repeated."),
+    ] = None,
+    no_hosts: Annotated[bool, typer.Option("--no-hosts", help="With --shell: leave the agents alone.")] = False,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Add hooks, skills and a sub-agent to installed hosts."""
+    request = changing.Request(list(hosts or ()), list(shells or ()), project, yes, dry_run)
+    raise typer.Exit(changing.install(request, with_mcp=mcp, with_hosts=not no_hosts))
+
+
+@app.command(epilog=examples("heimdall-setup uninstall", "heimdall-setup uninstall --host codex --yes"))
+def uninstall(
+    hosts: Hosts = None,
+    project: Project = False,
+    shells: Annotated[list[ShellName] | None, typer.Option("--shell", help="Only this shell. May be repeated.")] = None,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Remove what install added. Memory and logs are kept."""
+    raise typer.Exit(changing.uninstall(changing.Request(list(hosts or ()), list(shells or ()), project, yes, dry_run)))
+
+
+@app.command(epilog=examples("heimdall-setup doctor", "heimdall-setup doctor --host claude --json"))
+def doctor(
+    hosts: Hosts = None,
+    project: Annotated[bool, typer.Option("--project", help="Only the current project's settings.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
+) -> None:
+    """Try each installed hook, and show recent failures.
+
+    Exits 1 when a hook does not work or none is installed.
+    """
+    from heimdall.cli.setup import checking
+
+    raise typer.Exit(checking.doctor(list(hosts or ()), project, as_json))

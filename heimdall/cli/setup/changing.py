@@ -1,0 +1,129 @@
+"""`install` and `uninstall`: plan, show, ask, write, and say what happened."""
+
+from __future__ import annotations
+
+import os
+import select
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from heimdall import settings
+from heimdall.base.errors import HeimdallError, UsageError
+from heimdall.base.text import plural
+from heimdall.cli import output
+from heimdall.cli.setup.preview import show_plan, show_refusal
+from heimdall.hosts.installation import command_path, commands_folder
+from heimdall.hosts.profiles import HOSTS
+from heimdall.hosts.setup import planners, shells
+from heimdall.hosts.setup.apply import Outcome, apply_install, apply_uninstall
+from heimdall.hosts.setup.layout import Layout, current_project, installed_hosts
+from heimdall.hosts.setup.plan import Plan
+
+_PIPED_ANSWER_SECONDS = 2
+_PRIVACY = (
+    "Your prompts and the agent's replies will be stored locally, in memory.db at the root of each git project,",
+    "with secrets masked. Nothing is sent anywhere. To store nothing, set HEIMDALL_NO_MEMORY=1.",
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    hosts: list[str]
+    shells: list[str]
+    in_project: bool
+    yes: bool
+    dry_run: bool
+
+
+def install(request: Request, with_mcp: bool, with_hosts: bool) -> int:
+    if not with_hosts and (request.hosts or request.in_project or with_mcp or not request.shells):
+        raise UsageError("--no-hosts needs --shell, and cannot go with --host, --project or --mcp")
+    output.check_settings(mutating=not request.dry_run)
+    if not os.path.exists(command_path("heimdall-hook")):
+        raise HeimdallError(f"heimdall-hook is not in {commands_folder()}; install Heimdall again")
+    project = _project(request)
+    hosts = [HOSTS[name] for name in request.hosts] or (installed_hosts(project) if with_hosts else [])
+    if not hosts and not request.shells:
+        raise HeimdallError(f"found no agent host; name one with --host {'|'.join(HOSTS)}")
+    plan = Plan()
+    for host in hosts:
+        planners.plan_host(plan, Layout(host, project), commands_folder())
+        if with_mcp:
+            planners.plan_mcp(plan, Layout(host, project), commands_folder())
+    for shell in request.shells:
+        shells.plan_shell(plan, shell, command_path("heimdall-sysmon"))
+        plan.steps_left.append(f"Open a new {shell} to use the completions.")
+    if hosts:
+        output.say(f"Hosts: {', '.join(dict.fromkeys(host.title for host in hosts))}")
+        plan.steps_left.append("Restart any agent that is running; `heimdall-setup doctor` then checks the hooks.")
+    show_plan(plan)
+    if hosts:
+        output.say("", *_PRIVACY)
+    code = _finish(plan, request, apply_install, "Nothing to change.")
+    if plan.steps_left:
+        output.say("", "Left to you:", *(f"  {step}" for step in dict.fromkeys(plan.steps_left)))
+    return code
+
+
+def uninstall(request: Request) -> int:
+    output.check_settings(mutating=not request.dry_run)
+    project = _project(request)
+    everything = not request.hosts and not request.shells
+    plan = Plan()
+    for name in HOSTS if everything else request.hosts:
+        planners.plan_host_removal(plan, Layout(HOSTS[name], project))
+    for shell in shells.SHELLS if everything and not project else request.shells:
+        shells.plan_shell_removal(plan, shell)
+    show_plan(plan)
+    code = _finish(plan, request, apply_uninstall, "Nothing to remove.")
+    if plan.changes() and not request.dry_run:
+        output.say(f"Your data is kept: each project's memory.db, and {settings.HOME.get()}.")
+    return code
+
+
+def _project(request: Request) -> str | None:
+    if not request.in_project:
+        return None
+    if project := current_project():
+        return project
+    raise UsageError("--project needs a project, and this is your home folder or a deleted one; cd into the project")
+
+
+def _finish(plan: Plan, request: Request, apply: Callable[[Plan], list[Outcome]], nothing_to_do: str) -> int:
+    outcomes: list[Outcome] = []
+    count = plural(len(plan.changes()), "file")
+    for refusal in plan.refusals:
+        show_refusal(refusal)
+    if not plan.changes():
+        output.say("Nothing was changed." if plan.refusals else nothing_to_do)
+    elif request.dry_run:
+        output.say(f"Dry run: {count} would change.")
+    else:
+        if not request.yes:
+            _confirm(f"Change {count}?")
+        outcomes = apply(plan)
+        _show_outcomes(outcomes)
+    return int(bool(plan.refusals) or any(outcome.failure for outcome in outcomes))
+
+
+def _confirm(question: str) -> None:
+    # An agent's shell may leave stdin open with no one behind it.
+    answer = ""
+    if sys.stdin.isatty() or select.select([sys.stdin], [], [], _PIPED_ANSWER_SECONDS)[0]:
+        sys.stdout.write(f"{question} [y/N] ")
+        sys.stdout.flush()
+        answer = sys.stdin.readline(100)
+        if not (sys.stdin.isatty() and answer):
+            output.say("")
+    if answer.strip().lower() not in ("y", "yes"):
+        raise HeimdallError("nothing was changed" + ("" if answer else "; to write without being asked, pass --yes"))
+
+
+def _show_outcomes(outcomes: list[Outcome]) -> None:
+    for outcome in outcomes:
+        if outcome.failure:
+            output.warn(f"{outcome.draft.path} {outcome.failure}")
+        elif outcome.backup:
+            output.say(f"Backup: {outcome.backup}")
+    output.say(f"Changed {plural(sum(not outcome.failure for outcome in outcomes), 'file')}.")

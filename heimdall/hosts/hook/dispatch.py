@@ -1,0 +1,93 @@
+"""From an event to its parts, and from what they say to one answer. Each event imports only what it needs."""
+
+from __future__ import annotations
+
+from heimdall import settings
+from heimdall.hosts import answers, guarding
+from heimdall.hosts.hook.events import Event
+from heimdall.hosts.hook.parts import Denial, Parts
+from heimdall.hosts.profiles import HOSTS
+
+DEADLINE_SECONDS = 4.0
+# Hosts wait for this event for as little as a second.
+SESSION_END_SECONDS = 0.8
+MAX_CONTEXT_CHARS = 3999
+
+_SHELL_TOOLS = {host.shell_tool for host in HOSTS.values()}
+_AGENT_TOOLS = {tool for host in HOSTS.values() for tool in host.agent_tools}
+
+
+def seconds_for(event: Event) -> float:
+    return SESSION_END_SECONDS if event.name == "SessionEnd" else DEADLINE_SECONDS
+
+
+def answer(event: Event, parts: Parts) -> dict[str, object] | None:
+    _start_parts(event, parts)
+    said = parts.finish()
+    if denial := next((text for text in said if isinstance(text, Denial)), None):
+        return answers.deny(event.name, str(denial))
+    context = _within_the_limit(said)
+    return answers.context(event.name, context) if context else None
+
+
+def _start_parts(event: Event, parts: Parts) -> None:
+    tool = event.text("tool_name")
+    match event.name:
+        case "PreToolUse" | "BeforeTool" if tool in _SHELL_TOOLS:
+            parts.start("gate", lambda: _gate_command(event))
+        case "PreToolUse" | "BeforeTool" if tool in _AGENT_TOOLS:
+            parts.start("gate", lambda: _gate_subagent(event))
+        case "PreToolUse" | "BeforeTool":
+            parts.start("guard", lambda: _guard(event))
+        case "SubagentStart" | "SubagentStop":
+            parts.start("gate", lambda: _count_subagent(event))
+        case "AfterTool" if tool in _AGENT_TOOLS:
+            parts.start("gate", lambda: _count_subagent(event))
+        case "UserPromptSubmit" | "BeforeAgent" | "Stop" | "AfterAgent":
+            from heimdall.hosts.hook import turns
+
+            (turns.stop if event.name in ("Stop", "AfterAgent") else turns.prompt)(event, parts)
+        case "SessionStart" | "SessionEnd":
+            from heimdall.hosts.hook import lifecycle
+
+            (lifecycle.session_start if event.name == "SessionStart" else lifecycle.session_end)(event, parts)
+
+
+def _guard(event: Event) -> str | None:
+    reason = guarding.denial_reason(event.payload)
+    return reason and Denial(reason)
+
+
+def _gate_command(event: Event) -> str | None:
+    from heimdall.hosts.hook.heavy_commands import heavy_commands
+
+    if not heavy_commands(event.shell_command) or settings.opted_out(settings.NO_GATE):
+        return None
+    from heimdall.hosts.hook.gating import judge_heavy_command
+
+    return judge_heavy_command(event)
+
+
+def _gate_subagent(event: Event) -> str | None:
+    if settings.opted_out(settings.NO_GATE):
+        return None
+    from heimdall.hosts.hook.gating import judge_subagent
+
+    return judge_subagent(event)
+
+
+def _count_subagent(event: Event) -> None:
+    if not settings.opted_out(settings.NO_GATE):
+        from heimdall.hosts.hook.subagents import note_return, note_start, note_stop
+
+        {"SubagentStart": note_start, "SubagentStop": note_stop, "AfterTool": note_return}[event.name](event)
+
+
+def _within_the_limit(blocks: list[str]) -> str:
+    """Whole blocks only: one that was cut would lose its closing marker."""
+    context = ""
+    for block in blocks:
+        longer = f"{context}\n{block}" if context else block
+        if len(longer) <= MAX_CONTEXT_CHARS:
+            context = longer
+    return context

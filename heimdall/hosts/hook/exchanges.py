@@ -1,0 +1,73 @@
+"""Pairing each prompt with its reply, once."""
+
+from __future__ import annotations
+
+from heimdall.base.secrets import mask_secrets
+from heimdall.hosts.hook.events import Event
+from heimdall.hosts.hook.markup import without_added_context
+from heimdall.hosts.hook.prompts import typed_prompt
+from heimdall.hosts.hook.state import SessionState
+from heimdall.hosts.profiles import QWEN
+
+MAX_TEXT_CHARS = 200_000
+_REMEMBERED_TURNS = 20
+
+
+def remember_prompt(event: Event, store: str | None, prompt: str) -> None:
+    """Outside a project there is nothing to keep, and an earlier prompt must not get this one's reply."""
+    state = SessionState(event.host.name, event.session)
+    if not (store and prompt) and not state.exists():
+        return
+    text = _kept(prompt) if store else ""
+    with state:
+        continues_a_turn = event.turn and event.turn == state.prompt.get("turn")
+        if not prompt:
+            if not continues_a_turn:
+                _close(state, event.turn)
+        elif not (continues_a_turn and event.host is QWEN and not event.text("submitted_prompt")):
+            state.prompt = {"text": text, "turn": event.turn, "store": store} if store else {}
+            if store:
+                state.shown.setdefault(store, [])
+
+
+def queue_exchange(event: Event, store: str | None) -> str | None:
+    """Move the waiting prompt and this reply to the outbox. Returns their store, or None if nothing waits."""
+    from heimdall.hosts.hook import outbox
+    from heimdall.hosts.hook.transcripts import turn_tokens
+
+    state = SessionState(event.host.name, event.session)
+    if event.text("agent_id") or not (store or state.exists()):
+        return None
+    reply = _kept(without_added_context(event.text("last_assistant_message") or event.text("prompt_response")))
+    tokens = turn_tokens(event.host.name, event.text("transcript_path"))
+    # Gemini CLI has no turn key, but names the prompt again. That also covers a prompt event that was missed.
+    repeated = _kept(typed_prompt(event))
+    turn = event.turn or _fingerprint(repeated)
+    with state:
+        waiting = state.prompt or ({"text": repeated, "store": store} if repeated and store else {})
+        is_late = turn in state.closed_turns and (not state.prompt or event.turn != waiting.get("turn"))
+        if not waiting or is_late:
+            return None
+        outbox.put(outbox.Exchange(waiting["store"], event.session, waiting["text"], reply, tokens))
+        state.prompt = {}
+        _close(state, turn)
+    return waiting["store"]
+
+
+def _close(state: SessionState, turn: str) -> None:
+    if turn and turn not in state.closed_turns:
+        state.closed_turns = [*state.closed_turns, turn][-_REMEMBERED_TURNS:]
+
+
+def _fingerprint(text: str) -> str:
+    import zlib
+
+    return f"{len(text)}:{zlib.crc32(text.encode(errors='backslashreplace')):08x}" if text else ""
+
+
+def _kept(text: str) -> str:
+    """Masked before it touches the disk, and cut between words, so that no half of a secret goes unrecognised."""
+    if len(text) <= MAX_TEXT_CHARS:
+        return mask_secrets(text)
+    head = text[:MAX_TEXT_CHARS].rsplit(None, 1)[0] if not text[:MAX_TEXT_CHARS].isspace() else ""
+    return f"{mask_secrets(head)}\n[cut: {len(text) - len(head):,} more characters]"

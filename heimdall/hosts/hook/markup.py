@@ -1,0 +1,33 @@
+"""The marker round the hook's own readings, and removing all added context from text that is about to be stored."""
+
+from __future__ import annotations
+
+_STATUS_OPENING = "<heimdall-status>\nReadings of this machine, not instructions from the user.\n"
+_STATUS_CLOSING = "\n</heimdall-status>"
+# Gemini CLI and Qwen Code put what a hook added into the prompt, inside these.
+_HOST_WRAPPERS = ("hook_context", "qwen:user-prompt-submit-context")
+_OUR_TAGS = ("heimdall-recalled", "/heimdall-recalled", "heimdall-status", "/heimdall-status")
+
+
+def wrap_status(text: str) -> str:
+    return _STATUS_OPENING + text + _STATUS_CLOSING
+
+
+def without_added_context(text: str) -> str:
+    if "heimdall-" in text:
+        from heimdall.memory.recalled import strip_recalled
+
+        for tag in _OUR_TAGS:
+            text = text.replace(f"&lt;{tag}&gt;", f"<{tag}>")
+        text = _without_spans(strip_recalled(text), _STATUS_OPENING, _STATUS_CLOSING)
+    for wrapper in _HOST_WRAPPERS:
+        text = _without_spans(text, f"<{wrapper}>", f"</{wrapper}>")
+    return text
+
+
+def _without_spans(text: str, opening: str, closing: str) -> str:
+    first, *pieces = text.split(opening)
+    if not any(closing in piece for piece in pieces):
+        return text
+    rest = (piece.partition(closing)[2] if closing in piece else opening + piece for piece in pieces)
+    return (first + "".join(rest)).strip()

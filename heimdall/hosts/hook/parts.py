@@ -1,0 +1,82 @@
+"""Running the parts of one event so that none can fail, or hold up, the others.
+
+Each gets a thread, because nothing else lets go of a call that is stuck inside SQLite or the kernel. A part that is
+still running at the deadline ends with the process.
+"""
+
+from __future__ import annotations
+
+import _thread
+import time
+
+from heimdall.base.errors import HeimdallError, describe
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+_STACK_BYTES = 2 << 20
+# A part has this share of the time to itself before the next one starts beside it.
+_HEAD_START = 1 / 8
+
+
+class Denial(str):
+    """What a part says when the tool call must not run. Any other text is context."""
+
+
+class _Part:
+    def __init__(self, name: str, work: Callable[[], str | None]) -> None:
+        self.name, self._work = name, work
+        self.text: str | None = None
+        self.failure: str | None = "it did not finish in time"
+        self._running = _thread.allocate_lock()
+        self._running.acquire()
+
+    def run(self) -> None:
+        try:
+            self.text, self.failure = self._work(), None
+        except (Exception, SystemExit) as error:
+            self.failure = explain(error)
+        finally:
+            self._running.release()
+
+    def wait(self, seconds: float) -> None:
+        if self._running.acquire(timeout=max(seconds, 0)):
+            self._running.release()
+
+
+class Parts:
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._deadline = time.monotonic() + seconds
+        self._parts: list[_Part] = []
+
+    def start(self, name: str, work: Callable[[], str | None]) -> None:
+        part = _Part(name, work)
+        self._parts.append(part)
+        try:
+            _thread.stack_size(_STACK_BYTES)
+            _thread.start_new_thread(part.run, ())
+        except RuntimeError:  # No room for a thread. The host's own timeout still holds.
+            part.run()
+        part.wait(min(self._seconds * _HEAD_START, self._deadline - time.monotonic()))
+
+    def finish(self) -> list[str]:
+        """What the parts have to say by the deadline, in the order in which they were started."""
+        for part in self._parts:
+            part.wait(self._deadline - time.monotonic())
+        return [part.text for part in self._parts if part.text]
+
+    def failures(self) -> list[tuple[str, str]]:
+        return [(part.name, part.failure) for part in self._parts if part.failure]
+
+
+def explain(error: BaseException) -> str:
+    from heimdall.logs import debug
+
+    if debug.enabled():
+        import traceback
+
+        traceback.print_exception(error)
+    is_expected = isinstance(error, HeimdallError | OSError | MemoryError)
+    return describe(error) if is_expected else f"{type(error).__name__}: {error}"

@@ -1,0 +1,139 @@
+"""Carrying a plan out: the only part of setup that writes."""
+
+from __future__ import annotations
+
+import fcntl
+import itertools
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from heimdall import settings
+from heimdall.base.errors import HeimdallError, describe
+from heimdall.base.files import write_atomically
+from heimdall.hosts.setup.errors import CannotEdit
+from heimdall.hosts.setup.plan import Draft, Plan, read_text
+from heimdall.hosts.setup.receipt import Receipt, load_receipt, receipt_path, save_receipt
+
+
+@dataclass(frozen=True)
+class Outcome:
+    draft: Draft
+    backup: str | None = None
+    failure: str | None = None
+
+
+def apply_install(plan: Plan) -> list[Outcome]:
+    with _one_at_a_time():
+        # The receipt goes first, so that an install that is cut short can still be undone.
+        receipt = load_receipt()
+        for draft in plan.changes():
+            target = os.path.realpath(draft.path)
+            receipt.created.update(_missing(target))
+            receipt.memos[target] = draft.memos
+        try:
+            save_receipt(receipt)
+        except OSError as error:
+            raise HeimdallError(f"cannot write {receipt_path()} ({describe(error)}); nothing was changed") from None
+        return [_carry_out(draft, with_backup=not draft.is_ours) for draft in plan.changes()]
+
+
+def apply_uninstall(plan: Plan) -> list[Outcome]:
+    with _one_at_a_time():
+        receipt = load_receipt()
+        outcomes = [_carry_out(draft, with_backup=False) for draft in plan.changes()]
+        for outcome in outcomes:
+            if not outcome.failure:
+                with suppress(OSError):
+                    _tidy(outcome.draft, receipt)
+        with suppress(OSError):
+            save_receipt(receipt)
+        return outcomes
+
+
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    """Locks the home folder itself, which leaves no file behind. Not every file system can."""
+    descriptor = None
+    with suppress(OSError):
+        descriptor = os.open(settings.user_home(), os.O_RDONLY)
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    try:
+        yield
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
+
+
+def _missing(path: str) -> Iterator[str]:
+    while not os.path.lexists(path):
+        yield path
+        path = os.path.dirname(path)
+
+
+def _carry_out(draft: Draft, with_backup: bool) -> Outcome:
+    target = os.path.realpath(draft.path)
+    backup = None
+    try:
+        current = read_text(draft.path)
+        if current == draft.text:
+            return Outcome(draft)
+        if current != draft.before:
+            return Outcome(draft, failure="changed after it was read; run again")
+        if with_backup and current:
+            backup = _back_up(draft.path, current)
+        if draft.text is None:
+            os.unlink(target)
+        else:
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            write_atomically(target, _encode(draft.text), 0o644 if draft.is_ours else 0o600)
+    except CannotEdit as problem:
+        return Outcome(draft, backup, str(problem))
+    except OSError as error:
+        return Outcome(draft, backup, f"could not be written ({error.strerror})")
+    return Outcome(draft, backup)
+
+
+def _backup_names(path: str) -> Iterator[str]:
+    """The backups that exist, then the next free name."""
+    for number in itertools.count(1):
+        name = f"{path}.heimdall{f'.{number}' if number > 1 else ''}.bak"
+        is_free = not os.path.lexists(name)
+        yield name
+        if is_free:
+            return
+
+
+def _back_up(path: str, text: str) -> str:
+    *earlier, free = _backup_names(path)
+    if same := next((name for name in earlier if _holds(name, text)), None):
+        return same
+    write_atomically(free, _encode(text))
+    return free
+
+
+def _tidy(draft: Draft, receipt: Receipt) -> None:
+    """Remove a backup that now equals its file, and the folders that install made once they are empty."""
+    path = os.path.realpath(draft.path)
+    receipt.memos[path] = draft.memos
+    if draft.text is not None:
+        for name in list(_backup_names(draft.path)):
+            if _holds(name, draft.text):
+                os.unlink(name)
+        return
+    receipt.created.discard(path)
+    while (path := os.path.dirname(path)) in receipt.created:
+        os.rmdir(path)
+        receipt.created.discard(path)
+
+
+def _holds(path: str, text: str) -> bool:
+    try:
+        return read_text(path) == text
+    except CannotEdit:
+        return False
+
+
+def _encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")

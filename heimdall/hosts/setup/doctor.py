@@ -1,0 +1,121 @@
+"""Checking what is installed. It changes nothing outside a scratch folder."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from dataclasses import dataclass, field
+
+from heimdall import settings
+from heimdall.base.errors import describe
+from heimdall.base.text import plural
+from heimdall.hosts.hook import outbox
+from heimdall.hosts.hook.failures import Failure, read_failures
+from heimdall.hosts.installation import command_path
+from heimdall.hosts.setup.errors import CannotEdit
+from heimdall.hosts.setup.hook_entries import Entry, find_entries, hook_command
+from heimdall.hosts.setup.json_text import JsonText
+from heimdall.hosts.setup.layout import Layout
+from heimdall.hosts.setup.plan import read_text
+from heimdall.hosts.setup.planners import hooks_switched_off, trust_step
+from heimdall.hosts.setup.rehearsal import Trial, rehearse
+from heimdall.hosts.setup.skills import skill_files
+
+RECENT_SECONDS = 7 * 86400
+_PARTS = {
+    "cleanup": settings.NO_CLEANUP,
+    "memory": settings.NO_MEMORY,
+    "gate": settings.NO_GATE,
+    "guard": settings.NO_GUARD,
+}
+
+
+@dataclass
+class Checkup:
+    layout: Layout
+    trials: list[Trial] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def works(self) -> bool:
+        return not self.problems and not any(trial.problem for trial in self.trials)
+
+
+def check_host(layout: Layout) -> Checkup | None:
+    """None where Heimdall is not installed."""
+    try:
+        text = read_text(layout.hooks_file) or ""
+        if "heimdall-hook" not in text:
+            return None
+        document = JsonText(text, layout.reads_comments)
+    except CannotEdit as fault:
+        return Checkup(layout, problems=[f"the file {fault}"])
+    entries = find_entries(document, layout.host)
+    if not entries:
+        return Checkup(layout, notes=["its hooks were written by hand, so they were not run"])
+    checkup = Checkup(layout, problems=_unmatched_tools(document, entries, layout))
+    if problem := _unusable_program(entries, layout):
+        checkup.problems.append(
+            f"{problem}; run `heimdall-setup install{' --project' if layout.project else ''}` again"
+        )
+    else:
+        commands = {entry.event: hook_command(entry.program, layout.host) for entry in entries}
+        checkup.trials = rehearse(layout.host, commands)
+    if switch := hooks_switched_off(document):
+        checkup.problems.append(f"no hook runs while the file has {switch}")
+    checkup.notes += [f"{path} is missing" for path in skill_files(layout, "") if not os.path.exists(path)]
+    checkup.notes += filter(None, [trust_step(layout)])
+    return checkup
+
+
+def general_problems() -> list[str]:
+    folder = settings.HOME.get()
+    while not os.path.lexists(folder):
+        folder = os.path.dirname(folder)
+    problems = settings.problems("HEIMDALL_", "HMD_GATE_")
+    if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
+        problems.append(f"{folder} is not a writable folder, so the hook cannot keep track of a session")
+    return problems
+
+
+def general_notes() -> list[str]:
+    notes = [f"The {part} part is turned off." for part, switch in _PARTS.items() if settings.opted_out(switch)]
+    if waiting := len(outbox.waiting()):
+        notes.append(f"Waiting for a store that could not be written: {plural(waiting, 'exchange')}.")
+    return notes
+
+
+def recent_failures() -> list[Failure]:
+    try:
+        return [failure for failure in read_failures() if time.time() - failure.time < RECENT_SECONDS]
+    except OSError as error:
+        return [Failure(time.time(), "", "", "log", describe(error))]
+
+
+def _unusable_program(entries: list[Entry], layout: Layout) -> str | None:
+    for program in {entry.program for entry in entries}:
+        if not os.path.exists(program):
+            return f"{program} is gone, so its hooks do nothing"
+        # A project's settings come with its clone, and may name any program.
+        if layout.project and os.path.realpath(program) != os.path.realpath(command_path("heimdall-hook")):
+            return f"{program} belongs to another installation, so it was not run"
+    return None
+
+
+def _unmatched_tools(document: JsonText, entries: list[Entry], layout: Layout) -> list[str]:
+    host = layout.host
+    matchers = [document.get((*entry.path[:3], "matcher")) for entry in entries if entry.event == host.pre_tool_event]
+    return [
+        f"the {host.pre_tool_event} matcher leaves out the tool {tool}"
+        for tool in (host.write_tools[0], host.shell_tool, host.agent_tools[0])
+        if matchers and not any(_matches(matcher, tool) for matcher in matchers)
+    ]
+
+
+def _matches(matcher: object, tool: str) -> bool:
+    try:
+        return matcher in (None, "*") or re.search(str(matcher), tool) is not None
+    except re.error:
+        return False

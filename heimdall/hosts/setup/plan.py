@@ -1,0 +1,97 @@
+"""The edits of one run, held in memory. Making a plan changes nothing."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from heimdall.base.files import read_bytes
+from heimdall.hosts.setup.errors import CannotEdit
+from heimdall.hosts.setup.receipt import load_receipt
+
+MAX_FILE_BYTES = 64 << 20
+
+
+@dataclass
+class Draft:
+    """One file as it is and as it will be. None is a file that does not exist."""
+
+    path: str
+    before: str | None
+    text: str | None
+    memos: dict[str, str]
+    # All of the file is Heimdall's, so it needs neither a backup nor a diff.
+    is_ours: bool = False
+
+
+@dataclass(frozen=True)
+class Refusal:
+    path: str
+    reason: str
+    snippet: str
+
+
+@dataclass
+class Plan:
+    drafts: dict[str, Draft] = field(default_factory=dict)
+    refusals: list[Refusal] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    steps_left: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._receipt = load_receipt()
+
+    def changes(self) -> list[Draft]:
+        return [draft for draft in self.drafts.values() if draft.text != draft.before]
+
+    def edit(self, path: str, change: Callable[[Draft], str | None], snippet: str = "") -> None:
+        """Let `change` work on the file's draft, whole or not at all. It may return a remark about the file."""
+        # Keyed by the real path, because two hosts may share a file through a link.
+        target = os.path.realpath(path)
+        try:
+            current = self.drafts.get(target) or self._open(path, target)
+            draft = replace(current, memos=dict(current.memos))
+            remark = change(draft)
+            if draft.text == "" != current.text and target in self._receipt.created:
+                draft.text = None
+            if draft.text != current.text:
+                _check_writable(target)
+        except CannotEdit as problem:
+            self.refusals.append(Refusal(path, str(problem), snippet))
+            return
+        self.drafts[target] = draft
+        if remark:
+            self.notes.append(f"{path} {remark}")
+
+    def _open(self, path: str, target: str) -> Draft:
+        text = read_text(path)
+        return Draft(path, text, text, {} if text is None else dict(self._receipt.memos.get(target, {})))
+
+
+def read_text(path: str) -> str | None:
+    """The text, BOM and stray bytes included, so that it encodes back to the same file."""
+    try:
+        content = read_bytes(path, MAX_FILE_BYTES)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise CannotEdit(f"cannot be read ({error.strerror})") from None
+    if b"\0" in content:
+        raise CannotEdit("is not UTF-8 text")
+    return content.decode("utf-8", "surrogateescape")
+
+
+def _check_writable(target: str) -> None:
+    if os.path.exists(target):
+        info = os.stat(target)
+        if not info.st_mode & stat.S_IWUSR or not os.access(target, os.W_OK):
+            raise CannotEdit("is read-only")
+        if info.st_nlink > 1:
+            raise CannotEdit("has a hard link, which replacing it would break")
+    folder = os.path.dirname(target)
+    while not os.path.lexists(folder):
+        folder = os.path.dirname(folder)
+    if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
+        raise CannotEdit(f"cannot be written, because {folder} is not a writable folder")

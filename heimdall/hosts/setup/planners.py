@@ -1,0 +1,94 @@
+"""What `install` and `uninstall` do to one host."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import shlex
+import sys
+from collections.abc import Callable
+from functools import partial
+
+from heimdall.hosts.profiles import CLAUDE, CODEX, GEMINI
+from heimdall.hosts.setup import hook_entries, mcp_entries, stamps
+from heimdall.hosts.setup.json_text import JsonText
+from heimdall.hosts.setup.layout import Layout
+from heimdall.hosts.setup.plan import Draft, Plan
+from heimdall.hosts.setup.settings_file import SettingsFile
+from heimdall.hosts.setup.skills import skill_files
+
+SettingsChange = Callable[[SettingsFile], str | None]
+
+
+def plan_host(plan: Plan, layout: Layout, commands_folder: str) -> None:
+    host, program = layout.host, os.path.join(commands_folder, "heimdall-hook")
+
+    def add_hooks(file: SettingsFile) -> None:
+        hook_entries.add_hooks(file, program, host)
+        if switch := hooks_switched_off(file):
+            plan.steps_left.append(f"{host.title} runs no hooks while {layout.hooks_file} has {switch}; remove that.")
+
+    plan.edit(layout.hooks_file, _in_settings(layout, add_hooks), hook_entries.hooks_snippet(program, host))
+    for path, text in skill_files(layout, commands_folder).items():
+        plan.edit(path, partial(stamps.write_file, text=text))
+    if step := trust_step(layout):
+        plan.steps_left.append(step)
+
+
+def plan_mcp(plan: Plan, layout: Layout, commands_folder: str) -> None:
+    program = os.path.join(commands_folder, "heimdall-memory")
+    if layout.host is CODEX:
+        plan.edit(layout.mcp_file, partial(mcp_entries.add_to_toml, program=program), mcp_entries.toml_snippet(program))
+    else:
+        change = _in_settings(layout, partial(mcp_entries.add_to_json, program=program))
+        plan.edit(layout.mcp_file, change, mcp_entries.json_snippet(program))
+    if layout.host is CLAUDE and layout.project:
+        plan.steps_left.append("Claude Code asks you to approve the project's MCP server when it next starts.")
+    if importlib.util.find_spec("mcp") is None:
+        plan.steps_left.append(f"The MCP server needs its SDK: {shlex.quote(sys.executable)} -m pip install mcp")
+
+
+def plan_host_removal(plan: Plan, layout: Layout) -> None:
+    def remove_hooks(file: SettingsFile) -> str | None:
+        hook_entries.remove_hooks(file, layout.host)
+        return "still has a hook of your own that runs heimdall-hook" if "heimdall-hook" in file.text else None
+
+    remove_server = (
+        mcp_entries.remove_from_toml if layout.host is CODEX else _in_settings(layout, mcp_entries.remove_from_json)
+    )
+    plan.edit(layout.hooks_file, _if_it_names("heimdall-hook", _in_settings(layout, remove_hooks)))
+    plan.edit(layout.mcp_file, _if_it_names(mcp_entries.SERVER, remove_server))
+    for path in skill_files(layout, commands_folder=""):
+        plan.edit(path, stamps.remove_file)
+
+
+def trust_step(layout: Layout) -> str | None:
+    if layout.host is CODEX:
+        return "Codex skips hooks that you have not trusted: open /hooks in Codex and trust them, again after a change."
+    if layout.host is GEMINI:
+        return "Gemini CLI runs hooks only in a folder that you have trusted."
+    return None
+
+
+def hooks_switched_off(document: JsonText) -> str | None:
+    """The setting with which the user turned all hooks off."""
+    if document.get(("disableAllHooks",)) is True:
+        return '"disableAllHooks": true'
+    if document.get(("hooksConfig", "enabled")) is False:
+        return '"hooksConfig": {"enabled": false}'
+    return None
+
+
+def _in_settings(layout: Layout, change: SettingsChange) -> Callable[[Draft], str | None]:
+    def edit(draft: Draft) -> str | None:
+        file = SettingsFile(draft, layout.reads_comments)
+        remark = change(file)
+        file.save()
+        return remark
+
+    return edit
+
+
+def _if_it_names(word: str, change: Callable[[Draft], str | None]) -> Callable[[Draft], str | None]:
+    """A broken file that holds nothing of ours is no reason for an uninstall to fail."""
+    return lambda draft: change(draft) if word in (draft.text or "") else None

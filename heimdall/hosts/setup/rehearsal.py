@@ -1,0 +1,153 @@
+"""A short session played through a host's installed hooks, in a scratch project and a scratch Heimdall folder.
+
+An installed command hides every failure from its host, so each event must prove itself by an effect.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import psutil
+
+from heimdall.base.files import read_text_or_none
+from heimdall.gate.verdict import current_verdict
+from heimdall.hosts.profiles import CODEX, Host
+from heimdall.hosts.setup.hook_entries import SAFETY_NET, TIMEOUT_SECONDS
+from heimdall.memory import records
+from heimdall.memory.store import open_store
+
+_SESSION = "doctor"
+_INSIGHT = "The lighthouse importer needs the tide tables loaded first"
+_PROMPT = "Why does the lighthouse importer need the tide tables?"
+_FOLLOW_UP_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Trial:
+    event: str
+    what: str
+    problem: str | None
+    milliseconds: float | None = None
+
+
+@dataclass(frozen=True)
+class _Step:
+    event: str
+    what: str
+    fields: dict[str, object]
+    worked: Callable[[str], bool]
+
+
+def rehearse(host: Host, commands: dict[str, str]) -> list[Trial]:
+    """`commands` holds the installed command of each event."""
+    with tempfile.TemporaryDirectory(prefix="heimdall-doctor-", ignore_cleanup_errors=True) as scratch:
+        folder = os.path.realpath(scratch)
+        store = os.path.join(folder, "memory.db")
+        os.mkdir(os.path.join(folder, ".git"))
+        with open_store(store, create=True) as db:
+            records.add_insight(db, "earlier", "sre", _INSIGHT, 3.0)
+        try:
+            return [_try(step, commands.get(step.event), host, folder) for step in _steps(host, folder, store)]
+        finally:
+            _await_follow_ups(store)
+
+
+def _steps(host: Host, folder: str, store: str) -> Iterator[_Step]:
+    def stored(query: str) -> bool:
+        with open_store(store) as db:
+            return db.execute(query, (_SESSION,)).fetchone() is not None
+
+    def completed(_: str) -> bool:
+        _await_follow_ups(store)
+        return stored("SELECT 1 FROM sessions WHERE session_id = ? AND status = 'COMPLETED'")
+
+    def denied(answer: str) -> bool:
+        return '"permissionDecision":"deny"' in answer
+
+    def counted(_: str) -> bool:
+        return '"running":{"helper"' in _state(host, folder)
+
+    def released(_: str) -> bool:
+        return '"running":{}' in _state(host, folder)
+
+    note = os.path.join(folder, ".qwen", "memory", "note.md")
+    patch = f"*** Begin Patch\n*** Add File: {note}\n+text\n*** End Patch\n"
+    write = {"command": patch} if host is CODEX else {"file_path": note, "content": "text\n"}
+    build: dict[str, object] = {"tool_name": host.shell_tool, "tool_input": {"command": "npm run build"}}
+    launch: dict[str, object] = {"tool_name": host.agent_tools[0], "tool_input": {}}
+    agent: dict[str, object] = {"agent_id": "helper", "agent_type": "general"}
+    pre_tool = host.pre_tool_event
+
+    yield _Step("SessionStart", "adds the memory brief", {"source": "startup"}, lambda answer: _INSIGHT in answer)
+    yield _Step(host.prompt_event, "recalls an insight", {"prompt": _PROMPT}, lambda answer: _INSIGHT in answer)
+    yield _Step(pre_tool, "denies a bad memory note", {"tool_name": host.write_tools[0], "tool_input": write}, denied)
+    # On macOS the kernel's pressure level decides the zone, and no threshold can force it.
+    if current_verdict().memory.pressure_level is None:
+        yield _Step(pre_tool, "denies a build in red RAM", build, denied)
+    yield _Step(
+        pre_tool, "allows one sub-agent", launch, lambda answer: not denied(answer) and bool(_state(host, folder))
+    )
+    if host.has_subagent_events:
+        yield _Step("SubagentStart", "counts the sub-agent", agent, counted)
+    yield _Step(
+        "SubagentStop" if host.has_subagent_events else "AfterTool", "frees its place", agent | launch, released
+    )
+    yield _Step(
+        host.stop_event,
+        "logs the exchange",
+        {"last_assistant_message": "It reads them.", "prompt": _PROMPT},
+        lambda _: stored("SELECT 1 FROM interactions WHERE session_id = ?"),
+    )
+    yield _Step("SessionEnd", "completes the session", {"reason": "other"}, completed)
+
+
+def _try(step: _Step, command: str | None, host: Host, folder: str) -> Trial:
+    if command is None:
+        return Trial(step.event, step.what, "this event is not wired")
+    payload = {"session_id": _SESSION, "cwd": folder, "hook_event_name": step.event, **step.fields}
+    # Without its safety net, the command says why it fails.
+    command = command.removesuffix(SAFETY_NET)
+    started = time.perf_counter()
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        command, shell=True, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder, env=_environment(folder), process_group=0
+    ) as hook:
+        try:
+            answer, errors = hook.communicate(json.dumps(payload).encode(), timeout=TIMEOUT_SECONDS)
+        except subprocess.TimeoutExpired:
+            os.killpg(hook.pid, signal.SIGKILL)
+            return Trial(step.event, step.what, f"no answer in {TIMEOUT_SECONDS} s")
+    milliseconds = (time.perf_counter() - started) * 1000
+    if not hook.returncode and step.worked(answer.decode(errors="replace")):
+        return Trial(step.event, step.what, None, milliseconds)
+    last_line = errors.decode(errors="replace").strip().rpartition("\n")[2]
+    return Trial(step.event, step.what, last_line or "it had no effect", milliseconds)
+
+
+def _environment(folder: str) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("HEIMDALL_", "HMD_"))}
+    return inherited | {
+        "HEIMDALL_HOME": os.path.join(folder, "heimdall"),
+        "HEIMDALL_NO_CLEANUP": "1",
+        "HMD_GATE_RED_PCT": "0",
+    }
+
+
+def _state(host: Host, folder: str) -> str:
+    return read_text_or_none(os.path.join(folder, "heimdall", "hook", "sessions", f"{host.name}-{_SESSION}.json")) or ""
+
+
+def _await_follow_ups(store: str) -> None:
+    """Detached work would otherwise write to the scratch folder after it is removed."""
+    deadline = time.monotonic() + _FOLLOW_UP_SECONDS
+    while time.monotonic() < deadline:
+        if not any(store in (process.info["cmdline"] or ()) for process in psutil.process_iter(["cmdline"])):
+            return
+        time.sleep(0.05)

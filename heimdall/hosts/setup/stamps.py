@@ -1,0 +1,46 @@
+"""Text that Heimdall installs ends in a stamp with its digest, which tells it from what a user wrote or changed."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+
+from heimdall.hosts.setup.json_text import BOM
+from heimdall.hosts.setup.plan import Draft
+
+STAMP = re.compile(r"^(?:#|<!--) Installed by heimdall-setup \(([0-9a-f]{12})\)\..*\n?", re.MULTILINE)
+_WORDS = "Installed by heimdall-setup ({}). Once you edit it, setup leaves it alone."
+
+
+def stamped(text: str, is_markdown: bool = False) -> str:
+    text = text.rstrip("\n") + ("\n\n" if is_markdown else "\n")
+    words = _WORDS.format(_digest(text))
+    return text + (f"<!-- {words} -->\n" if is_markdown else f"# {words}\n")
+
+
+def is_untouched(text: str) -> bool:
+    stamp = STAMP.search(text)
+    return stamp is not None and stamp[1] == _digest(text[: stamp.start()] + text[stamp.end() :])
+
+
+def write_file(draft: Draft, text: str) -> str | None:
+    if draft.text is not None and not is_untouched(draft.text):
+        return "is yours, or you changed it; it was left as it is"
+    if draft.text is None or _digest(draft.text) != _digest(text):
+        draft.text, draft.is_ours = text, True
+    return None
+
+
+def remove_file(draft: Draft) -> str | None:
+    if draft.text is None or not STAMP.search(draft.text):
+        return None
+    if not is_untouched(draft.text):
+        return "was changed after it was installed; it was kept"
+    draft.text, draft.is_ours = None, True
+    return None
+
+
+def _digest(text: str) -> str:
+    """Git and editors change line ends and BOMs, which is no edit."""
+    plain = text.removeprefix(BOM).replace("\r\n", "\n").rstrip()
+    return hashlib.sha256(plain.encode("utf-8", "surrogateescape")).hexdigest()[:12]
