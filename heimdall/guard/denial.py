@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
+from heimdall.base.errors import HeimdallError
 from heimdall.base.text import plural, shell_quote
 from heimdall.guard import frontmatter, index, qwen_index
 from heimdall.guard.note_rules import TYPE_CHOICES, note_faults, suggested_frontmatter
-from heimdall.guard.notes import Folder, is_index, read_text
+from heimdall.guard.notes import MAX_FILE_BYTES, Folder, is_index, read_text
 from heimdall.guard.paths import readable_path
 from heimdall.guard.plain import plain
 from heimdall.guard.pointers import coverage
@@ -51,6 +52,8 @@ def _note_denial(path: str, text: str, root: Root) -> str | None:
 
 
 def _index_denial(path: str, text: str, root: Root, pending: dict[str, str | None], room: int) -> str | None:
+    if len(text) > MAX_FILE_BYTES:
+        raise HeimdallError(f"the index is larger than the limit of {MAX_FILE_BYTES} bytes")
     folder = Folder(os.path.dirname(path), pending)
     found = coverage(text, folder)
     if not found.missing or (root.host == QWEN and qwen_index.is_regenerated(text, folder, found)):

@@ -34,7 +34,7 @@ class Frontmatter(Record):
         """The flat and the nested type, where given, in lower case and without a trailing comment."""
         found = (self.fields.get(key) for key in ("type", "metadata.type"))
         return [
-            field._replace(value=_unquote(field.value.partition(" #")[0].strip()).strip().lower())
+            Field._make((field.key, _unquote(field.value.partition(" #")[0].strip()).strip().lower(), *field[2:]))
             for field in found
             if field and field.value
         ]
@@ -84,7 +84,7 @@ def _fields(lines: list[str], prefix: str, first_line: int = 1) -> dict[str, Fie
             for name, field in nested.items():
                 fields.setdefault(name, field)
         elif key not in fields or not fields[key].value:
-            fields[key] = Field(key, _scalar(rest, below), first_line + start, lines[start].rstrip("\r"))
+            fields[key] = Field._make((key, _scalar(rest, below), first_line + start, lines[start].rstrip("\r")))
     return fields
 
 

@@ -46,6 +46,14 @@ def qwen_lists(text: str) -> bool:
     return head is not None and not _opening_faults(text) and not _type_faults(head, QWEN)
 
 
+def qwen_wording(text: str) -> tuple[str, str]:
+    """The title and description that Qwen Code sees: the rest of each key's line, so a folded value is `>`."""
+    head = frontmatter.parse(text)
+    lines = (field.source.partition(":") for field in (head.fields.values() if head else ()))
+    written = {key: value.strip() for key, _, value in lines}
+    return written.get("name") or written.get("title") or written.get("type", ""), written.get("description", "")
+
+
 def _opening_faults(text: str) -> list[Fault]:
     faults = []
     if text.startswith(BOM):

@@ -13,6 +13,7 @@ from heimdall.guard import frontmatter
 
 INDEX_NAME = "MEMORY.md"
 MAX_FILE_BYTES = 4 * MIB
+_BODY_START_CHARS = 2000
 UTF16_BOMS = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -87,22 +88,24 @@ class Folder:
         self._pending = {
             file.removeprefix(self._prefix): text for file, text in pending.items() if file.startswith(self._prefix)
         }
-        self._texts: dict[str, str] = {}
+        self._notes: dict[str, Note] = {}
         on_disk = markdown_files(path) if os.path.lexists(path) else []
         names = dict.fromkeys([*on_disk, *self._pending])
         self.names = [name for name in names if self._pending.get(name, "") is not None and not is_index(path, name)]
 
     def text(self, name: str) -> str:
         """Empty for a note that cannot be read: its pointer can still be made from its file name."""
-        if name not in self._texts:
-            try:
-                self._texts[name] = self._pending.get(name) or read_text(self._prefix + name)
-            except OSError:
-                self._texts[name] = ""
-        return self._texts[name]
+        try:
+            return (self._pending[name] or "") if name in self._pending else read_text(self._prefix + name)
+        except OSError:
+            return ""
 
     def note(self, name: str) -> Note:
-        return parse_note(name, self.text(name))
+        """With only the start of its body, so that a folder of long notes takes little memory."""
+        if name not in self._notes:
+            *fields, body = parse_note(name, self.text(name))
+            self._notes[name] = Note._make((*fields, body.lstrip()[:_BODY_START_CHARS]))
+        return self._notes[name]
 
     def modified(self, name: str) -> float:
         try:

@@ -6,6 +6,7 @@ import os
 
 from heimdall import settings
 
+_SAFE_IN_TARGET = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-")
 _HEX_DIGITS = frozenset(b"0123456789abcdefABCDEF")
 
 
@@ -46,7 +47,9 @@ def percent_decode(target: str) -> bytes:
 
 def percent_encode(path: str) -> str:
     """A link target that every Markdown reader takes whole. Letters of any script stay readable."""
+    if _SAFE_IN_TARGET.issuperset(path):
+        return path
     return "".join(
-        char if char.isalnum() or char in "/._-" else "".join(f"%{byte:02X}" for byte in utf8(char))
+        char if char.isalnum() or char in _SAFE_IN_TARGET else "".join(f"%{byte:02X}" for byte in utf8(char))
         for char in readable_path(path)
     )

@@ -7,13 +7,15 @@ from bisect import bisect_left
 
 from heimdall.base.record import Record
 from heimdall.guard.links import Link, find_links
-from heimdall.guard.note_rules import qwen_lists
+from heimdall.guard.note_rules import qwen_lists, qwen_wording
 from heimdall.guard.notes import Folder
 from heimdall.guard.paths import absolute, native_path, percent_decode, utf8
 from heimdall.guard.plain import letters
 
 # Qwen Code ends a target after this many characters of the path, and still closes the link.
 _QWEN_PATH_CHARS = 120
+# It shortens long titles too, so only their start is compared.
+_TITLE_LETTERS = 40
 
 
 class Coverage(Record):
@@ -96,7 +98,7 @@ def _match_cut_links(links: list[Link], folder: Folder, pointers: dict[str, list
     # Where several notes fit, Qwen Code means the newest of those that it can read.
     waiting = [name for name in folder.names if name not in pointers]
     waiting.sort(key=lambda name: (not qwen_lists(folder.text(name)), -folder.modified(name)))
-    titled = {name: _title_key(folder.note(name).name or "") + b"/" + os.fsencode(name) for name in waiting}
+    titled = {name: _title_key(qwen_wording(folder.text(name))[0]) + b"/" + os.fsencode(name) for name in waiting}
     links = _share_out([(_titled_start(link), link) for link in links], titled, pointers)
     paths = {name: os.fsencode(name) for name in waiting if name not in pointers}
     starts = [(_target_start(link.target), link) for link in links if link.target is not None]
@@ -106,7 +108,7 @@ def _match_cut_links(links: list[Link], folder: Folder, pointers: dict[str, list
 
 
 def _title_key(title: str) -> bytes:
-    return utf8(letters(title))
+    return utf8(letters(title)[:_TITLE_LETTERS])
 
 
 def _titled_start(link: Link) -> bytes:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from heimdall.guard import frontmatter, index
+from heimdall.guard import index
+from heimdall.guard.frontmatter import TYPES
 from heimdall.guard.links import ELLIPSIS, index_lines
-from heimdall.guard.note_rules import qwen_lists
+from heimdall.guard.note_rules import qwen_lists, qwen_wording
 from heimdall.guard.notes import Folder
 from heimdall.guard.plain import letters
 from heimdall.guard.pointers import Coverage
@@ -23,8 +24,8 @@ def lacking(text: str, folder: Folder, found: Coverage) -> list[str]:
     names = found.missing
     if names and _is_team_memory(folder):
         # There, one line stands for all the notes with the same description.
-        listed = {letters(folder.note(name).description or "") for name in found.pointers} - {""}
-        names = [name for name in names if letters(folder.note(name).description or "") not in listed]
+        listed = {_team_key(folder.text(name)) for name in found.pointers} - {""}
+        names = [name for name in names if _team_key(folder.text(name)) not in listed]
     if not names or not _is_full(text, found):
         return names
     if _is_team_memory(folder):
@@ -44,7 +45,7 @@ def is_regenerated(text: str, folder: Folder, found: Coverage) -> bool:
     # Anyone can leave a broken note out, so here the wording must be Qwen Code's as well.
     lines = index_lines(without_notice(text).rstrip())
     owners = {link.line: name for name, links in found.pointers.items() for link in links}
-    return all(
+    return not text or all(
         number in owners and _is_worded_by_qwen(line, folder.text(owners[number]))
         for number, line in enumerate(lines, 1)
     )
@@ -60,13 +61,15 @@ def _is_full(text: str, found: Coverage) -> bool:
     return len(found.pointers) == lines and (lines >= index.MAX_LINES or chars + index.LINE_CHARS >= index.MAX_CHARS)
 
 
+def _team_key(note_text: str) -> str:
+    return " ".join(qwen_wording(note_text)[1].lower().split()).rstrip(".,;:!?)]}'\"`").strip()
+
+
 def _is_worded_by_qwen(line: str, note_text: str) -> bool:
-    head = frontmatter.parse(note_text)
-    if head is None or line.endswith(ELLIPSIS):
-        return head is not None
-    written = {key: field.source.partition(":")[2].strip() for key, field in head.fields.items()}
-    title, _, rest = line.partition("](")
+    if line.endswith(ELLIPSIS):
+        return True
+    title, description = qwen_wording(note_text)
+    shown_title, _, rest = line.partition("](")
     summary = rest.partition(") \u2014 ")[2].partition(" (also: ")[0]
-    kind = written.get("type", "")
-    expected = (written.get("name") or written.get("title") or kind, written.get("description") or kind)
-    return (letters(title), letters(summary)) == tuple(map(letters, expected))
+    titled = shown_title.endswith(ELLIPSIS) or letters(shown_title) == letters(title)
+    return titled and (letters(summary) == letters(description) if description else summary in TYPES)

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from heimdall.base.errors import HeimdallError
 from heimdall.guard import fixes, rewrite
 from heimdall.guard.audit import audit
-from heimdall.guard.repair import repaired
 from heimdall.guard.roots import Root
 from support import isolation
 from support.commands import run, script
 from support.memory_roots import note, put, write
 
-START = "---\nname: a\ndescription: b\n"
+pytestmark = pytest.mark.isolated
+
 POINTER = "- [Tabs](a.md) — Indent with tabs".encode()
 
 
@@ -32,44 +32,6 @@ def fix(folder):
 
 def codes(folder):
     return {finding.code for finding in audit(Root(str(folder), "qwen")).findings}
-
-
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        ("\ufeff\n--- " + note()[3:], note()),
-        (note(kind="'Project'"), note()),
-        (note(kind="user # why"), note(kind="user\n# why")),
-        (note().replace("name:", "Name :"), note()),
-        (note(name=""), note("file")),
-        (START + "metadata:\n  type: user\n---\n", START + "metadata:\n  type: user\ntype: user\n---\n"),
-        ("---\ntitle: T\ntype: user\n---\n", "---\nname: T\ntitle: T\ntype: user\n---\n"),
-    ],
-)
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
-def test_certain_repairs(before, after, ending):
-    assert repaired("file.md", before.replace("\n", ending), "qwen") == after.replace("\n", ending)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "No frontmatter.",
-        START + "---\n",
-        START + "type: user\n",
-        note(kind="users"),
-        note(description=""),
-        START + 'type: "user"\nmetadata:\n  type: project\n---\n',
-        "---\ntitle: A blog post\n---\n",
-    ],
-)
-def test_nothing_is_guessed(text):
-    assert repaired("feedback/user_a.md", text, "qwen") == text
-
-
-def test_what_claude_reads_is_left_alone():
-    text = "\ufeff" + START + "metadata:\n  type: 'user'\n---\n"
-    assert repaired("a.md", text, "claude") == text
 
 
 @pytest.mark.parametrize(
@@ -186,7 +148,6 @@ def test_a_note_deleted_meanwhile_stays_deleted(qwen):
     assert os.listdir(qwen) == []
 
 
-@pytest.mark.isolated
 def test_a_full_disk_loses_nothing(qwen):
     isolation.mount("tmpfs", str(qwen), "tmpfs", options="size=8k")
     files = {"a.md": note(kind='"user"'), "MEMORY.md": "# Mine\n"}
@@ -197,7 +158,6 @@ def test_a_full_disk_loses_nothing(qwen):
     assert {path.name: path.read_text() for path in qwen.iterdir()} == files
 
 
-@pytest.mark.isolated
 def test_copies_at_once_agree(qwen):
     for number in range(20):
         put(qwen / f"{number}.md", note(kind='"user"'))

@@ -16,6 +16,8 @@ from support import payloads
 from support.commands import HEAVY_MODULES, imported_modules, run, run_through_typer, script
 from support.memory_roots import call, note, put, suggested_pointers
 
+pytestmark = pytest.mark.isolated
+
 
 def writing(path, content, cwd=None):
     return json.dumps(call("Write", cwd, file_path=path, content=content))
@@ -64,7 +66,10 @@ def test_gemini_gets_its_own_event_back(qwen):
     assert answer["hookSpecificOutput"]["hookEventName"] == "BeforeTool"
 
 
-@pytest.mark.parametrize("stdin", ["", '{"tool_name": "Wri', "[]", "[" * 9999, '{"tool_name": "Teleport"}', "\udcff"])
+@pytest.mark.parametrize(
+    "stdin",
+    ["", '{"tool_name": "Wri', "[]", "[" * 9999, '{"tool_name": "Teleport"}', "\udcff", '{"hook_event_name": "Stop"}'],
+)
 def test_bad_input_passes_with_one_line(stdin):
     done = run("heimdall-guard", stdin=stdin)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (0, "", 1)

@@ -138,6 +138,12 @@ def test_only_qwens_own_wording_may_leave_out_a_broken_note(qwen):
     assert "(broken.md)" in write(qwen / "MEMORY.md", "- [Tabs](a.md) — my own words")
 
 
+def test_qwens_index_is_empty_when_it_can_read_no_note(qwen):
+    put(qwen / "broken.md", "No frontmatter.")
+    assert write(qwen / "MEMORY.md", "") is None
+    assert "(broken.md)" in write(qwen / "MEMORY.md", "# Index\n")
+
+
 @pytest.mark.parametrize("description", ["short", "long " * 40], ids=["lines", "characters"])
 def test_qwen_may_push_its_oldest_notes_out_of_a_full_index(qwen, description):
     entries = fill(qwen, 205, description)

@@ -45,10 +45,12 @@ def _read_payload() -> dict[str, object]:
 
 def _answer(payload: dict[str, object], marker: str | None) -> None:
     output.check_settings("HEIMDALL_NO_GUARD")
-    tool = payload.get("tool_name")
+    event, tool = guarding.event_of(payload), payload.get("tool_name")
+    if event not in guarding.PRE_TOOL_EVENTS:
+        raise HeimdallError(f"the event {shorten(repr(event), 60)} is not {' or '.join(guarding.PRE_TOOL_EVENTS)}")
     if tool not in edits.FILE_TOOLS:
         raise HeimdallError(f"the tool {shorten(repr(tool), 60)} is not one that writes files")
     if marker and not guarding.project_has(marker, payload):
         return
     if reason := guarding.denial_reason(payload):
-        output.say_json(answers.deny(guarding.event_of(payload), reason))
+        output.say_json(answers.deny(event, reason))
