@@ -18,12 +18,13 @@ _PASSWORD_OPTIONS = {
     "login": ("-p",),
     "sshpass": ("-p",),
     "redis-cli": ("-a",),
-    "sqlcmd": ("-P",),
+    **dict.fromkeys(("sqlcmd", "zip", "unzip"), ("-P",)),
     **dict.fromkeys(("mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport"), ("-p",)),
     **dict.fromkeys(("ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldapwhoami"), ("-w",)),
 }
 # These read only `-pSECRET`: the word after a lone `-p` is the database.
 _MYSQL_CLIENTS = ("mysql", "mariadb")
+_SHELL_COMMAND_OPTIONS = ("-c", "-lc", "-ec", "-ic", "-xc")
 _COMMAND_ENDS = ("|", "||", "&&", ";", "&")
 
 
@@ -77,7 +78,7 @@ def _word_spans(line: str) -> Iterator[Span]:
                 end = line.index(" ", close)
         if word:
             yield position, end
-            after_option = word.startswith("-") and not word.endswith("c")  # `sh -c` takes a command.
+            after_option = word.startswith("-") and word not in _SHELL_COMMAND_OPTIONS
         position = end + 1
 
 
@@ -88,15 +89,22 @@ def _secret_arguments(words: Sequence[str], in_command: bool) -> Iterator[tuple[
         offset = _program_secret(program, previous, word)
         if offset is None and in_command:
             offset = _named_secret(previous, word)
-        if offset is not None and not names.is_placeholder(word[offset:].strip("'\"") or MASK):
-            yield index, offset
+        if offset is not None:
+            if not names.is_placeholder(word[offset:].strip("'\"") or MASK):
+                yield index, offset
             program = "" if program == "sshpass" else program  # The next `-p` is the port of ssh.
         elif word in _COMMAND_ENDS:
             program = ""
         elif not program:
-            name = word.rpartition("/")[2].lstrip("'\"$(").removesuffix(".exe")
-            program = name if name in _PASSWORD_OPTIONS or name.startswith(_MYSQL_CLIENTS) else ""
+            program = _known_program(previous, word)
         previous = word
+
+
+def _known_program(previous: str, word: str) -> str:
+    name = word.rpartition("/")[2].lstrip("'\"$(").removesuffix(".exe")
+    if name == "login" and (not previous or "/" in word):  # The system's own takes no password.
+        return ""
+    return name if previous != "find" and (name in _PASSWORD_OPTIONS or name.startswith(_MYSQL_CLIENTS)) else ""
 
 
 def _program_secret(program: str, previous: str, word: str) -> int | None:
@@ -106,7 +114,7 @@ def _program_secret(program: str, previous: str, word: str) -> int | None:
         is_short = len(option) == 2
         if previous == option or (program == "curl" and is_short and _is_bundle(previous, option)):
             offset = 0
-        elif word.startswith(option if is_short else option + "="):
+        elif word != option and word.startswith(option if is_short else option + "="):
             offset = len(option) + (not is_short)
         else:
             continue
@@ -122,6 +130,8 @@ def _is_bundle(word: str, option: str) -> bool:
 
 def _named_secret(previous: str, word: str) -> int | None:
     """`--token X`, `--api-key=X` and `TOKEN=X`. The value is the whole word, spaces included."""
+    if previous in _SHELL_COMMAND_OPTIONS and " " in word:
+        return None
     name, equals, value = word.partition("=")
     if equals and name.replace("-", "_").replace(".", "_").isidentifier() and _takes_secret(name, value):
         return len(name) + 1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from heimdall.base import secret_names as names
-from heimdall.base.secrets import ALPHANUMERIC, MASK, NAME_HINTS, run_end, run_start
+from heimdall.base.secrets import ALPHANUMERIC, NAME_HINTS, run_end, run_start
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,10 +12,27 @@ if TYPE_CHECKING:
     from heimdall.base.secrets import Span
 
 _NAME = ALPHANUMERIC + "_-"
-_VALUE = _NAME + "!#$%&()*+,./:;=?@[]^{|}~"
+_VALUE = _NAME + "!#$%&()*+,./:;<=>?@[\\]^{|}~"
+_CLOSERS = ".,;:)]}>/\\"
+_CREDENTIALS = _NAME + ".~+/=:"
 _QUOTES = ('\\"', '"', "'", "`")
 _SEPARATORS = (":=", "=>", "=", ":", "is set to ", "is now ", "is: ", "is ", "was ", "to ")
 _SCHEMES = ("bearer ", "basic ", "token ", "apikey ", "api-key ", "negotiate ", "ntlm ", "bot ", "key ")
+_HEADER_WORDS = (
+    "token",
+    "tokens",
+    "jwt",
+    "auth",
+    "header",
+    "headers",
+    "scheme",
+    "and",
+    "or",
+    "is",
+    "in",
+    "with",
+    "for",
+)
 _LONGEST_NAME = 64
 # A value is judged by its head, so that rejecting one costs the same however long it is.
 _HEAD = 128
@@ -45,32 +62,70 @@ def _value_of_name(text: str, folded: str, end: int, in_command: bool) -> Span |
     name_start = run_start(folded, end, _NAME, _LONGEST_NAME)
     name = text[name_start:end]
     separator, start = _separator(folded, name_start, end)
+    if not separator:
+        return None
     if name.lower().endswith(("authorization", "cookie")):
         return _header_value(text, folded, name.lower(), start) if separator.strip() in (":", "=") else None
     if name.lower() == "key" and folded.endswith(("api ", "access ", "secret ", "license "), 0, name_start):
         name = "api_key"
-    if not separator or not (secrecy := names.secrecy(name)):
+    if not (secrecy := names.secrecy(name)):
         return None
+    in_url = separator == "=" and folded.endswith(("?", "&"), 0, name_start)
     if separator == ">":
-        close = folded.find("</", start, start + _HEAD)
-        span, quoted = (start, max(close, start)), True
+        (start, end), quoted = (start, max(folded.find("</", start, start + _HEAD), start)), True
+    elif separator == ": " and secrecy == names.SECRET and (scalar := _yaml_scalar(text, folded, name_start, start)):
+        (start, end), quoted = scalar, True
     else:
-        span, quoted = _value_span(text, folded, start, in_url=folded.endswith(("?", "&", ";"), 0, name_start))
-    value = text[span[0] : span[1]]
+        (start, end), quoted = _value_span(text, folded, start, in_url)
+    value = text[start:end]
     if not value.strip() or names.is_placeholder(value) or (not quoted and not in_command and names.is_code(value)):
         return None
     if secrecy == names.POSSIBLE:
-        is_secret = names.looks_made_up(value, 20) and not names.is_hash_or_uuid(value) and not value.islower()
-    elif separator == " ":
-        is_secret = names.looks_made_up(value, 6 if name.startswith("--") else 16) and not names.is_hash_or_uuid(value)
-        is_secret = is_secret or ("passw" in name.lower() and names.looks_made_up(value, 7))
-    elif secrecy == names.LIKELY or separator[0].isalpha():
-        is_secret = names.looks_made_up(value, 6) or (quoted and secrecy == names.SECRET and "pass" in name.lower())
+        is_secret = _is_random(value, 20) and value.count("/") <= 2 and (in_url or not value.islower())
+    elif separator == " " or separator[0].isalpha():
+        is_secret = _is_secret_in_prose(name, separator, value, quoted)
+    elif secrecy == names.LIKELY:
+        is_secret = names.looks_made_up(value, 6) or (separator == "=" and (in_command or in_url))
     else:
-        is_secret = in_command or quoted or _is_bare_secret(name, separator, value, folded[span[1] : span[1] + 2])
+        is_secret = in_command or quoted or _is_bare_secret(name, separator, value, folded[end : end + 2])
     if not is_secret:
         return None
-    return span if quoted or span[1] - span[0] < _HEAD - 8 else (span[0], run_end(folded, span[1], _VALUE))
+    is_whole = quoted or len(value) < _HEAD - len(_CLOSERS)
+    return start, end if is_whole else run_end(folded, end, _VALUE)
+
+
+def _is_random(value: str, shortest: int) -> bool:
+    return names.looks_made_up(value, shortest) and not names.is_hash_or_uuid(value)
+
+
+def _is_secret_in_prose(name: str, separator: str, value: str, quoted: bool) -> bool:
+    """ "The password is X", "--token X" and "ENV API_KEY X", where X is far more often just the next word."""
+    if name.lower() in ("pass", "auth", "pat") or "=" in value.rstrip("="):
+        return False
+    is_password = "pass" in name.lower()
+    if separator != " ":
+        return names.looks_made_up(value, 6) or (quoted and is_password and separator != "to ")
+    if name.startswith("--") or is_password:
+        return names.looks_made_up(value, 6)
+    return _is_random(value, 16) and value.strip("=").replace("-", "").replace("_", "").isalnum()
+
+
+def _yaml_scalar(text: str, folded: str, name_start: int, start: int) -> Span | None:
+    """A value that spaces do not end: the lines under `|` or `>`, or a passphrase that fills the rest of its line."""
+    line_start = run_start(folded, name_start, " -", _LONGEST_NAME)
+    if line_start and folded[line_start - 1] != "\n":
+        return None
+    line = text[start : start + _HEAD].partition("\n")[0].rstrip()
+    if line in ("|", "|-", "|+", ">", ">-"):
+        deeper = "\n" + " " * (name_start - line_start + 1)
+        end = first = run_end(folded, start + len(line), " \r")
+        while folded.startswith(deeper, end):
+            end = newline if (newline := folded.find("\n", end + 1)) >= 0 else len(folded)
+        return min(run_end(folded, first, " \n"), end), end - folded.endswith("\r", first, end)
+    words = line.split()
+    is_phrase = 2 < len(words) <= 8 and all(word.isalnum() and len(word) > 3 for word in words)
+    is_key = "pass" in folded[name_start:start] and not text[name_start:start].istitle()
+    return (start, start + len(line)) if is_phrase and is_key and not any(map(names.is_placeholder, words)) else None
 
 
 def _separator(folded: str, name_start: int, name_end: int) -> tuple[str, int]:
@@ -79,6 +134,9 @@ def _separator(folded: str, name_start: int, name_end: int) -> tuple[str, int]:
         return ">", name_end + 1
     closed = run_end(folded, name_end, "\\\"'`]*", 3)
     position = run_end(folded, closed, " \t", 40)
+    field = run_end(folded, closed, ",\"' \t\r\n", 80)
+    if field > name_end and folded.startswith(("value:", 'value":', 'value="'), field):  # name: API_KEY, value: X
+        position = run_end(folded, field + len("value"), '"')
     if folded.startswith((": str = ", ": string = "), position):
         position = folded.index("=", position)
     if folded.startswith(("==", "::", "://"), position):
@@ -104,17 +162,18 @@ def _value_span(text: str, folded: str, start: int, in_url: bool) -> tuple[Span,
     value = text[start : run_end(folded, start, _VALUE, _HEAD)]
     if not value.isascii():  # Accents belong to the value; the Chinese or Japanese that follows it does not.
         value = value[: next((index for index, char in enumerate(value) if char >= "\u2000"), None)]
+    value = value.partition("</")[0].partition("\\n")[0]
     for mark in "&;,":
         head, _, rest = value.partition(mark)
         if (in_url and mark == "&") or ("=" in rest and rest.partition("=")[0].replace("-", "_").isidentifier()):
             value = head
-    return (start, start + len(value.rstrip(".,;:)]}"))), False
+    return (start, start + len(value.rstrip(_CLOSERS))), False
 
 
 def _closing_quote(text: str, quote: str, start: int) -> int:
     close = text.find(quote, start, start + _LONGEST_QUOTED)
     while close > start and text[close - 1] == "\\" and text[close - 2] != "\\":
-        close = text.find(quote, close + 1, start + _HEAD)
+        close = text.find(quote, close + 1, start + _LONGEST_QUOTED)
     # In `input("Password: ")` the quote ends a string instead of opening one.
     return -1 if close < 0 or text[start] in "), " or text.find("\n", start, close) >= 0 else close
 
@@ -124,8 +183,11 @@ def _is_bare_secret(name: str, separator: str, value: str, following: str) -> bo
     if separator == "=" and (name.isupper() or name.startswith("-")):
         return True
     if value.isidentifier() and not names.looks_made_up(value, 5):
-        is_variable = len(names.split_name(value)) > 1 and names.secrecy(value) != names.HARMLESS
-        if is_variable or (value == name and separator != ": ") or value in ("token", "key", "pwd", "pw"):
+        is_code = separator == "= " or following[:1] in (",", ")", ";")
+        is_compound = len(names.split_name(value)) > 1
+        if is_code and (names.secrecy(value) or (is_compound and separator == "=")):
+            return False
+        if value == name and is_compound:
             return False
     if separator == "=" or names.looks_made_up(value, 5) or (value.isdigit() and len(value) >= 4):
         return True
@@ -136,15 +198,16 @@ def _header_value(text: str, folded: str, name: str, start: int) -> Span | None:
     start = run_end(folded, start, "\\\"'`", 2)
     if name.endswith("cookie"):
         end = start
-        while "=" in folded[end : (pair_end := run_end(folded, end, _VALUE, _LONGEST_QUOTED))]:
-            end = pair_end + folded.startswith("; ", pair_end - 1)
+        while folded.startswith("=", run_end(folded, end, _NAME + ".", _LONGEST_NAME)):
+            end = run_end(folded, end, _VALUE)
+            end += folded.startswith("; ", end - 1)
         return (start, end - folded.endswith(" ", 0, end)) if end > start else None
     scheme = next((scheme for scheme in _SCHEMES if folded.startswith(scheme, start)), "")
     start += len(scheme)
-    value = text[start : run_end(folded, start, _NAME + ".~+/=:")].rstrip(".:")
-    if not value or text.startswith(MASK, start) or names.is_placeholder(value):
+    value = text[start : run_end(folded, start, _CREDENTIALS, _HEAD)].rstrip(".:")
+    if not value or names.is_placeholder(value):
         return None
-    is_word = value.isalpha() and (value[1:].islower() or value.isupper()) and len(value) < 16
-    if names.looks_made_up(value, 8) or (scheme and not is_word and not names.secrecy(value)):
-        return start, start + len(value)
+    is_stand_in = value.lower() in _HEADER_WORDS or (value.isupper() and names.secrecy(value))
+    if names.looks_made_up(value, 8) or (scheme and not is_stand_in):
+        return start, start + len(text[start : run_end(folded, start, _CREDENTIALS)].rstrip(".:"))
     return None

@@ -28,6 +28,9 @@ _TOKEN_SHAPES = (
     ("ya29. hvs. hvb. SG. dp.pt. dp.st. 1//0", _DOTTED, 24),
     ("ATATT3 sntrys_ sntryu_", _BASE64 + "_-", 30),
 )
+_KEY_HEADERS = ("Proc-Type:", "DEK-Info:", "Version:", "Comment:")
+# What a listing, a diff or a quotation puts before each line.
+_MARGIN = "0123456789:|>#+-\u2192"
 # A URL that is itself the credential.
 _WEBHOOKS = ("hooks.slack.com/services/", "discord.com/api/webhooks/", "discordapp.com/api/webhooks/")
 
@@ -120,7 +123,7 @@ def _private_keys(text: str, folded: str) -> Iterator[Span]:
         if label.startswith("end "):
             if opened:
                 yield opened[0], position
-            elif body := _key_lines_length(text[previous:start].split()[::-1], text[previous:start][::-1]):
+            elif body := _key_lines_length(text[previous:start][::-1]):
                 yield start - body, position
             opened = None
         else:
@@ -130,23 +133,21 @@ def _private_keys(text: str, folded: str) -> Iterator[Span]:
 
 
 def _cut_off_key(text: str, header: Span | None, limit: int) -> Iterator[Span]:
-    if header:
-        rest = text[header[1] : limit]
-        if body := _key_lines_length(rest.split(), rest):
-            yield header[0], header[1] + body
+    if header and (body := _key_lines_length(text[header[1] : limit])):
+        yield header[0], header[1] + body
 
 
-def _key_lines_length(words: list[str], text: str) -> int:
+def _key_lines_length(text: str) -> int:
     """How far into `text` the lines of a key reach, so that the prose beside a cut-off key stays."""
     position = length = 0
     in_header = False
-    for word in words:
-        start = position + len(text[position : position + 4096]) - len(text[position : position + 4096].lstrip())
+    for word in text.split():
+        start = text.index(word, position)
         position = start + len(word)
         encoded = len(word) - len(word.lstrip(_BASE64 + "\\"))
-        if in_header or word in ("Proc-Type:", "DEK-Info:", "Version:", "Comment:", ">", "#", "+", "-"):
-            in_header = word.endswith(":")
-        elif encoded >= 16 or (encoded >= 3 and not (word[1:encoded].islower() and word[:encoded].isalpha())):
+        if in_header or not word.strip(_MARGIN) or word in _KEY_HEADERS:
+            in_header = word in _KEY_HEADERS
+        elif encoded >= 16 or (encoded >= 3 and not (word[1 : encoded - 1].islower() and word[:encoded].isalpha())):
             length = start + encoded
             if encoded < len(word):
                 break
@@ -161,13 +162,20 @@ def _url_passwords(text: str, folded: str) -> Iterator[Span]:
         start = found + 3
         position = run_end(folded, start, _AUTHORITY)
         user, colon, password = text[start:position].rpartition("@")[0].partition(":")
+        port, query, _ = password.partition("?")
+        if query and port.isdigit():  # host:8080?mail=a@b
+            continue
         if not user and not colon:
             user, colon, password = _login_with_slash(text, folded, start)
-        if password and not password.startswith(("$", "{", "%s", "%(")) and password.strip("*"):
-            if not password.replace("?", ",").partition(",")[0].isdigit() or password.isdigit():
-                yield start + len(user) + 1, start + len(user) + 1 + len(password)
+        if password and not _is_template(password):
+            yield start + len(user) + 1, start + len(user) + 1 + len(password)
         elif len(user) >= 20 and user.isalnum() and user.strip(LETTERS):  # A token in place of the user's name.
             yield start, start + len(user)
+
+
+def _is_template(password: str) -> bool:
+    is_variable = password[0] == "$" and password[1:].isidentifier() and password.isupper()
+    return is_variable or password.startswith(("${", "$(", "{", "%s", "%(")) or not password.strip("*")
 
 
 def _login_with_slash(text: str, folded: str, start: int) -> tuple[str, str, str]:

@@ -18,7 +18,7 @@ ALPHANUMERIC = LETTERS + "0123456789"
 # Every name of a secret holds one of these.
 NAME_HINTS = ("pass", "pwd", "secret", "token", "key", "credential", "auth", "cookie", "sig", "_pat", "_pw")
 # Every program with a secret option of its own holds one of these.
-PROGRAM_HINTS = ("curl", "mysql", "mariadb", "mongo", "sshpass", "redis-cli", "sqlcmd", "ldap", " login ")
+PROGRAM_HINTS = ("curl", "mysql", "mariadb", "mongo", "sshpass", "redis-cli", "sqlcmd", "ldap", "zip ", " login ")
 _SHORTEST_TOKEN = 16
 _MOST_PASSES = 4
 

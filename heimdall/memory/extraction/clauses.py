@@ -54,7 +54,8 @@ class Clauses(Phrases):
         if before == "and" and self.words[index - 2] != ",":  # Not the "and" of "the link between A and B uses".
             return self._first_verb < index and "between" not in self.words[max(index - 6, 0) : index]
         if 2 <= index <= 4 and self.words[0] in ("in", "on", "for", "at") and before not in lexicon.FUNCTION_WORDS:
-            return self.words[index] in ("the", "our", "we") or before in _OPENERS  # "In staging the API uses"
+            # "In staging the API uses"
+            return self.words[index] in ("the", "our", "we") or before in _OPENERS or before in lexicon.DATES
         if index == 0 or before in _OPENERS:
             return not (before == "as" and self.words[index - 2] in ("long", "soon", "such"))
         if before == "after":
@@ -139,6 +140,8 @@ class Clauses(Phrases):
         """Read past ", which uses X," or ", our broker," to the subject's own verb."""
         has_comma = self.words[index] == ","
         start = index + has_comma
+        if self.words[start] == "that" and _is_plural(subjects):  # "Clients that use TLS" are only some clients.
+            return index
         if self.words[start] in _RELATIVES:
             end = self._relative(subjects[-1], index, depth=1)
         elif has_comma and (verb := verbs.read_participle(self.words, start)) and self.words[start][-3:] != "ing":
@@ -183,6 +186,9 @@ class Clauses(Phrases):
 
     def _deed(self, index: int) -> int:
         """What the writer did or does, where the edge lies between the verb's two objects."""
+        done = index + (self.words[index] == "have")
+        if self.words[done] in ("finished", "completed") and self.words[done + 1] in ("migrating", "moving"):
+            return self._migration([], done + 2)
         if not (verb := verbs.read_verb(self.words, index)) or verb.reversed:
             return 0
         if verb.predicate == "migrated_to":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 from heimdall.base.record import Record
 from heimdall.memory.extraction import lexicon, names, verbs
@@ -16,6 +17,7 @@ _DOUBTS = lexicon.words("maybe perhaps probably guess think iirc afaik supposedl
 _DENIALS = lexicon.words("false untrue wrong incorrect myth outdated")
 _LABELS = lexicon.TENTATIVE_HEADINGS | _DENIALS
 _TENTATIVE = lexicon.HEDGES | _LABELS
+_NO_CONTEXT = Context()
 
 
 class Fact(Record):
@@ -59,17 +61,22 @@ def _is_credible(source: names.Phrase, target: names.Phrase) -> bool:
 
 
 def _edges(text: str) -> Iterator[Edge]:
-    context = Context()
-    for sentence in sentences(text):
-        is_tentative, opening = _read_lead_in(sentence.lead_in)
-        tokens = [] if is_tentative else tokenize(sentence.text)
-        if tokens and verbs.CUES.isdisjoint(token.word for token in tokens):
-            tokens = opening + tokens
-        for statement in _statements(tokens):
-            if statement:
-                clauses = Clauses(statement, context)
-                yield from clauses.edges()
-            context = clauses.context() if statement else Context()
+    context = _NO_CONTEXT
+    # Most statements have no cue. One is read only if the next may refer to its subject.
+    unread: list[Token] = []
+    for statement in _statements(text):
+        if not _has_cue(statement):
+            context, unread = context if statement else _NO_CONTEXT, statement
+            continue
+        for tokens in filter(None, (unread, statement)):
+            clauses = Clauses(_before_hedge(tokens), context)
+            yield from clauses.edges()
+            context = clauses.context()
+        unread = []
+
+
+def _has_cue(tokens: list[Token]) -> bool:
+    return not verbs.CUES.isdisjoint(word for _, word in tokens)
 
 
 @lru_cache(maxsize=1)
@@ -78,38 +85,51 @@ def _read_lead_in(text: str) -> tuple[bool, list[Token]]:
     tokens = tokenize(text)
     is_tentative = is_question(tokens) or any(word in _TENTATIVE or is_negation(word) for _, word in tokens)
     opening = [token for token in tokens if token.word not in (":", "the", "following", "these")]
-    return is_tentative, [] if verbs.CUES.isdisjoint(word for _, word in opening[-2:]) else opening
+    return is_tentative, opening if _has_cue(opening[-2:]) else []
 
 
-def _statements(tokens: list[Token]) -> Iterator[list[Token]]:
-    """Of each part of a sentence, as much as it asserts."""
-    start = 0
-    for end, token in enumerate([*tokens, Token(";", ";")]):
-        if token.word == ";":
-            part, start = tokens[start:end], end + 1
-            yield [] if is_question(part) else _before_hedge(part)
+def _statements(text: str) -> Iterator[list[Token]]:
+    """The parts of each sentence between semicolons. A question, a plan or a gap is an empty one."""
+    for sentence in sentences(text):
+        is_tentative, opening = _read_lead_in(sentence.lead_in)
+        tokens = [] if is_tentative else tokenize(sentence.text)
+        if opening and tokens and not _has_cue(tokens):
+            tokens = opening + tokens
+        semicolons = [index for index, (_, word) in enumerate(tokens) if word == ";"]
+        for start, end in pairwise([-1, *semicolons, len(tokens)]):
+            part = tokens[start + 1 : end]
+            yield [] if is_question(part) else part
 
 
 def _before_hedge(tokens: list[Token]) -> list[Token]:
-    """A hedge covers what follows it. A condition or an afterthought ("..., I think") covers its clause too."""
-    words = [token.word for token in tokens]
+    # A capital in mid-sentence makes a name, as in "IntelliJ Idea".
+    words = [
+        "" if index and text.istitle() and word in lexicon.HEDGES else word for index, (text, word) in enumerate(tokens)
+    ]
     clause_start = 0
     for index, word in enumerate(words):
-        is_afterthought = word in _DOUBTS and index >= len(words) - 3
-        is_denial = word in _DENIALS and words[index - 1] in ("is", "was", ":") and index >= len(words) - 2
-        is_condition = word in _CONDITIONS or (word == "when" and words[index - 1] in ("only", "except"))
-        if is_condition or is_afterthought or is_denial:
+        before, after = words[max(index - 2, clause_start) : index], words[index + 1 : index + 4]
+        if _hedges_whole_clause(word, before, after):
             return tokens[:clause_start]
-        is_order = word == "sure" or (word in ("check", "confirm", "say") and index == clause_start)
-        is_label = word in _LABELS and ":" in words[index + 1 : index + 3]
-        denies_rest = word in ("none", "neither") or (is_negation(word) and "that" in words[index + 1 : index + 4])
-        if (
-            is_order
-            or is_label
-            or denies_rest
-            or (word in lexicon.HEDGES and not (index and tokens[index].text.istitle()))
-        ):
+        if _hedges_the_rest(word, before, after):
             return tokens[:index]
-        if word in ("but", "so", "-") or (word == "and" and words[index - 1] == ","):
+        if word in ("but", "so", "-") or (word == "and" and before[-1:] == [","]):
             clause_start = index + 1
     return tokens
+
+
+def _hedges_whole_clause(word: str, before: list[str], after: list[str]) -> bool:
+    """A condition, an afterthought ("..., I think") or a denial ("... is false")."""
+    if word == "when":
+        return before[-1:] in (["only"], ["except"])
+    if word in _DENIALS:
+        return before[-1:] in (["is"], ["was"], [":"]) and len(after) < 2
+    return word in _CONDITIONS or (word in _DOUBTS and len(after) < 3)
+
+
+def _hedges_the_rest(word: str, before: list[str], after: list[str]) -> bool:
+    if word in ("check", "confirm", "say", "without"):
+        return not before
+    if word in _LABELS and (":" in after[:2] or (word == "future" and "in" in before)):
+        return True
+    return word in lexicon.HEDGES or word in ("sure", "none", "neither") or (is_negation(word) and "that" in after)

@@ -10,7 +10,7 @@ def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def _with_plurals(text: str) -> frozenset[str]:
+def with_plurals(text: str) -> frozenset[str]:
     """Nouns with their plurals, or verbs with their third person."""
     return words(text) | {
         word[:-1] + "ies"
@@ -46,18 +46,18 @@ INDEFINITE = words("a an")
 # After these a phrase names no one thing, unless it is a proper name.
 POINTERS = words("this these those its their his her all")
 QUANTIFIERS = words(
-    "some any each every many much more most less few fewer several other another such same own lot lots enough "
-    "one two three four five six seven eight nine ten multiple various certain different either both"
+    "some any each every many much more most less few fewer several other another such same own lot lots enough one "
+    "two three four five six seven eight nine ten multiple various certain different either both"
 )
 PRONOUNS = words(
     "i we you he she it they me us him them that which who whom whose what there here itself themselves everyone "
-    "everything something someone anyone anything everybody somebody there's i'll we'll you'll it'll let's "
-    "i'd we'd you'd"
+    "everything something someone anyone anything everybody somebody there's i'll we'll you'll it'll let's i'd we'd "
+    "you'd"
 )
 PREPOSITIONS = words(
     "of in on at to for from with by as into onto over under via through across between after before during until "
-    "within without against about above below behind per than like upon off out up down inside outside around "
-    "instead rather along throughout among except despite besides including using due e.g i.e etc vs versus plus"
+    "within without against about above below behind per than like upon off out up down inside outside around instead "
+    "rather along throughout among except despite besides including using due e.g i.e etc vs versus plus"
 )
 CONJUNCTIONS = words("and or but because since so while whereas although though yet then hence therefore thus")
 FORMS_OF_BE = words("is are was were be been being am")
@@ -70,8 +70,8 @@ NEGATIONS = words(
 ADVERBS = words(
     "also now still already just only always often even again too very today yesterday anymore everywhere first "
     "however meanwhile otherwise indeed later earlier back away ever well quite yes yeah yep ok okay btw fyi please "
-    "anyway nowadays last next alone together right almost sometimes moreover furthermore ago soon once twice "
-    "lol til ugh nope hmm oh ah hey hi thanks fwiw psa nb atm tho tbh"
+    "anyway nowadays last next alone together right almost sometimes moreover furthermore ago soon once twice lol til "
+    "ugh nope hmm oh ah hey hi thanks fwiw psa nb atm tho tbh"
 )
 QUESTION_WORDS = words("why how when where what which who whose")
 # From one of these on, a sentence supposes, plans, orders or quotes instead of stating.
@@ -90,7 +90,7 @@ REPORTING_VERBS = words(
     "verified out says states mind aware see saw"
 )
 # Verbs that are seldom the last word of a name.
-VERBS = _with_plurals(
+VERBS = with_plurals(
     "add allow appear become break bring come contain crash create define delete expect expose fail find get give "
     "handle hang happen include keep know let live look make mean occur provide put receive remain remove return run "
     "say see seem send show start stay take talk tell throw try turn want work write read ship serve listen accept "
@@ -108,7 +108,7 @@ JUDGEMENTS = words(
 )
 
 # Nouns for the parts of a system: "billing service" is a name, though both its words are plain English.
-COMPONENTS = _with_plurals(
+COMPONENTS = with_plurals(
     "service server client api app application worker job queue cache database db cluster gateway proxy pipeline "
     "script module package library crate gem plugin extension framework sdk cli tool agent daemon controller operator "
     "scheduler importer exporter indexer parser compiler linter formatter runner loader router handler manager broker "
@@ -119,17 +119,21 @@ COMPONENTS = _with_plurals(
     "runtime kernel bot log file manifest lockfile template component class interface model migration release "
     "environment stack platform system processor generator validator installer bundler watcher crawler topic stream "
     "volume lambda function ingress host node instance replica secret token key flag variable protocol branch gate "
-    "microservice warehouse page editor shell toolchain binary bundle action role subnet ui checkout billing deployment "
-    "protection encryption limiting hashing caching logging tracing signing quota"
+    "microservice warehouse page editor shell toolchain binary bundle action role subnet ui checkout billing "
+    "deployment protection encryption pattern limiting hashing caching logging tracing signing quota"
 )
 # Alone, these could be any one of many.
-VAGUE_COMPONENTS = _with_plurals(
+VAGUE_COMPONENTS = with_plurals(
     "function file class script module package library tool table index rule log page key token flag variable model "
     "component system instance node port image action build migration release interface template environment config "
     "configuration branch job service application plugin stream host secret policy binary role topic"
 )
+DATES = words(
+    "monday tuesday wednesday thursday friday saturday sunday january february march april june july august september "
+    "october november december"
+)
 # A phrase that ends in one of these is about events, qualities or people.
-GENERIC_NOUNS = _with_plurals(
+GENERIC_NOUNS = DATES | with_plurals(
     "change fix bug issue problem error exception failure patch pr commit test code thing stuff way approach solution "
     "case example result reason time work effort attention care patience thought review approval update upgrade "
     "restart reboot rebuild rewrite refactor refactoring cleanup investigation discussion decision design idea plan "
@@ -138,20 +142,19 @@ GENERIC_NOUNS = _with_plurals(
     "situation context factor detail information support access help use usage impact need dependency requirement "
     "implementation logic operation process task ticket one answer question default rest latter former other block "
     "today week month year day hour minute second order place point input output content text string message "
-    "documentation comment check attempt success progress production prod development reader caller data project "
-    "monday tuesday wednesday thursday friday saturday sunday january february march april june july august "
-    "september october november december true false null nil workaround rework semantics cve field tradeoff downtime latency throughput "
-    "timeout retry backoff outage incident rollout regression overhead bandwidth hotfix typo impl param arg refresh "
-    "experience knowledge expertise"
+    "documentation comment check attempt success progress production prod development reader caller data project true "
+    "false null nil workaround rework semantics cve field tradeoff downtime latency throughput timeout retry backoff "
+    "outage incident rollout regression overhead bandwidth hotfix typo impl param arg refresh experience knowledge "
+    "expertise"
 )
 # Of the generic nouns, those that a proper name turns into one event: "the Vault outage".
-EVENTS = words("upgrade outage incident rollout rewrite refactor")
+EVENTS = words("upgrade outage incident rollout rewrite refactor change update")
 # The graph is of systems, not of who uses which editor.
 GIVEN_NAMES = words(
-    "aaron adam ahmed alex ali alice amy ana andrew anna ben bob brian carlos carol charlie chen chris dan daniel dave "
-    "david emily emma eric eve frank george hannah ivan jack james jane jason jeff jen jennifer jessica jim joe john "
-    "jose josh karen kate kevin kim laura lisa maria mark mary matt michael mike mohammed nick olivia omar paul peter "
-    "priya rachel raj rob robert ryan sara sarah scott steve susan thomas tim tom wei"
+    "aaron adam ahmed alex ali alice amy ana andrew anna ben bob brian carlos carol charlie chen chris dan daniel "
+    "dave david emily emma eric eve frank george hannah ivan jack james jane jason jeff jen jennifer jessica jim joe "
+    "john jose josh karen kate kevin kim laura lisa maria mark mary matt michael mike mohammed nick olivia omar paul "
+    "peter priya rachel raj rob robert ryan sara sarah scott steve susan thomas tim tom wei"
 )
 # Tools whose names are ordinary words.
 TOOLS = words(

@@ -12,7 +12,7 @@ from heimdall.memory.extraction.tokens import LITERAL, Token, is_negation
 # How surely a phrase is a name: not at all; only beside a sure one ("payments"); a part of a system ("billing
 # service"); by its spelling ("PostgreSQL", "auth.py").
 NO_NAME, PLAIN, PART, PROPER = range(4)
-MOST_WORDS = 5
+_MOST_WORDS = 5
 
 _VERSION = re.compile(r"v?\d+(?:\.[\dx]+)*(?:-\w+)?")
 _QUANTITY = re.compile(r"[$#]?[\d.,/:-]+(?:[kmgt]i?b?|ms|s|h|d|x|st|nd|rd|th|-\w+)?", re.IGNORECASE)
@@ -25,7 +25,7 @@ _NUMBERED = lexicon.words("port issue ticket pr bug rfc adr")
 
 _GENERIC_HEADS = lexicon.GENERIC_NOUNS - lexicon.TOOLS
 _DETERMINERS = lexicon.DEFINITE | lexicon.INDEFINITE | lexicon.POINTERS
-_CLASSIFIERS = lexicon.words(
+_CLASSIFIERS = lexicon.with_plurals(
     "class interface function method test config configuration file script folder directory env environment var "
     "variable flag option setting property"
 )
@@ -152,7 +152,7 @@ def _grade(phrase: Sequence[Token], determiner: str, opens_sentence: bool) -> in
     head = phrase[-1]
     if len(phrase) == 2 and phrase[0].word in _NUMBERED and head.word.lstrip("#").isdigit():
         return PROPER
-    if len(phrase) > MOST_WORDS or (_QUANTITY.fullmatch(phrase[0].text) and not re.fullmatch(r"#\d+", head.text)):
+    if len(phrase) > _MOST_WORDS or (_QUANTITY.fullmatch(phrase[0].text) and not re.fullmatch(r"#\d+", head.text)):
         return NO_NAME
     if _VERSION.fullmatch(phrase[0].word) or (len(phrase) > 1 and any("://" in token.text for token in phrase)):
         return NO_NAME
@@ -163,11 +163,12 @@ def _grade(phrase: Sequence[Token], determiner: str, opens_sentence: bool) -> in
     proper = [_is_proper(token, opens_sentence and token is phrase[0]) for token in phrase]
     if head.word in _GENERIC_HEADS and not (len(phrase) > 1 and head.text[0].isupper()):
         is_suite = head.word == "tests" and len(phrase) > 1 and determiner not in lexicon.POINTERS
-        is_event = head.word in lexicon.EVENTS and any(proper) and determiner in lexicon.DEFINITE
+        is_specific = len(phrase) > 1 and (any(proper[:-1]) or phrase[-2].word in lexicon.COMPONENTS)
+        is_event = head.word in lexicon.EVENTS and is_specific and determiner in lexicon.DEFINITE
         return PART if is_suite or is_event else NO_NAME
     if phrase[0].word in lexicon.GIVEN_NAMES and len(phrase) <= 2 and head.word not in lexicon.COMPONENTS:
         return NO_NAME
-    if any(proper):
+    if any(proper) and not _only_describes(phrase, determiner):
         return PROPER
     if determiner in lexicon.POINTERS or phrase[0].word in lexicon.JUDGEMENTS:
         return NO_NAME
@@ -179,6 +180,15 @@ def _grade(phrase: Sequence[Token], determiner: str, opens_sentence: bool) -> in
         return NO_NAME
     is_abstract = head.word.endswith(_ABSTRACT_ENDINGS) and head.word not in lexicon.MODIFIERS
     return NO_NAME if is_abstract and len(phrase) == 1 else PLAIN
+
+
+def _only_describes(phrase: Sequence[Token], determiner: str) -> bool:
+    """ "A non-standard algorithm", "their notebooks" and "this API" are spelled like names, but are not."""
+    if not determiner or determiner in lexicon.DEFINITE:
+        return False
+    if len(phrase) == 1 and phrase[0].word in lexicon.COMPONENTS:
+        return True
+    return all(word not in lexicon.TOOLS and text == word and word.replace("-", "").isalpha() for text, word in phrase)
 
 
 def _is_proper(token: Token, opens_sentence: bool) -> bool:

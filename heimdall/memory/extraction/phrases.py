@@ -6,7 +6,7 @@ from heimdall.memory.extraction import lexicon, names, verbs
 from heimdall.memory.extraction.names import Phrase
 from heimdall.memory.extraction.tokens import END, Token
 
-MOST_ITEMS = 20
+_MOST_ITEMS = 20
 _LONGEST_ASIDE = 12
 _PLACES = lexicon.words("in on at for of under inside within behind")
 _PURPOSES = lexicon.words("for as to in on")
@@ -20,9 +20,15 @@ class Phrases:
         # The padding lets every rule look a few tokens ahead.
         self.tokens = tokens + [END] * 8
         self.words = [token.word for token in self.tokens]
+        self._phrases: dict[int, Phrase | None] = {}
 
     def phrase(self, index: int) -> Phrase | None:
         """A noun phrase, with the aside or version bound that follows it skipped."""
+        if index not in self._phrases:  # Each comma of a list starts a new search for subjects.
+            self._phrases[index] = self._read_phrase(index)
+        return self._phrases[index]
+
+    def _read_phrase(self, index: int) -> Phrase | None:
         index += 2 * (self.words[index : index + 2] == ["at", "least"])
         if not (phrase := names.read_phrase(self.tokens, index)):
             return None
@@ -33,14 +39,14 @@ class Phrases:
             end += 2
         if self.words[end] in ("or", "and") and self.words[end + 1] in ("later", "newer", "higher", "above", "up"):
             end += 2
-        return phrase._replace(end=end)
+        return phrase if end == phrase.end else phrase._replace(end=end)
 
     def subjects(self, index: int) -> tuple[list[Phrase], int]:
         """Phrases that end in "and", since a comma alone parts an opening remark from the subject."""
         found: list[Phrase] = []
         subjects, end = list[Phrase](), index
         closed = True
-        while len(found) < MOST_ITEMS and (phrase := self.phrase(index)):
+        while len(found) < _MOST_ITEMS and (phrase := self.phrase(index)):
             found.append(phrase)
             index = self._after_place(phrase.end)
             if closed:
@@ -55,7 +61,7 @@ class Phrases:
         index += self.words[index] in ("both", "only")
         found: list[Phrase] = []
         end, purpose = index, ""
-        while len(found) < MOST_ITEMS and (phrase := self.phrase(index)):
+        while len(found) < _MOST_ITEMS and (phrase := self.phrase(index)):
             following = self.words[verbs.skip_adverbs(self.words, phrase.end)]
             if self._starts_clause(following, is_first=not found) or (purpose and following != purpose):
                 break
@@ -63,6 +69,8 @@ class Phrases:
                 break  # "Redis, the session cache" names one thing.
             if following == "or" or self.words[phrase.end : phrase.end + 2] == [",", "or"]:
                 return [], phrase.end  # None of several alternatives is certain.
+            if following == "," and not phrase.grade and phrase.determiner in lexicon.INDEFINITE:
+                break  # "a lenient, non-standard parser"
             found.append(phrase)
             end = phrase.end
             index = self._after_separator(end)

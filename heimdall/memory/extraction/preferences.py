@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from heimdall.memory.extraction import lexicon
 from heimdall.memory.extraction.prose import sentences
 
-LONGEST_PREFERENCE = 300
-_MOST_KEY_WORDS = 6
+_LONGEST_PREFERENCE = 300
+_MOST_KEY_WORDS = 10
 
 _OPENING = (
     r"(?:(?:please|pls|also|and|but|so|ok|okay|oh|btw|just|actually|personally|generally|in general|from now on"
@@ -19,8 +19,8 @@ _OPENING = (
 )
 _INSTRUCTION = re.compile(
     _OPENING + r"(?P<speaker>(?:i|we)(?:'d| would)? (?:(?:really|strongly|much|generally|usually|do) )?)?"
-    r"(?P<cue>my preference is(?: for)?|(?<=d )rather|always prefer|always avoid|always|prefer|never(?: ever)?|avoid|(?:do not|don't) ever|(?:do not|don't)"
-    r"(?= use )|stop(?= using )|use) (?P<rest>.+)",
+    r"(?P<cue>my preference is(?: for)?|(?<=d )rather|always prefer|always avoid|always|prefer|never(?: ever)?|avoid"
+    r"|(?:do not|don't) ever|(?:do not|don't)(?= use )|stop(?= using )|use) (?P<rest>.+)",
     re.IGNORECASE,
 )
 _STANDING = re.compile(r"from now on|going forward|in (?:the )?future|by default", re.IGNORECASE)
@@ -37,7 +37,9 @@ _REASON = re.compile(
 _EVERYWHERE = re.compile(r"\b(?:in|for|on) (?:this|our|the|my) (?:repo|repository|project|codebase)\b", re.IGNORECASE)
 _RIVAL = re.compile(r",? (?:over|instead of|rather than|not) ")
 _SCOPE = re.compile(r"(?:for|in|on|when|while) ", re.IGNORECASE)
-_BARE_SCOPE = re.compile(r"^((?:for|in|when)(?: (?!(?:i|we|you|they) )\w+){1,3})(?= (?:always|never) use )", re.I)
+_BARE_SCOPE = re.compile(
+    r"^((?:for|in|when)(?: (?!(?:i|we|you|they) )\w+){1,3})(?= (?:always|never) use )", re.IGNORECASE
+)
 _WORD = re.compile(r"[\w@.+#/-]*[\w+#]")
 # After "never" or "always", these tell of the past or of the speaker.
 _NOT_ORDERS = lexicon.words(
@@ -46,7 +48,9 @@ _NOT_ORDERS = lexicon.words(
     "happy glad good nice true false"
 )
 _FILLERS = lexicon.DEFINITE | lexicon.INDEFINITE | lexicon.words("use using to any of please ever that you again")
-_VAGUE = lexicon.PRONOUNS | lexicon.words("this these those do doing not one first second latter former option way")
+_VAGUE = lexicon.PRONOUNS | lexicon.words(
+    "this these those do doing not one first second latter former option way redacted"
+)
 # Only one answer holds at a time for each of these, so it is the subject of the statement that gives one.
 _PURPOSES = lexicon.words(
     "indentation formatting linting logging testing packaging styling bundling deployment deployments installs "
@@ -79,7 +83,7 @@ def _clauses(text: str) -> Iterator[tuple[str, str]]:
     for sentence in sentences(text):
         line = " ".join(sentence.text.replace("**", "").split())
         is_request = line.lower().startswith(("can you ", "could you "))
-        if len(line) > LONGEST_PREFERENCE or (line.endswith("?") and not is_request):
+        if len(line) > _LONGEST_PREFERENCE or (line.endswith("?") and not is_request):
             continue
         line = _BARE_SCOPE.sub(r"\1,", line, count=1)
         clauses = _split_outside_quotes(line.rstrip(".!?"))

@@ -26,7 +26,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)[\"'
 _OPEN_ENDED = lexicon.FUNCTION_WORDS | lexicon.HEDGES | RELATION_WORDS
 _CONTINUING = lexicon.PREPOSITIONS | lexicon.CONJUNCTIONS | lexicon.AUXILIARIES | RELATION_WORDS | {"which", "that"}
 _WRAPPED_WIDTH = 60
-LONGEST_SENTENCE = 2000
+_LONGEST_SENTENCE = 2000
 _LONGEST_LEAD_IN = 200
 
 
@@ -44,7 +44,7 @@ def sentences(text: str) -> Iterator[Sentence]:
         if not parts:
             yield Sentence("")
         for part in parts:
-            if len(part) <= LONGEST_SENTENCE and kind != "open task":
+            if len(part) <= _LONGEST_SENTENCE and kind != "open task":
                 yield Sentence(part, lead_in if kind == "item" else "")
         if parts and kind in ("heading", "text"):
             introduces = kind == "heading" or parts[-1].rstrip("*").endswith(":")
@@ -58,6 +58,8 @@ def _paragraphs(text: str) -> Iterator[tuple[str, str]]:
     prose = _CODE_BLOCK.sub("\n\n", text.replace("\u2019", "'").removeprefix("\ufeff"))
     for raw in prose.splitlines():
         line = raw.strip()
+        if after_blank and not line:
+            continue
         marker = _MARKER.match(line)
         assert marker
         is_indented = raw.startswith(("    ", "\t")) and not (marker["bullet"] and kind != "text")

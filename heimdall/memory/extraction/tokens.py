@@ -14,6 +14,8 @@ LITERAL, OPAQUE = "<literal>", "<opaque>"
 _LONGEST_NAME = 120
 _MOST_LITERAL_WORDS = 4
 
+_SAME_MARKS = {"&": "and", "\u2014": "-", "\u2013": "-", "--": "-"}
+_INVERTING = lexicon.AUXILIARIES - {"do", "got", "be", "been", "being", "have"}
 _TWO_WORDS = {
     "migrated_to": "migrated to",
     "depends_on": "depends on",
@@ -24,8 +26,8 @@ _TWO_WORDS = {
     **{f"{pronoun}'ve": f"{pronoun} have" for pronoun in ("i", "we", "you", "they")},
 }
 
-_LINK = re.compile(r"\[([^\[\]]{1,120})\]\([^()\s]{1,300}\)")
-_VERB_FOLLOWS = re.compile(rf"\s*(?:{'|'.join(sorted(RELATION_WORDS | lexicon.AUXILIARIES))})(?![a-z])")
+_LINK = re.compile(r"\[([^\[\]]{1,120})\](?:\([^()\s]{1,300}\)|\[[^\[\]]{0,120}\])")
+_VERB_FOLLOWS = re.compile(rf",|\s*(?:{'|'.join(sorted(RELATION_WORDS | lexicon.AUXILIARIES))})(?![a-z])")
 _ARROW = re.compile(r"-{1,2}>|\u2192")
 _TOKEN = re.compile(
     r"""
@@ -63,19 +65,19 @@ def tokenize(sentence: str) -> list[Token]:
         if kind == "mark":
             if not tokens:  # An emoji or a quotation mark before the first word.
                 continue
-            tokens.append(Token(text, {"&": "and", "\u2014": "-", "\u2013": "-", "--": "-"}.get(text, text)))
+            tokens.append(Token._make((text, _SAME_MARKS.get(text, text))))
         elif kind != "word":
             is_name = kind != "struck" and MASK not in match[0] and _is_literal_name(text)
             if kind == "bracket" and not tokens and not _VERB_FOLLOWS.match(sentence, match.end()):
                 continue  # A tag, as in "[backend] Redis uses ...".
-            tokens.append(Token(text.strip(), LITERAL if is_name else OPAQUE))
+            tokens.append(Token(text.strip(" `'\""), LITERAL if is_name else OPAQUE))
         elif text.lower() in _TWO_WORDS:
             tokens += (Token(part, part) for part in _TWO_WORDS[text.lower()].split())
         elif len(text) > _LONGEST_NAME or text == MASK.strip("[]"):
             tokens.append(Token(text, OPAQUE))
         else:
             text = text.strip("_") if text[0] == text[-1] == "_" and text[1:2] != "_" else text
-            tokens.append(Token(text, text if text in ("IT", "US", "WHO", "CAN") else text.lower()))
+            tokens.append(Token._make((text, text if text in ("IT", "US", "WHO", "CAN") else text.lower())))
     return tokens
 
 
@@ -83,7 +85,7 @@ def _is_literal_name(text: str) -> bool:
     parts = text.lower().split()
     if not 0 < len(parts) <= _MOST_LITERAL_WORDS or len(text) > _LONGEST_NAME or not text.isprintable():
         return False
-    if not any(map(str.isalpha, text)):
+    if not any(map(str.isalpha, text)) or text.lower() in ("true", "false", "null", "none"):
         return False
     return len(parts) == 1 or not any(part in RELATION_WORDS or part in lexicon.FUNCTION_WORDS for part in parts)
 
@@ -100,5 +102,5 @@ def is_question(tokens: list[Token]) -> bool:
     first, second = [*words, "", ""][:2]
     if first in lexicon.QUESTION_WORDS:
         return first not in ("when", "where") or second in lexicon.AUXILIARIES
-    is_auxiliary = first.removesuffix("n't") in lexicon.AUXILIARIES - {"do", "got", "be", "been", "being", "have"}
+    is_auxiliary = first.removesuffix("n't") in _INVERTING
     return is_auxiliary or (first in ("do", "have") and second in ("we", "you", "i", "they", "the"))

@@ -1,0 +1,44 @@
+"""Masking and extraction take time in proportion to the text, whatever it holds."""
+
+import time
+
+from harness import report
+
+from heimdall.base.secrets import mask_command, mask_secrets
+from heimdall.memory.extraction import extract_facts, extract_preferences
+
+SMALL, LARGE = 20_000, 80_000
+KEY_HEADER = "-----BEGIN PRIVATE" + " KEY-----"
+HOSTILE_TO_MASKING = [
+    *("a", " ", "key", "token=", "token:", 'password="', 'password=\\"', "password=a ", "secret: |\n ", "<token>"),
+    *("authorization:", "Authorization: Bearer ", "cookie:", "a://", "a://b:c", "sk-", "eyJ", "<private>", "private "),
+    *(KEY_HEADER, KEY_HEADER.replace("BEGIN", "END"), "mysql -p", "curl -u 'a ", "--token "),
+]
+HOSTILE_TO_EXTRACTION = [
+    *("a", " ", "\n", "`", "[", '"', "<!--", "{code:", "Foo uses ", "Foo uses Bar. ", "Foo uses:\n- Bar\n", "never "),
+    *("Foo, " * 390 + ". ", "Foo uses Bar which uses " * 80 + ". ", "really, " * 240 + ". ", "and\n"),
+    "A1, B1, C1, D1 and E1 use F1, G1, H1, I1 and J1. ",
+    "always use x, " * 20 + ". ",
+]
+
+
+def seconds(function, unit, size):
+    text = unit * (size // len(unit))
+    started = time.process_time()
+    function(text)
+    return time.process_time() - started
+
+
+def report_growth(name, function, units):
+    times = {unit: (seconds(function, unit, SMALL), seconds(function, unit, LARGE)) for unit in units}
+    # Times too short to measure would make a ratio of noise.
+    growth = {unit: large / max(small, 0.01) for unit, (small, large) in times.items()}
+    steepest, slowest = max(growth, key=growth.get), max(times, key=lambda unit: times[unit][1])
+    report(f"{name}: time for 4 times the text, worst input", growth[steepest], at_most=8, detail=repr(steepest[:30]))
+    report(f"{name}: time per MB, worst input", times[slowest][1] * 1e6 / LARGE, " s", detail=repr(slowest[:30]))
+
+
+report_growth("mask_secrets", mask_secrets, HOSTILE_TO_MASKING)
+report_growth("mask_command", lambda text: mask_command([text]), HOSTILE_TO_MASKING)
+report_growth("extract_facts", extract_facts, HOSTILE_TO_EXTRACTION)
+report_growth("extract_preferences", extract_preferences, HOSTILE_TO_EXTRACTION)
