@@ -8,7 +8,7 @@ from sqlite3 import Connection
 
 from heimdall.base.record import Record
 from heimdall.memory import clock, core, edges, records
-from heimdall.memory.intake import clean_text
+from heimdall.memory.intake import as_stored
 from heimdall.memory.kinds import INTERACTION, KINDS, Kind, id_list
 from heimdall.memory.search.index import within_size
 from heimdall.memory.store import transaction
@@ -96,7 +96,7 @@ def _extract(kind: Kind, row: _Row) -> tuple[list[Fact], list[tuple[str, str]]]:
     from heimdall.memory.extraction import extract_facts, extract_preferences
 
     # The original script stores text as it comes, secrets included.
-    head, body = (clean_text(text or "", limit=len(text or "")) for text in row[2:])
+    head, body = (as_stored(text or "") for text in row[2:])
     if kind is INTERACTION:
         return extract_facts(head) + extract_facts(body), extract_preferences(head)
     return extract_facts(head), []

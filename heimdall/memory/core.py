@@ -45,8 +45,7 @@ def set_note(db: Connection, session_id: str, name: str, value: str) -> list[str
         raise HeimdallError("the note is empty; use `core drop` to remove one")
     with transaction(db):
         records.ensure_session(db, session_id)
-        db.execute("INSERT OR REPLACE INTO core_notes VALUES (?, ?, ?, ?)", (session_id, name, value, clock.now()))
-        return enforce_budget(db, session_id)
+        return write_note(db, CoreNote(session_id, name, value, clock.now()))
 
 
 def drop_note(db: Connection, session_id: str, name: str) -> None:
@@ -55,10 +54,11 @@ def drop_note(db: Connection, session_id: str, name: str) -> None:
             raise HeimdallError(f"session {session_id} has no core note named {name}")
 
 
-def enforce_budget(db: Connection, session_id: str) -> list[str]:
-    """Page out the oldest notes. One that could never fit goes alone, without pushing the others out."""
+def write_note(db: Connection, written: CoreNote) -> list[str]:
+    """Pages out the oldest notes. One that could never fit goes alone, without pushing the others out."""
+    db.execute("INSERT OR REPLACE INTO core_notes VALUES (?, ?, ?, ?)", written)
     used, paged = 0, []
-    for note in notes(db, session_id):
+    for note in notes(db, written.session_id):
         used += note.size if note.size <= BUDGET_CHARS else 0
         if max(used, note.size) > BUDGET_CHARS:
             _page_out(db, note)

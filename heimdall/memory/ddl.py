@@ -38,7 +38,8 @@ CREATE TABLE IF NOT EXISTS citations ( rel_id INTEGER NOT NULL, kind TEXT NOT NU
 CREATE INDEX IF NOT EXISTS idx_citations_row ON citations (kind, row_id);
 CREATE TABLE IF NOT EXISTS preference_origins ( "key" TEXT NOT NULL, interaction_id INTEGER NOT NULL, PRIMARY KEY
     ("key") );
-CREATE TABLE IF NOT EXISTS imported_notes ( path TEXT NOT NULL, insight_id INTEGER NOT NULL, PRIMARY KEY (path) );
+CREATE TABLE IF NOT EXISTS imported_notes ( path TEXT NOT NULL, insight_id INTEGER NOT NULL, PRIMARY KEY (path),
+    UNIQUE (insight_id) );
 CREATE TABLE IF NOT EXISTS unconsolidated ( session_id TEXT NOT NULL, kind TEXT NOT NULL, row_id INTEGER NOT NULL,
     PRIMARY KEY (session_id, kind, row_id) ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS unindexed ( kind TEXT NOT NULL, row_id INTEGER NOT NULL, PRIMARY KEY (kind, row_id) )

@@ -34,18 +34,23 @@ def ensure_entity(db: Connection, name: str, entity_type: str, session_id: str, 
     return insert(db, statement, (session_id, name, entity_type, when)), True
 
 
+def find_edge(db: Connection, source_id: int, predicate: str, target_id: int) -> int | None:
+    found = db.execute(
+        "SELECT rel_id FROM relationships WHERE source_id = ? AND target_id = ? AND predicate = ?",
+        (source_id, target_id, predicate),
+    ).fetchone()
+    return int(found[0]) if found else None
+
+
 def ensure_edge(
     db: Connection, source_id: int, predicate: str, target_id: int, source: Source, when: str
 ) -> tuple[int, bool]:
     """The edge's id and whether it is new. Stating it again only adds a citation."""
-    known = db.execute(
-        "SELECT rel_id FROM relationships WHERE source_id = ? AND target_id = ? AND predicate = ?",
-        (source_id, target_id, predicate),
-    ).fetchone()
+    known = find_edge(db, source_id, predicate, target_id)
     statement = (
         "INSERT INTO relationships (source_id, target_id, predicate, session_id, timestamp) VALUES (?, ?, ?, ?, ?)"
     )
-    rel_id = known[0] if known else insert(db, statement, (source_id, target_id, predicate, source.session_id, when))
+    rel_id = known or insert(db, statement, (source_id, target_id, predicate, source.session_id, when))
     cite(db, rel_id, source)
     return rel_id, not known
 

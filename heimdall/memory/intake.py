@@ -15,6 +15,10 @@ MAX_INTEGER = 2**63 - 1
 def clean_text(text: str, what: str = "the text", limit: int = MAX_TEXT_CHARS) -> str:
     if len(text) > limit:
         raise HeimdallError(f"{what} is longer than the limit of {limit:,} characters; nothing was stored")
+    return as_stored(text)
+
+
+def as_stored(text: str) -> str:
     return mask_secrets(strip_recalled(storable(text)))
 
 

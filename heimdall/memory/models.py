@@ -6,7 +6,7 @@ to a store. What Heimdall knows beyond them is in tables of its own.
 
 import textwrap
 
-from sqlalchemy import REAL, Index, Table, Text, text
+from sqlalchemy import REAL, Index, Text, text
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.schema import CreateIndex, CreateTable
 from sqlmodel import Field, SQLModel
@@ -141,7 +141,7 @@ class ImportedNote(SQLModel, table=True):
     __tablename__ = "imported_notes"
 
     path: str = Field(primary_key=True, sa_type=Text)
-    insight_id: int
+    insight_id: int = Field(unique=True)
 
 
 class Unconsolidated(SQLModel, table=True):
@@ -186,15 +186,14 @@ class SearchTotal(SQLModel, table=True):
     term_count: int
 
 
-def table(name: str) -> Table:
-    return SQLModel.metadata.tables[name]
+TABLES = SQLModel.metadata.tables
 
 
 def ddl_module() -> str:
     """The source of `ddl.py`."""
     dialect = sqlite.dialect()
     statements = []
-    for defined in SQLModel.metadata.tables.values():
+    for defined in TABLES.values():
         statements.append(CreateTable(defined, if_not_exists=True).compile(dialect=dialect))
         for index in sorted(defined.indexes, key=lambda index: str(index.name)):
             statements.append(CreateIndex(index, if_not_exists=True).compile(dialect=dialect))

@@ -80,10 +80,19 @@ def add_insight(
     return row_id
 
 
-def retire(db: Connection, insight_id: int, superseded_by: int | None, when: str | None = None) -> None:
-    db.execute(
-        "INSERT OR IGNORE INTO retired_insights VALUES (?, ?, ?)", (insight_id, superseded_by, when or clock.now())
-    )
+def supersede(db: Connection, old_id: int, new_id: int) -> None:
+    if old_id == new_id:
+        raise HeimdallError("an insight cannot supersede itself")
+    with transaction(db):
+        _require_current(db, old_id)
+        _require_current(db, new_id)
+        retire(db, old_id, new_id)
+
+
+def retire(db: Connection, insight_id: int, superseded_by: int | None, when: str | None = None) -> bool:
+    """Returns whether the insight was current."""
+    values = (insight_id, superseded_by, when or clock.now())
+    return bool(db.execute("INSERT OR IGNORE INTO retired_insights VALUES (?, ?, ?)", values).rowcount)
 
 
 def _require_current(db: Connection, insight_id: int) -> None:
@@ -93,9 +102,9 @@ def _require_current(db: Connection, insight_id: int) -> None:
         (min(insight_id, MAX_INTEGER),),
     ).fetchone()
     if found is None:
-        raise HeimdallError(f"there is no insight {insight_id} to supersede; nothing was stored")
+        raise HeimdallError(f"there is no insight {insight_id}; nothing was stored")
     if found[0]:
-        successor = f"; supersede insight {found[1]}, which replaced it" if found[1] else ""
+        successor = f"; insight {found[1]} replaced it" if found[1] else ""
         raise HeimdallError(f"insight {insight_id} is already retired, so nothing was stored{successor}")
 
 

@@ -63,7 +63,10 @@ class Query:
         rarest = set(sorted(present, key=self._frequency)[:_MOST_TERMS])
         self._concepts = [concept for concept in present if concept in rarest]
         row_count = sum(candidates.totals(db, kind)[0] for kind in kinds)
-        self._rarities = [ranking.rarity(self._frequency(concept), row_count) for concept in self._concepts]
+        self._rarities = [
+            ranking.rarity(self._frequency(concept) or self._total(concept.near_synonyms), row_count)
+            for concept in self._concepts
+        ]
 
     def rank(self, kind: Kind, filters: Filters, wanted: int) -> list[Scored]:
         frequencies = {
@@ -123,7 +126,10 @@ class Query:
         return concept._replace(equivalents=tuple(sorted(longer)))
 
     def _frequency(self, concept: Concept) -> int:
-        return sum(sum(self._counts(term).values()) for term in (concept.term, *concept.equivalents))
+        return self._total((concept.term, *concept.equivalents))
+
+    def _total(self, terms: tuple[str, ...]) -> int:
+        return sum(sum(self._counts(term).values()) for term in terms)
 
     def _counts(self, term: str) -> dict[Kind, int]:
         if term not in self._frequencies:

@@ -7,7 +7,8 @@ so an entry can be removed whatever has happened to the row.
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from heimdall.base.record import Record
 from heimdall.memory.kinds import INSIGHT, KINDS, Kind, id_list
@@ -15,6 +16,7 @@ from heimdall.memory.search import analysis
 from heimdall.memory.store import cannot_write_now, transaction
 
 _BATCH_ROWS = 5000
+_BRIEF_BATCH_ROWS = 200
 _BATCH_CHARS = 2 << 20
 # A search does not wait long for a writer: it can read the queued rows directly.
 _READER_WAIT_MS = 2000
@@ -50,18 +52,25 @@ def catch_up(db: sqlite3.Connection, advance: Callable[[int], None] | None = Non
                 advance(done)
 
 
-def catch_up_if_possible(
-    db: sqlite3.Connection, advance: Callable[[int], None] | None = None, max_rows: int | None = None
-) -> None:
-    """For readers, to whom a busy, full or read-only store is no error. `max_rows` bounds the work for each kind."""
+def catch_up_if_possible(db: sqlite3.Connection, advance: Callable[[int], None] | None = None) -> None:
+    with _unless_unwritable(db):
+        catch_up(db, advance)
+
+
+def catch_up_briefly(db: sqlite3.Connection) -> None:
+    """A few queued insights, for a caller that cannot wait."""
+    if is_behind(db, INSIGHT):
+        with _unless_unwritable(db):
+            _index_batch(db, INSIGHT, _BRIEF_BATCH_ROWS)
+
+
+@contextmanager
+def _unless_unwritable(db: sqlite3.Connection) -> Iterator[None]:
+    """To a reader, a busy, full or read-only store is no error."""
     [(patience_ms,)] = db.execute("PRAGMA busy_timeout")
     db.execute(f"PRAGMA busy_timeout = {min(patience_ms, _READER_WAIT_MS)}")
     try:
-        if max_rows is None:
-            catch_up(db, advance)
-        else:
-            for kind in KINDS:
-                _index_batch(db, kind, max_rows)
+        yield
     except sqlite3.Error as error:
         if not cannot_write_now(error):
             raise

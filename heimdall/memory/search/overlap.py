@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 from heimdall.base.record import Record
 from heimdall.memory.kinds import INSIGHT
-from heimdall.memory.search import candidates, hits
+from heimdall.memory.search import candidates, hits, index
 from heimdall.memory.search.analysis import term, words
 from heimdall.memory.search.question import is_stop_word
 from heimdall.memory.store import transaction
@@ -36,11 +36,12 @@ class Claim(Record):
     """What a text is about, and the marks of its stand on that."""
 
     subject: tuple[str, ...]
-    is_negative: bool
+    negations: int
     is_decision: bool
 
 
 def overlaps(db: Connection, insight_id: int) -> list[Overlap]:
+    index.catch_up_briefly(db)
     with transaction(db, "DEFERRED"):
         new = claim_of(hits.load(db, INSIGHT, insight_id).text)
         frequencies = {word: candidates.frequency(db, INSIGHT, word) for word in new.subject[:_MOST_TERMS]}
@@ -57,7 +58,7 @@ def claim_of(text: str) -> Claim:
     found = [word.casefold() for word in words(text[:_READ_CHARS])]
     terms = [term(word) for word in found if not is_stop_word(word) and word not in _NEGATIONS]
     subject = tuple(dict.fromkeys(word for word in terms if word not in _DECISIONS))
-    return Claim(subject, not _NEGATIONS.isdisjoint(found), not _DECISIONS.isdisjoint(terms))
+    return Claim(subject, sum(word in _NEGATIONS for word in found), not _DECISIONS.isdisjoint(terms))
 
 
 def compare(new: Claim, old: Claim) -> str | None:
@@ -69,7 +70,8 @@ def compare(new: Claim, old: Claim) -> str | None:
     other_figure = any(map(str.isdigit, only_new)) and any(map(str.isdigit, only_old))
     other_choice = bool(only_new and only_old) and (new.is_decision or old.is_decision)
     likeness = _likeness(new, old)
-    if new.is_negative != old.is_negative or other_figure or other_choice:
+    is_reversed = bool(new.negations) != bool(old.negations) or (likeness == 1 and new.negations != old.negations)
+    if is_reversed or other_figure or other_choice:
         return CONTRADICTION if likeness >= 0.25 else None
     if likeness >= 0.7:
         return DUPLICATE

@@ -15,7 +15,6 @@ from heimdall.memory.store import transaction
 
 _READ_CHARS = 4000
 _MOST_WORDS = 60
-_MOST_ROWS_TO_INDEX = 200
 _LEAST_SHARE = 0.4
 _LEAST_OF_BEST = 0.75
 _EVERYDAY = frozenset(map(term, lexicon.EVERYDAY_WORDS | lexicon.STOP_WORDS))
@@ -27,7 +26,7 @@ def relevant_insights(db: Connection, prompt: str, limit: int = 3, exclude: Coll
     An excluded insight is not replaced by a weaker one.
     """
     subject = _subject_words(prompt)
-    index.catch_up_if_possible(db, max_rows=_MOST_ROWS_TO_INDEX)
+    index.catch_up_briefly(db)
     with transaction(db, "DEFERRED"):
         frequencies = {word_term: candidates.frequency(db, INSIGHT, word_term) for word_term in subject}
         row_count, _ = candidates.totals(db, INSIGHT)

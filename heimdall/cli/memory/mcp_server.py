@@ -1,0 +1,98 @@
+"""The memory as tools for an MCP client, over stdio."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+from heimdall import __version__
+from heimdall.base.errors import HeimdallError
+from heimdall.base.text import printable
+from heimdall.cli.memory import drawing, searching, showing, writing
+from heimdall.cli.memory.call import Call, update_index
+from heimdall.memory import brief, graph, records
+from heimdall.memory.consolidation import consolidate
+from heimdall.memory.recalled import wrap_recalled
+from heimdall.memory.search.filters import Filters
+
+_INSTRUCTIONS = (
+    "This project's memory across sessions. Call recall before a task, to find earlier decisions and lessons. "
+    "Call add_insight after one, for each decision or lesson worth keeping."
+)
+_MOST_ROWS_TO_READ = 100
+_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+
+
+def serve(call: Call) -> None:
+    """Returns when the client closes stdin. The store is open only during a call."""
+    server = MCPServer("heimdall-memory", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+
+    @server.tool(annotations=_READS, structured_output=False)
+    def recall(
+        query: Annotated[str, Field(description="Words or a whole question.")],
+        limit: Annotated[int, Field(ge=1, le=100)] = 10,
+        category: Annotated[str | None, Field(description="Only insights of this category.")] = None,
+    ) -> str:
+        """Search stored insights and past exchanges, best first, with related facts from the graph."""
+        with _as_tool_error(), call.read() as db:
+            return _recalled(searching.recall_answer(db, query, limit, Filters(category)).lines())
+
+    @server.tool(annotations=_ADDS, structured_output=False)
+    def add_insight(
+        category: Annotated[str, Field(description=f"One of {', '.join(records.CATEGORIES)}.")],
+        text: Annotated[str, Field(description="One decision or lesson, clear without this conversation.")],
+        impact_score: Annotated[float, Field(description="From 1 (minor) to 5 (critical).")] = 1.0,
+        supersedes: Annotated[int | None, Field(ge=0, description="The id of an insight that this replaces.")] = None,
+        session_id: str = records.DEFAULT_SESSION,
+    ) -> str:
+        """Store an insight. The answer names earlier ones that it repeats or may contradict."""
+        with _as_tool_error():
+            row_id, similar = writing.capture(call, session_id, category, text, impact_score, supersedes)
+            # No hook completes this session, so its facts would otherwise never reach the graph.
+            with call.write() as db:
+                consolidate(db, session_id, max_rows=_MOST_ROWS_TO_READ)
+        lines = [*writing.captured_lines(row_id, supersedes, similar), writing.category_warning(category)]
+        return "\n".join(map(printable, filter(None, lines)))
+
+    @server.tool(annotations=_READS, structured_output=False)
+    def query_graph(
+        entity: Annotated[str, Field(description="An entity's name, or part of it.")],
+        depth: Annotated[int, Field(ge=1, le=showing.MAX_DEPTH)] = 1,
+    ) -> str:
+        """Show what a service, tool or file requires, uses or impacts, and which row says so."""
+        with _as_tool_error(), call.read() as db:
+            found = graph.neighbourhood(db, entity, depth, int(showing.GRAPH_LIMIT))
+        lines = drawing.tree(found) or [f"No entities found matching '{entity}'."]
+        return _recalled([*lines, "More matched than is shown."] if found.more else lines)
+
+    @server.tool(annotations=_READS, structured_output=False)
+    def context(
+        topic: Annotated[str, Field(description="Pick the insights that bear on this.")] = "",
+        budget: Annotated[
+            int, Field(ge=0, le=showing.MAX_BUDGET, description="Characters.")
+        ] = brief.DEFAULT_BUDGET_CHARS,
+    ) -> str:
+        """The brief for starting work: core notes, the user's preferences and the insights that matter most."""
+        with _as_tool_error(), call.read() as db:
+            update_index(db)
+            return brief.brief(db, budget, topic)
+
+    server.run("stdio")
+
+
+@contextmanager
+def _as_tool_error() -> Iterator[None]:
+    """The SDK passes the message of a ToolError on to the model, and hides that of any other exception."""
+    try:
+        yield
+    except HeimdallError as error:
+        raise ToolError(printable(str(error))) from error
+
+
+def _recalled(lines: Iterable[str]) -> str:
+    return wrap_recalled("\n".join(map(printable, lines)).strip())

@@ -1,0 +1,132 @@
+"""`query` and `recall`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from sqlite3 import Connection
+
+from heimdall.base.errors import UsageError
+from heimdall.base.record import Record
+from heimdall.cli import output
+from heimdall.cli.memory import render, values
+from heimdall.cli.memory.call import Call, update_index
+from heimdall.memory.intake import storable
+from heimdall.memory.kinds import INSIGHT, KINDS
+from heimdall.memory.records import session_name
+from heimdall.memory.search import engine
+from heimdall.memory.search.filters import Filters
+from heimdall.memory.store import transaction
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from heimdall.memory.graph import Edge
+
+QUERY_LIMIT, RECALL_LIMIT, MAX_LIMIT = "20", "10", 1_000_000
+
+
+class Answer(Record):
+    """`facts` is None for `query`, which does not look at the graph."""
+
+    query: str
+    results: engine.Results
+    facts: list[Edge] | None
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "query": storable(self.query),
+            "results": [hit.as_json() for hit in self.results.hits],
+            "more": self.results.more,
+            "facts": [edge.as_json() for edge in self.facts or ()],
+        }
+
+    def lines(self) -> Iterator[str]:
+        hits, asked = self.results.hits, render.one_line(storable(self.query))
+        if not hits:
+            yield f"No {'insights' if self.facts is None else 'insights or interactions'} found matching '{asked}'."
+        else:
+            yield f"--- {'DISCOVERED INSIGHTS' if self.facts is None else 'RECALLED'} FOR '{asked}' ---"
+            yield from (line for hit in hits for line in render.hit_lines(hit))
+        if self.results.more:
+            yield f"More matched than the {len(hits)} shown; raise --limit to see them."
+        if self.facts:
+            yield "--- RELATED FACTS ---"
+            yield from map(render.fact_line, self.facts)
+
+
+def query(call: Call, *words: str, limit: str = QUERY_LIMIT, history: bool = False, **narrowing: str | None) -> None:
+    text, most, filters = _text(words), _limit(limit), _filters(history, **narrowing)
+    with call.read() as db:
+        update_index(db)
+        answer = Answer(text, engine.search(db, text, (INSIGHT,), most, filters), None)
+    call.answer(answer.as_json(), answer.lines())
+
+
+def recall(
+    call: Call,
+    *words: str,
+    limit: str = RECALL_LIMIT,
+    history: bool = False,
+    batch: bool = False,
+    **narrowing: str | None,
+) -> None:
+    if batch == bool(words):
+        raise UsageError("give either the text to recall, or --batch and one query a line on stdin")
+    text, most, filters = "" if batch else _text(words), _limit(limit), _filters(history, **narrowing)
+    with call.read() as db:
+        if batch:
+            _answer_each_line(db, most, filters)
+            return
+        answer = recall_answer(db, text, most, filters)
+    call.answer(answer.as_json(), answer.lines())
+
+
+def recall_answer(db: Connection, text: str, limit: int, filters: Filters) -> Answer:
+    from heimdall.memory.graph import related_facts
+
+    update_index(db)
+    with transaction(db, "DEFERRED"):
+        results = engine.search(db, text, KINDS, limit, filters)
+        return Answer(text, results, related_facts(db, text, results.hits))
+
+
+def _answer_each_line(db: Connection, limit: int, filters: Filters) -> None:
+    """Exactly one answer a line, at once, so that a caller can pair them up or hold a conversation."""
+    from heimdall.memory.transfer.lines import bounded_lines
+
+    nothing = engine.Results([], False)
+    for text in bounded_lines(open(0, "rb", closefd=False), engine.MAX_QUERY_CHARS):  # noqa: SIM115
+        if len(text) > engine.MAX_QUERY_CHARS:
+            fault = f"the query is longer than the limit of {engine.MAX_QUERY_CHARS:,} characters"
+            output.say_json(Answer(render.one_line(text), nothing, []).as_json() | {"error": fault})
+        else:
+            answer = recall_answer(db, text, limit, filters) if text.strip() else Answer(text, nothing, [])
+            output.say_json(answer.as_json())
+        sys.stdout.flush()
+
+
+def _text(words: tuple[str, ...]) -> str:
+    """Unquoted words make one query, so among several, one that looks like an option is a mistyped option."""
+    if len(words) > 1 and (option := next((word for word in words if word.startswith("--")), None)):
+        raise UsageError(f"no such option: {option}; to search for it, quote the whole query")
+    return values.text(" ".join(words))
+
+
+def _limit(argument: str) -> int:
+    return values.count(argument, "--limit", 1, MAX_LIMIT)
+
+
+def _filters(
+    history: bool,
+    category: str | None = None,
+    session: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+) -> Filters:
+    return Filters(
+        category and storable(category),
+        session and session_name(session),
+        None if since is None else values.moment(since, "--since"),
+        None if until is None else values.moment(until, "--until"),
+        history,
+    )

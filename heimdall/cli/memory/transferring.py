@@ -1,0 +1,156 @@
+"""`export` and `import`."""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from sqlite3 import Connection
+
+from heimdall.base import fastjson
+from heimdall.base.errors import HeimdallError, describe
+from heimdall.base.text import plural
+from heimdall.cli import output
+from heimdall.cli.memory.call import Call, update_index
+from heimdall.cli.memory.upkeep import counted
+from heimdall.cli.progress import Progress
+from heimdall.memory.store import transaction
+
+_SQLITE_HEADER = b"SQLite format 3\0"
+
+
+def export(call: Call, file: str, markdown: bool) -> None:
+    from heimdall.memory.transfer.export import row_count
+    from heimdall.memory.transfer.markdown import markdown_lines
+
+    to_stdout = file == "-"
+    if not to_stdout:
+        _refuse_to_overwrite_a_store(file, call.path)
+    with call.read() as db, transaction(db, "DEFERRED"):
+        total = row_count(db)
+        with Progress("exporting", total) as advance:
+            if to_stdout and output.is_terminal():
+                advance = _ignore  # A bar would be drawn through the text.
+            lines = markdown_lines(db, advance) if markdown else _json_lines(db, advance)
+            if not to_stdout:
+                _write_file(file, lines)
+            elif call.as_json:
+                _write_stdout(
+                    [fastjson.dumps({"markdown": "\n".join(lines)})] if markdown else _one_document(lines), ""
+                )
+            else:
+                _write_stdout(lines, "\n")
+    if not to_stdout:
+        call.answer({"path": file, "rows": total}, [f"Exported {plural(total, 'row')} to {file}."])
+    elif call.as_json:
+        output.say("")
+
+
+def _ignore(_: int) -> None:
+    pass
+
+
+def _json_lines(db: Connection, advance: Callable[[int], None]) -> Iterator[str]:
+    from heimdall.memory.transfer.export import all_rows
+
+    for row in all_rows(db):
+        yield fastjson.dumps(row)
+        advance(1)
+
+
+def _one_document(lines: Iterator[str]) -> Iterator[str]:
+    yield '{"records":[' + next(lines, "")
+    yield from ("," + line for line in lines)
+    yield "]}"
+
+
+def _write_stdout(pieces: Iterable[str], end: str) -> None:
+    sys.stdout.writelines(piece + end for piece in pieces)
+
+
+def _refuse_to_overwrite_a_store(file: str, store: str) -> None:
+    own_files = [os.path.realpath(store) + suffix for suffix in ("", "-wal", "-shm")]
+    if os.path.realpath(file) in own_files or _is_database(file):
+        raise HeimdallError(f"{file} is a database; export to another file")
+
+
+def _is_database(path: str) -> bool:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with open(path, "rb") as file:
+        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
+
+
+def _write_file(path: str, lines: Iterable[str]) -> None:
+    """As private as the store, and an earlier export survives a failed one."""
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            with open(path, "w", encoding="utf-8") as device:
+                device.writelines(line + "\n" for line in lines)
+            return
+        target = os.path.realpath(path)
+        descriptor, draft = tempfile.mkstemp(".tmp", ".export.", os.path.dirname(target))
+        try:
+            with open(descriptor, "w", encoding="utf-8") as file:
+                file.writelines(line + "\n" for line in lines)
+                file.flush()
+                os.fsync(descriptor)
+            os.replace(draft, target)
+        except BaseException:
+            os.unlink(draft)
+            raise
+    except OSError as error:
+        raise HeimdallError(f"cannot write {path}: {error.strerror}") from error
+
+
+def import_path(call: Call, source: str) -> None:
+    if source != "-" and os.path.isdir(source):
+        _import_notes(call, source)
+    else:
+        _import_lines(call, source)
+
+
+def _import_lines(call: Call, source: str) -> None:
+    from heimdall.memory.transfer.merging import Merge
+    from heimdall.memory.transfer.reading import stage
+
+    if _is_database(source):
+        raise HeimdallError(f"{source} is a database; export it first, with `heimdall-memory export --db` and its path")
+    try:
+        with open(0 if source == "-" else source, "rb", closefd=source != "-") as file:
+            size = os.fstat(file.fileno()).st_size or None
+            with Progress("checking", size) as advance:
+                staged = stage(file, "stdin" if source == "-" else source, advance)
+    except OSError as error:
+        raise HeimdallError(f"cannot import {source}: {describe(error).removesuffix(f': {source}')}") from error
+    with call.write() as db:
+        with Progress("importing", sum(spool.count for spool in staged.rows.values())) as advance:
+            merge = Merge(db, staged, advance)
+            merge.run()
+        update_index(db)
+    if staged.ignored_keys:
+        output.warn(f"warning: ignored keys that are no column: {', '.join(sorted(staged.ignored_keys)[:10])}")
+    if merge.kept_preferences:
+        output.warn(
+            f"warning: kept this store's own value for the preferences {', '.join(merge.kept_preferences[:10])}"
+        )
+    line = f"Imported {counted(merge.added)}."
+    if merge.known:
+        line += f" Already there: {counted(merge.known)}."
+    call.answer({"added": dict(+merge.added), "unchanged": dict(merge.known)}, [line])
+
+
+def _import_notes(call: Call, folder: str) -> None:
+    from heimdall.guard.notes import read_notes
+    from heimdall.memory.transfer.notes import import_notes, note_text
+
+    folder = os.path.realpath(folder)
+    notes = [note_text(note.path, note.name, note.description, note.type, note.body) for note in read_notes(folder)]
+    with call.write() as db:
+        outcomes = import_notes(db, folder, notes)
+        update_index(db)
+    counts = {outcome: outcomes[outcome] for outcome in ("added", "updated", "unchanged", "retired")}
+    call.answer(
+        {"notes": counts}, ["Notes: " + ", ".join(f"{count} {outcome}" for outcome, count in counts.items()) + "."]
+    )

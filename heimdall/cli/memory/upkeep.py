@@ -1,0 +1,59 @@
+"""`forget`, `prune` and `check`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+
+from heimdall.base.errors import HeimdallError
+from heimdall.base.text import plural
+from heimdall.cli.memory import values
+from heimdall.cli.memory.call import Call
+from heimdall.cli.progress import Progress
+from heimdall.memory import forgetting, maintenance
+from heimdall.memory.store import open_store
+
+_NOUNS = {"entity": ("entity", "entities"), "core": ("core note",)}
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    """`2 insights, 1 entity`."""
+    return ", ".join(plural(count, *_NOUNS.get(kind, (kind,))) for kind, count in counts.items() if count) or "nothing"
+
+
+def forget(call: Call, what: str, key: str) -> None:
+    with call.change() as db, Progress("indexing") as advance:
+        removed = forgetting.forget(db, what, key, advance)
+    call.answer({"removed": dict(removed)}, [f"Forgot {counted(removed)}."])
+
+
+def prune(call: Call, older_than: str, dry_run: bool) -> None:
+    cutoff = values.moment(older_than, "--older-than")
+    with call.read() if dry_run else call.change() as db:
+        count = maintenance.count_prunable(db, cutoff)
+        if count and not dry_run:
+            with Progress("pruning", count) as advance:
+                count = maintenance.prune(db, cutoff, advance)
+            maintenance.scrub(db)
+    line = f"{'Would prune' if dry_run else 'Pruned'} {plural(count, 'interaction')} from before {cutoff[:19]}."
+    call.answer({"interactions": count, "before": cutoff, "dry_run": dry_run}, [line])
+
+
+def check(call: Call, rebuild: bool) -> None:
+    path = call.path
+    if not os.path.lexists(path):
+        raise HeimdallError(f"there is no store at {path}; `heimdall-memory init` makes one")
+    with open_store(path, create=rebuild, verify=False) as db:
+        findings = maintenance.check(db)
+        rebuilt = rebuild and not findings.file
+        if rebuilt:
+            with Progress("indexing") as advance:
+                maintenance.rebuild(db, advance)
+            findings = maintenance.check(db)
+    faults = findings.file + findings.search_index
+    lines = [*(["Rebuilt the search index."] if rebuilt else []), *(faults or [f"{path}: ok"])]
+    call.answer({"path": path, "ok": not faults, "problems": faults, "rebuilt": rebuilt}, lines)
+    if findings.file:
+        raise HeimdallError(f"{path} is damaged and was left untouched; restore a copy, or try sqlite3's .recover")
+    if faults:
+        raise HeimdallError(f"the search index of {path} is faulty; run `heimdall-memory check --rebuild`")

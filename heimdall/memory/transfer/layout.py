@@ -1,0 +1,29 @@
+"""The export format's kinds of line, whose keys are the columns that the models define."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from heimdall.memory import models
+
+FORMAT_VERSION = 1
+
+Row = dict[str, Any]
+
+# In an order in which each kind refers only to those before it.
+TABLES = {
+    kind: models.TABLES[table]
+    for kind, table in (
+        ("session", "sessions"),
+        ("interaction", "interactions"),
+        ("insight", "insights"),
+        ("entity", "entities"),
+        ("relationship", "relationships"),
+        ("preference", "user_preferences"),
+        ("core", "core_notes"),
+    )
+}
+COLUMNS = {kind: [column.name for column in table.columns] for kind, table in TABLES.items()}
+ID_COLUMNS = {
+    kind: table.autoincrement_column.name for kind, table in TABLES.items() if table.autoincrement_column is not None
+}

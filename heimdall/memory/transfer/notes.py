@@ -1,0 +1,81 @@
+"""Mirroring a folder of Markdown notes as insights."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from sqlite3 import Connection
+
+from heimdall.base.files import is_within
+from heimdall.base.record import Record
+from heimdall.memory import clock, records
+from heimdall.memory.forgetting import Eraser
+from heimdall.memory.intake import clean_name, clean_text, storable
+from heimdall.memory.kinds import INSIGHT
+from heimdall.memory.store import transaction
+
+SESSION = "notes"
+DEFAULT_CATEGORY = "note"
+
+
+class NoteText(Record):
+    path: str
+    category: str
+    text: str
+
+
+def note_text(path: str, name: str | None, description: str | None, note_type: str | None, body: str) -> NoteText:
+    """The name and description make the first line, which search weighs most."""
+    title = name or os.path.splitext(os.path.basename(path))[0]
+    heading = f"{title}: {description}" if description else title
+    text = f"{heading}\n{body.strip()}".replace("\r\n", "\n").strip()
+    return NoteText(
+        storable(path), clean_name(note_type or DEFAULT_CATEGORY, f"the type in {path}"), clean_text(text, path)
+    )
+
+
+def import_notes(db: Connection, folder: str, notes: Iterable[NoteText]) -> Counter[str]:
+    """All or nothing. Counts the notes as added, updated or unchanged, and as retired those whose file is gone."""
+    outcomes: Counter[str] = Counter()
+    with transaction(db):
+        present = {note.path: note for note in notes if note.text}
+        known: dict[str, int] = dict(
+            db.execute("SELECT path, insight_id FROM imported_notes JOIN insights USING (insight_id)")
+        )
+        homeless = _homeless(db)
+        for path, note in present.items():
+            outcomes[_mirror(db, note, known.get(path) or homeless.pop(note.text, None))] += 1
+        for path, insight_id in db.execute("SELECT path, insight_id FROM imported_notes").fetchall():
+            if path not in present and is_within(path, storable(folder)):
+                outcomes["retired"] += records.retire(db, insight_id, None)
+    return outcomes
+
+
+def _homeless(db: Connection) -> dict[str, int]:
+    """By text, the insights whose note has moved or is on another machine. A note with that text takes one over."""
+    rows = db.execute(
+        "SELECT insight_text, insight_id, path FROM insights LEFT JOIN imported_notes USING (insight_id) "
+        "WHERE session_id = ?",
+        (SESSION,),
+    )
+    return {text: insight_id for text, insight_id, path in rows if not (path and os.path.exists(path))}
+
+
+def _mirror(db: Connection, note: NoteText, insight_id: int | None) -> str:
+    outcome = "unchanged"
+    if insight_id is None:
+        insight_id, outcome = records.add_insight(db, SESSION, note.category, note.text), "added"
+    elif db.execute(
+        "UPDATE insights SET category = :category, insight_text = :text, timestamp = :now "
+        "WHERE insight_id = :id AND (category != :category OR insight_text != :text)",
+        {"category": note.category, "text": note.text, "now": clock.now(), "id": insight_id},
+    ).rowcount:
+        Eraser(db).facts_of(INSIGHT, [insight_id])
+        outcome = "updated"
+    if db.execute(
+        "DELETE FROM retired_insights WHERE insight_id = ? AND superseded_by IS NULL", (insight_id,)
+    ).rowcount:
+        outcome = "updated"
+    db.execute("INSERT OR REPLACE INTO imported_notes VALUES (?, ?)", (note.path, insight_id))
+    return outcome

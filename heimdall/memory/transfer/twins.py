@@ -1,0 +1,70 @@
+"""Recognising the insights and interactions of an import file that the store already holds."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+from sqlite3 import Connection
+
+from heimdall.memory import clock
+from heimdall.memory.intake import as_stored
+from heimdall.memory.kinds import Kind
+from heimdall.memory.transfer.layout import Row
+
+
+class Twins:
+    """A line's twin has the same session and text, and the same time if the line gives one. Ids say nothing.
+
+    A row is the twin of one line at most, so two equal lines are two rows, the first time and every time.
+    """
+
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        self._sessions_with_rows: dict[tuple[str, str], bool] = {}
+        db.execute(
+            "CREATE TEMP TABLE unclaimed (digest, time, row_id, PRIMARY KEY (digest, time, row_id)) WITHOUT ROWID"
+        )
+
+    def claim(self, kind: Kind, row: Row) -> int | None:
+        session_id = row["session_id"]
+        if (kind.name, session_id) not in self._sessions_with_rows:
+            self._sessions_with_rows[kind.name, session_id] = self._list_rows(kind, session_id)
+        if not self._sessions_with_rows[kind.name, session_id]:
+            return None
+        values: list[object] = [_digest((kind.name, session_id, row[kind.head], row[kind.body]))]
+        twin = self._db.execute(
+            f"SELECT * FROM unclaimed WHERE digest = ? {'AND time = ?' if row['timestamp'] else ''} "
+            "ORDER BY time DESC, row_id DESC LIMIT 1",
+            [*values, _comparable(row["timestamp"])] if row["timestamp"] else values,
+        ).fetchone()
+        if twin is None:
+            return None
+        self._db.execute("DELETE FROM unclaimed WHERE digest = ? AND time = ? AND row_id = ?", twin)
+        return -int(twin[2])
+
+    def _list_rows(self, kind: Kind, session_id: str) -> bool:
+        """Rows of the original script are compared as they would be stored now. Ids are negated to claim the lowest."""
+        rows = self._db.execute(
+            f"SELECT {kind.key}, timestamp, CAST({kind.head} AS TEXT), CAST({kind.body} AS TEXT) "
+            f"FROM {kind.table} WHERE session_id = ?",
+            (session_id,),
+        )
+        listed = (
+            (_digest((kind.name, session_id, as_stored(head), as_stored(body))), _comparable(str(time)), -row_id)
+            for row_id, time, head, body in rows
+        )
+        return self._db.executemany("INSERT INTO unclaimed VALUES (?, ?, ?)", listed).rowcount > 0
+
+
+def _digest(texts: Iterable[str]) -> bytes:
+    hashed = hashlib.blake2b(digest_size=16)
+    for text in texts:
+        hashed.update(f"{len(text)}:{text}".encode())
+    return hashed.digest()
+
+
+def _comparable(time: str) -> str:
+    try:
+        return clock.normalise(time).removesuffix(".000000")
+    except ValueError:
+        return time
