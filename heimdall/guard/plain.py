@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 # A host's own messages are tags such as <system-reminder>, and a note must not be able to pose as one.
-_HARMLESS_BRACKET = "\u2039"
+_HARMLESS_OPENER, _HARMLESS_CLOSER = "\u2039", "\u203a"
 _JOINERS = "\u200c\u200d"
 
 
@@ -14,8 +14,8 @@ def plain(text: str, width: int) -> str:
         text = " ".join("".join(char if char.isprintable() or char in _JOINERS else " " for char in text).split())
     if "<" in text:
         first, *rest = text.split("<")
-        text = first + "".join(("<" if _is_comparison(piece) else _HARMLESS_BRACKET) + piece for piece in rest)
-    text = text.replace("](", "] (").replace("-->", "->").replace("```", "'''")
+        text = first + "".join(("<" if _is_comparison(piece) else _HARMLESS_OPENER) + piece for piece in rest)
+    text = text.replace("](", "] (").replace("-->", "--" + _HARMLESS_CLOSER).replace("```", "'''")
     return text if len(text) <= width else text[: width - 3].rstrip() + "..."
 
 

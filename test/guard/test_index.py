@@ -3,7 +3,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from heimdall.guard.audit import audit
@@ -109,6 +109,7 @@ WORDING = st.lists(st.sampled_from(["a", " ", "`", "[", "]", "](", "b.md)", "<!-
 
 
 @given(st.lists(st.tuples(NAMES, WORDING.map("".join), WORDING.map("".join)), min_size=1, max_size=4), WORDING)
+@example(notes=[("a", "", "<!---->")], prose=["<!--"])
 def test_suggested_pointers_always_pass(tmp_path, notes, prose):
     root = Path(tempfile.mkdtemp(dir=tmp_path)) / ".qwen/memory"
     for name, title, description in notes:
