@@ -85,7 +85,8 @@ def _value_of_name(text: str, folded: str, end: int, in_command: bool) -> Span |
     elif separator == " " or separator[0].isalpha():
         is_secret = _is_secret_in_prose(name, separator, value, quoted)
     elif secrecy == names.LIKELY:
-        is_secret = names.looks_made_up(value, 6) or (separator == "=" and (in_command or in_url))
+        is_plain_value = separator == "=" and (in_command or in_url)
+        is_secret = is_plain_value or names.looks_made_up(value, 6) or _is_too_long_for_a_word(value)
     else:
         is_secret = in_command or quoted or _is_bare_secret(name, separator, value, folded[end : end + 2])
     if not is_secret:
@@ -96,6 +97,10 @@ def _value_of_name(text: str, folded: str, end: int, in_command: bool) -> Span |
 
 def _is_random(value: str, shortest: int) -> bool:
     return names.looks_made_up(value, shortest) and not names.is_hash_or_uuid(value)
+
+
+def _is_too_long_for_a_word(value: str) -> bool:
+    return len(value) >= 12 and value.isalnum() and not value.endswith(("ion", "ed", "ing", "ly", "ent", "ble", "s"))
 
 
 def _is_secret_in_prose(name: str, separator: str, value: str, quoted: bool) -> bool:
@@ -189,8 +194,10 @@ def _is_bare_secret(name: str, separator: str, value: str, following: str) -> bo
             return False
         if value == name and is_compound:
             return False
-    if separator == "=" or names.looks_made_up(value, 5) or (value.isdigit() and len(value) >= 4):
+    if separator == "=" or names.looks_made_up(value, 5) or _is_too_long_for_a_word(value):
         return True
+    if value.isdigit():
+        return len(value) >= 4
     return len(value) >= 4 and (following[:1] in ("", "\n", "\r", '"', "'", "`") or following == " #")
 
 

@@ -96,7 +96,10 @@ def _is_letter(tokens: Sequence[Token], index: int) -> bool:
 
 def _in_title(tokens: Sequence[Token], index: int) -> bool:
     """Capitals make an ordinary word part of a name, as in "New Relic" and "Cloud Run"."""
-    return tokens[index].text.istitle() and (index > 0 or (tokens[0].word == "new" and tokens[1].text.istitle()))
+    if index or not tokens[0].text.istitle():
+        return tokens[index].text.istitle()
+    # Any sentence starts with a capital, so the next word must show it: "Read Replica", but not "Install Docker".
+    return tokens[1].text.istitle() and (tokens[0].word == "new" or tokens[1].word in lexicon.COMPONENTS)
 
 
 def _is_noun(tokens: Sequence[Token], index: int) -> bool:

@@ -42,10 +42,9 @@ _BARE_SCOPE = re.compile(
 )
 _WORD = re.compile(r"[\w@.+#/-]*[\w+#]")
 # After "never" or "always", these tell of the past or of the speaker.
-_NOT_ORDERS = lexicon.words(
-    "mind seen saw heard been had got knew known thought understood did done was were again before once the a an "
-    "this that it too so in on at to with gonna felt found ran went made said took came meant told tried "
-    "happy glad good nice true false"
+_NOT_ORDERS = (lexicon.FUNCTION_WORDS - {"be", "do", "have"}) | lexicon.words(
+    "mind seen saw heard knew known thought understood done again once too gonna felt found ran went made said took "
+    "came meant told want happy glad good great nice fun full ready calm true false"
 )
 _FILLERS = lexicon.DEFINITE | lexicon.INDEFINITE | lexicon.words("use using to any of please ever that you again")
 _VAGUE = lexicon.PRONOUNS | lexicon.words(
@@ -132,7 +131,7 @@ def _key(cue: str, rest: str, scope: str) -> str:
         rest = rest.replace(" to ", " over ", 1)
     choice, _, purpose = rest.partition(" for ")
     sides = [_slug(side) for side in _RIVAL.split(choice, maxsplit=1)]
-    if not sides[0] or _VAGUE.issuperset(sides[0].split("-")):
+    if not any(map(str.isalpha, sides[0])) or _VAGUE.issuperset(sides[0].split("-")):
         return ""
     purpose = _slug(purpose) or _slug(scope.lower().partition(" ")[2])
     is_choice = cue in ("always", "prefer", "always prefer", "use")

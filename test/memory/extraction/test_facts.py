@@ -59,6 +59,7 @@ def test_a_fact_carries_both_types_and_is_given_once():
         ("[infra] Foo uses [Bar](https://bar.test).", "Foo -> uses -> Bar"),
         ("Foo requires numpy>=1.20", "Foo -> requires -> numpy"),
         (r"Foo uses C:\Users\me\app.ini", r"Foo -> uses -> C:\Users\me\app.ini"),
+        ("Read Replica depends on Primary DB", "Read Replica -> depends_on -> Primary DB"),
         ("C# uses .NET 8.", "C# -> uses -> .NET 8"),
         ("Zürich-Dienst uses Redis.", "Zürich-Dienst -> uses -> Redis"),
         ("The gateway in staging uses Envoy.", "gateway -> uses -> Envoy"),

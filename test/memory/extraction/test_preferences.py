@@ -44,6 +44,7 @@ def test_a_standing_instruction_is_kept_in_the_users_words(request_text, values)
         "If it fails, never retry.",
         "Avoid it. Never do that again. I prefer the second one.",
         "Avoid the cache for now.",
+        "Always up for a refactor. Never want to see that again. I prefer #3.",
         "Use Redis.",
         "Always use [REDACTED]",
         "Always use " + "very " * 60 + "long names",
