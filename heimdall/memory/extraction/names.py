@@ -99,7 +99,8 @@ def _in_title(tokens: Sequence[Token], index: int) -> bool:
     if index or not tokens[0].text.istitle():
         return tokens[index].text.istitle()
     # Any sentence starts with a capital, so the next word must show it: "Read Replica", but not "Install Docker".
-    return tokens[1].text.istitle() and (tokens[0].word == "new" or tokens[1].word in lexicon.COMPONENTS)
+    is_component = tokens[1].word in lexicon.COMPONENTS and not tokens[0].word.endswith(("ing", "ed"))
+    return tokens[1].text.istitle() and (tokens[0].word == "new" or is_component)
 
 
 def _is_noun(tokens: Sequence[Token], index: int) -> bool:
