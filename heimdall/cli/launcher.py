@@ -47,6 +47,13 @@ def launch(program: str, app_module: str, shortcut: Shortcut | None = None, erro
     _exit(code)
 
 
+def split_repo(arguments: list[str]) -> tuple[tuple[str, ...], str | None]:
+    """The key into a hot table, and the folder of a closing `--repo DIR`, which hooks always pass."""
+    if arguments[-2:-1] == ["--repo"]:
+        return tuple(arguments[:-2]), arguments[-1]
+    return tuple(arguments), None
+
+
 def _prepare_streams() -> None:
     for name in ("stdin", "stdout", "stderr"):
         stream = getattr(sys, name)

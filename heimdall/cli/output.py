@@ -23,10 +23,10 @@ def say_json(document: object) -> None:
     sys.stdout.write(fastjson.dumps(document) + "\n")
 
 
-def warn(message: str) -> None:
-    """A line on stderr. A stderr that is closed or full must not stop the work."""
+def warn(*messages: str) -> None:
+    """A line on stderr for each. A stderr that is closed or full must not stop the work."""
     try:
-        sys.stderr.write(f"{program}: {printable(message)}\n")
+        sys.stderr.write("".join(f"{program}: {printable(message)}\n" for message in messages))
         sys.stderr.flush()
     except OSError:
         pass
@@ -43,5 +43,4 @@ def check_settings(*prefixes: str, mutating: bool = False) -> None:
     problems = settings.problems(*prefixes)
     if problems and mutating:
         raise UsageError("; ".join(problems) + "; nothing was changed. Fix or unset it and run again")
-    for problem in problems:
-        warn(f"{problem}; ignoring it")
+    warn(*(f"{problem}; ignoring it" for problem in problems))

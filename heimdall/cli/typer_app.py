@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from heimdall import __version__
+from heimdall.base.errors import UsageError
 from heimdall.cli import output
 
 
@@ -33,3 +34,11 @@ def _show_version(wanted: bool) -> None:
 Version = Annotated[
     bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
 ]
+
+
+def only_one(modes: dict[str, bool]) -> str | None:
+    """The mode that was asked for, if any. Two at once are a usage error."""
+    chosen = [name for name, is_chosen in modes.items() if is_chosen]
+    if len(chosen) > 1:
+        raise UsageError(f"{' and '.join(chosen)} cannot be combined; choose one (see --help)")
+    return chosen[0] if chosen else None

@@ -16,7 +16,7 @@ from heimdall.system.processes import ProcessTable, scan_processes
 SETTING_PREFIXES = ("HMD_SYSMON_", "HMD_CLEANUP_", "HMD_STRAY_")
 
 
-class OwnOrphans(Record):
+class Sifted(Record):
     reapable: list[Match]
     spared: list[Match]  # with the reason why they may not be ended
 
@@ -74,7 +74,7 @@ def check_health(table: ProcessTable | None = None) -> Health:
 
 def _count(table: ProcessTable) -> ProcessCounts:
     orphans = find_orphans(table)
-    own = split_own_orphans(table, match_own_orphans(table, orphans, current_places())).reapable
+    own = sift(table, match_own_orphans(table, orphans, current_places())).reapable
     return ProcessCounts(
         own_orphans=len(own),
         own_orphan_bytes=sum(match.process.rss_bytes or 0 for match in own),
@@ -83,9 +83,9 @@ def _count(table: ProcessTable) -> ProcessCounts:
     )
 
 
-def split_own_orphans(table: ProcessTable, matches: list[Match]) -> OwnOrphans:
+def sift(table: ProcessTable, matches: list[Match]) -> Sifted:
     """What is counted is exactly what the self-reap would take."""
-    own = OwnOrphans([], [])
+    own = Sifted([], [])
     if matches:
         from heimdall.health.immunity import Immunity
         from heimdall.health.protect import read_protect_list

@@ -22,6 +22,7 @@ class Ending(Record):
     process: Process
     ended: bool
     detail: str  # the signal that ended it, or why it was not ended
+    has_failed: bool = False  # as opposed to having been spared
 
 
 def end_processes(
@@ -42,8 +43,9 @@ def end_processes(
         waiting = []
         for process in processes:
             if failure := _send(table, process, number):
-                obeyed_late = number is signal.SIGKILL and not table.is_running(process)
-                endings.append(Ending(process, obeyed_late, "TERM" if obeyed_late else failure))
+                is_alive = table.is_running(process)
+                obeyed_late = number is signal.SIGKILL and not is_alive
+                endings.append(Ending(process, obeyed_late, "TERM" if obeyed_late else failure, is_alive))
             else:
                 waiting.append(process)
         deadline = time.monotonic() + wait_seconds
@@ -68,7 +70,7 @@ def end_processes(
 
     stubborn = signal_all(filter(is_allowed, targets), signal.SIGTERM, grace_seconds)
     stuck = signal_all(stubborn, signal.SIGKILL, _KILL_WAIT_SECONDS)
-    return endings + [Ending(process, False, "it is still there after KILL") for process in stuck]
+    return endings + [Ending(process, False, "it is still there after KILL", True) for process in stuck]
 
 
 def _send(table: ProcessTable, process: Process, number: signal.Signals) -> str | None:

@@ -1,0 +1,40 @@
+"""`--apply` and `--auto`: the self-reap, then the disk collector."""
+
+from __future__ import annotations
+
+from heimdall.base.errors import HeimdallError, describe
+from heimdall.cli import collecting, output, reaping
+from heimdall.health import checkup
+from heimdall.reclaim import planner
+from heimdall.reclaim.plan import Plan
+from heimdall.reclaim.survey import Survey
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from heimdall.cli.cleanup.request import Request
+    from heimdall.reclaim.self_reap import Target
+
+
+def run(request: Request) -> int:
+    dry_run, unattended = request.dry_run, request.mode == "auto"
+    output.check_settings(*checkup.SETTING_PREFIXES, *planner.SETTING_PREFIXES, mutating=not dry_run)
+    skipped = None if dry_run else collecting.reason_to_skip(obeys_opt_out=unattended, quiet=not request.verbose)
+    targets: list[Target] = []
+    plan = Plan((), [], [])
+    if not skipped:
+        survey = Survey()
+        # Both plans come from one look, as in a dry run: a file that an orphan holds waits for the next run.
+        plan = planner.plan_collection(request.scope, survey)
+        try:
+            targets = reaping.self_reap(survey, dry_run, unattended)
+        except (OSError, HeimdallError) as error:
+            plan.problems.append(f"skipped the self-reap: {describe(error)}")
+        plan = plan if dry_run else collecting.collect(plan)
+    if request.as_json:
+        output.say_json({"dry_run": dry_run, "reap": reaping.document(targets), **collecting.document(plan, skipped)})
+    elif not skipped:
+        each = dry_run or request.verbose
+        if not request.quiet and (targets or not unattended):
+            reaping.show(targets, dry_run, each)
+        collecting.show(plan, dry_run, request.quiet, each)
+    return 0

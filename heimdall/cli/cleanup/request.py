@@ -1,0 +1,28 @@
+"""What was asked of `heimdall-cleanup`. Each mode is a module of this package, loaded only when it is used."""
+
+from __future__ import annotations
+
+import sys
+
+from heimdall.base.record import Record
+from heimdall.reclaim.plan import ALL_STEPS, QUICK_STEPS, Scope
+
+
+class Request(Record):
+    mode: str
+    quick: bool = False
+    quiet: bool = False
+    verbose: bool = False
+    as_json: bool = False
+    dry_run: bool = False
+    repo: str | None = None
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(QUICK_STEPS if self.quick else ALL_STEPS, self.repo, unattended=self.mode == "auto")
+
+
+def serve(request: Request) -> int:
+    module = f"heimdall.cli.cleanup.{'apply' if request.mode == 'auto' else request.mode}"
+    __import__(module)
+    return int(sys.modules[module].run(request))

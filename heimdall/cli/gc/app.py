@@ -1,0 +1,48 @@
+"""The Typer app of `heimdall-gc`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from heimdall.cli.gc.run import run
+from heimdall.cli.typer_app import Version, examples, new_app
+
+
+class Step(StrEnum):
+    RUN = "run"
+    WORKTREES = "worktrees"
+    PROCS = "procs"
+    PROCESSES = "processes"
+    TEMP = "temp"
+    TEMP_FILES = "temp-files"
+    CCVERSIONS = "ccversions"
+    CC_VERSIONS = "cc-versions"
+
+
+_ALIASES = {Step.PROCESSES: Step.PROCS, Step.TEMP_FILES: Step.TEMP, Step.CC_VERSIONS: Step.CCVERSIONS}
+
+app = new_app()
+
+
+@app.command(epilog=examples("heimdall-gc run --dry-run", "heimdall-gc worktrees --repo ~/src/app"))
+def gc(
+    step: Annotated[Step, typer.Argument(help="What to collect; run is all of it.")] = Step.RUN,
+    quick: Annotated[bool, typer.Option("--quick", help="Skip worktrees and Claude versions.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Show the plan and change nothing.")] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only failures.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the plan or receipt as JSON.")] = False,
+    repo: Annotated[
+        str | None, typer.Option("--repo", metavar="DIR", help="The repository; by default the current one.")
+    ] = None,
+    home: Annotated[str | None, typer.Option("--home", metavar="DIR", help="In place of HEIMDALL_HOME.")] = None,
+    base_branch: Annotated[
+        str | None, typer.Option("--main", metavar="BRANCH", help="The base branch; by default main or master.")
+    ] = None,
+    version: Version = False,
+) -> None:
+    """Collect Heimdall's own disk garbage, finished worktrees and retired Claude versions. Signals no process.
+
+    Decisions go to stderr and a one-line receipt to stdout.
+    """
+    raise typer.Exit(run(_ALIASES.get(step, step).value, repo, home, base_branch, quick, dry_run, quiet, as_json))

@@ -1,0 +1,44 @@
+"""What `heimdall-gc` does once its arguments are known."""
+
+from __future__ import annotations
+
+import os
+
+from heimdall import settings
+from heimdall.base.errors import UsageError
+from heimdall.cli import collecting, output
+from heimdall.reclaim.plan import ALL_STEPS, QUICK_STEPS, Plan, Scope
+from heimdall.reclaim.planner import SETTING_PREFIXES, plan_collection
+from heimdall.reclaim.survey import Survey
+
+
+def run(
+    step: str,
+    repo: str | None,
+    home: str | None,
+    base_branch: str | None,
+    quick: bool = False,
+    dry_run: bool = False,
+    quiet: bool = False,
+    as_json: bool = False,
+) -> int:
+    if home is not None:
+        _use_home(home)
+    output.check_settings(*SETTING_PREFIXES, mutating=not dry_run)
+    steps = tuple(name for name in (QUICK_STEPS if quick else ALL_STEPS) if step in ("run", name))
+    skipped = None if dry_run else collecting.reason_to_skip(obeys_opt_out=True, quiet=quiet)
+    plan = Plan((), [], []) if skipped else plan_collection(Scope(steps, repo, base_branch), Survey())
+    if not dry_run:
+        plan = collecting.collect(plan)
+    if as_json:
+        output.say_json({"dry_run": dry_run, **collecting.document(plan, skipped)})
+    else:
+        collecting.show(plan, dry_run, quiet)
+    return 0
+
+
+def _use_home(folder: str) -> None:
+    try:
+        os.environ[settings.HOME.name] = settings.checked_path(folder and os.path.abspath(folder))
+    except ValueError:
+        raise UsageError(f"--home {folder!r} must name a folder other than /") from None

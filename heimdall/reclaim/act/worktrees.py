@@ -1,0 +1,105 @@
+"""Removing the worktrees of a plan, in an order that is safe to interrupt at any point."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import stat
+
+from heimdall.base.errors import HeimdallError
+from heimdall.base.text import shell_join
+from heimdall.logs.audit import AuditLog
+from heimdall.reclaim.folders import open_folder
+from heimdall.reclaim.plan import PRUNE, Item
+from heimdall.reclaim.survey import Survey
+from heimdall.reclaim.worktrees.git import git
+from heimdall.reclaim.worktrees.history import is_checked_out
+from heimdall.reclaim.worktrees.listing import LEFTOVER_DIGITS, LEFTOVER_PREFIX
+from heimdall.reclaim.worktrees.rules import WorktreeProof, judge_again, judge_leftover
+
+
+def take_worktree(planned: Item, audit: AuditLog) -> Item:
+    item = judge_again(planned.proof)
+    if not item.is_taken:
+        return item
+    if item.decision != planned.decision:
+        return item.kept("it changed after it was planned")
+    proof: WorktreeProof = item.proof
+    leftover = None if item.decision == PRUNE else _set_aside(item.path)
+    dropped = False
+    try:
+        # Without this file git no longer knows the worktree, whatever else of its folder is left.
+        os.unlink(f"{proof.worktree.git_dir}/gitdir")
+        _delete_tree(proof.worktree.git_dir)
+        dropped = proof.drops_branch and _drop_branch(proof)
+    finally:
+        restore = _restore_command(proof, dropped)
+        entry = {"kind": item.kind, "path": item.path, "bytes": item.size_bytes, "reason": item.reason}
+        where = {"branch": proof.head.branch, "branch_deleted": dropped, "commit": proof.head.commit}
+        audit.record("deleted" if leftover else "pruned", [{**entry, **where, "restore": restore}])
+    if leftover:
+        _delete_tree(leftover)
+    reason = item.reason.replace("goes too", "could not be deleted") if proof.drops_branch and not dropped else None
+    return item._replace(reason=reason or item.reason, next_step=f"`{restore}` brings it back")
+
+
+def take_leftover(planned: Item, audit: AuditLog) -> Item:
+    item = judge_leftover(planned.path, Survey())
+    if item.is_taken:
+        _delete_tree(item.path)
+        audit.record("deleted", [{"kind": item.kind, "path": item.path, "bytes": None, "reason": item.reason}])
+    return item
+
+
+def _set_aside(path: str) -> str:
+    """One rename, after which the worktree is either whole or gone."""
+    parent, name = os.path.split(path)
+    leftover = LEFTOVER_PREFIX + os.urandom(LEFTOVER_DIGITS // 2).hex()
+    folder = open_folder(parent)
+    try:
+        os.rename(name, leftover, src_dir_fd=folder, dst_dir_fd=folder)
+    finally:
+        os.close(folder)
+    return os.path.join(parent, leftover)
+
+
+def _delete_tree(path: str) -> None:
+    parent, name = os.path.split(path)
+    folder = open_folder(parent)
+    try:
+        try:
+            shutil.rmtree(name, dir_fd=folder)
+        except PermissionError:
+            # Some build tools make their output read-only.
+            for _, _, _, descriptor in os.fwalk(name, dir_fd=folder):
+                os.fchmod(descriptor, stat.S_IRWXU)
+            shutil.rmtree(name, dir_fd=folder)
+    except RecursionError:
+        raise HeimdallError(f"{path} is nested too deeply; delete it by hand") from None
+    finally:
+        os.close(folder)
+
+
+def _drop_branch(proof: WorktreeProof) -> bool:
+    git_dir, branch = proof.repository.git_dir, proof.head.branch or ""
+    try:
+        if is_checked_out(proof.repository, branch):
+            return False
+        # Naming the commit makes git refuse if the branch has moved since it was proved merged.
+        git(git_dir, "update-ref", "--no-deref", "-d", f"refs/heads/{branch}", proof.head.commit or "")
+    except (OSError, HeimdallError):
+        return False
+    try:
+        git(git_dir, "config", "--local", "--remove-section", f"branch.{branch}")
+    except HeimdallError:
+        pass  # Most branches have no settings.
+    return True
+
+
+def _restore_command(proof: WorktreeProof, branch_is_gone: bool) -> str:
+    (branch, commit), path = proof.head, proof.worktree.path
+    if branch is None:
+        target = ["--detach", path, commit or ""]
+    else:
+        target = ["-b", branch, path, commit or ""] if branch_is_gone else [path, branch]
+    return shell_join("git", "-C", proof.repository.primary, "worktree", "add", *target)

@@ -1,0 +1,84 @@
+"""Listing an allow-listed folder, one level deep, in a way that the action can verify."""
+
+from __future__ import annotations
+
+import errno
+import os
+
+from heimdall import settings
+from heimdall.base.errors import HeimdallError
+from heimdall.base.files import is_within
+from heimdall.base.record import Record
+from heimdall.reclaim.survey import NEVER_FOLDERS
+from heimdall.system.mounts import answers
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+
+class FileProof(Record):
+    """If any of this differs at the time of the action, it is no longer the file that was judged."""
+
+    device: int
+    inode: int
+    mode: int
+    uid: int
+    links: int
+    size_bytes: int
+    mtime_ns: int
+
+
+def proof_of(info: os.stat_result) -> FileProof:
+    return FileProof._make(
+        (info.st_dev, info.st_ino, info.st_mode, info.st_uid, info.st_nlink, info.st_size, info.st_mtime_ns)
+    )
+
+
+def resolve(folder: str) -> str:
+    """The real path of a folder that the user named, who may name it through a symlink."""
+    if not answers(folder):
+        raise HeimdallError(f"{folder} is on a mount that does not answer")
+    real = os.path.realpath(folder)
+    if real == "/":
+        raise HeimdallError(f"{folder} leads to /, which is never swept")
+    return real
+
+
+def own_folder(name: str) -> str:
+    """A folder inside Heimdall's own. It is not resolved: a symlink there would lead out of the allow-list."""
+    home = resolve(settings.HOME.get())
+    if is_within(resolve(settings.user_home()), home):
+        raise HeimdallError(f"HEIMDALL_HOME is the home folder or above it, so {home}/{name} may not be Heimdall's")
+    return os.path.join(home, name)
+
+
+def open_folder(real_path: str) -> int:
+    """A descriptor for the folder, provided that no part of its path is a symlink."""
+    descriptor = os.open(real_path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    if os.path.realpath(real_path) != real_path:
+        os.close(descriptor)
+        raise OSError(errno.ELOOP, "Reached through a symlink", real_path)
+    return descriptor
+
+
+def list_folder(real_path: str, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:
+    """The paths and `lstat` results of the entries. A missing folder has none."""
+    if not answers(real_path):
+        raise HeimdallError(f"{real_path} is on a mount that does not answer")
+    if os.path.islink(real_path):
+        raise HeimdallError(f"{real_path} is a symlink, and nothing is deleted through one")
+    if not os.path.isdir(real_path):
+        return
+    if not NEVER_FOLDERS.isdisjoint(real_path.split("/")):
+        raise HeimdallError(f"{real_path} is under a folder of keys or records, where nothing is deleted")
+    descriptor = open_folder(real_path)
+    try:
+        for name in os.listdir(descriptor):
+            if name.startswith(prefix):
+                try:
+                    yield f"{real_path}/{name}", os.lstat(name, dir_fd=descriptor)
+                except FileNotFoundError:
+                    continue
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,56 @@
+"""A plan: every candidate, kept or taken, with its reason. A receipt is the same list after the attempt."""
+
+from __future__ import annotations
+
+from heimdall.base.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+KEEP, REAP, SHORTEN, PRUNE, FAILED = "keep", "reap", "shorten", "prune", "failed"
+
+
+class Item(Record):
+    kind: str  # temp, cache, marker, log, pidfile, version, worktree or leftover
+    path: str
+    size_bytes: int | None  # what taking it frees
+    decision: str
+    reason: str
+    proof: Any = None  # what its planner saw, to be checked again just before the action
+    next_step: str | None = None
+    is_lower_bound: bool = False
+
+    @property
+    def is_taken(self) -> bool:
+        return self.decision in (REAP, SHORTEN, PRUNE)
+
+    def kept(self, reason: str) -> Item:
+        return self._replace(decision=KEEP, reason=reason)
+
+
+class Plan(Record):
+    steps: tuple[str, ...]
+    items: list[Item]
+    problems: list[str]  # steps that failed or were skipped
+
+    def taken(self, *kinds: str) -> list[Item]:
+        return [
+            item for item in self.items if item.decision not in (KEEP, FAILED) and (not kinds or item.kind in kinds)
+        ]
+
+    def taken_bytes(self, *kinds: str) -> int:
+        return sum(item.size_bytes or 0 for item in self.taken(*kinds))
+
+
+class Scope(Record):
+    """What a run may look at."""
+
+    steps: tuple[str, ...]
+    repo: str | None = None
+    base_branch: str | None = None
+    unattended: bool = False
+
+
+QUICK_STEPS = ("procs", "temp")
+ALL_STEPS = (*QUICK_STEPS, "ccversions", "worktrees")

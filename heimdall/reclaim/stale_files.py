@@ -1,0 +1,99 @@
+"""Temp files, caches, stop-hook markers and logs that have outlived their time."""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from heimdall import settings
+from heimdall.base.record import Record
+from heimdall.base.units import format_duration, format_size
+from heimdall.reclaim.folders import list_folder, own_folder, proof_of, resolve
+from heimdall.reclaim.plan import KEEP, REAP, SHORTEN, Item
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterator
+
+    from heimdall.reclaim.survey import Survey
+
+SESSION_KINDS = ("temp", "marker")
+_NOT_LINES = (".gz", ".bz2", ".xz", ".zst", ".zip", ".tgz", ".db", ".sqlite")
+
+
+class Sweep(Record):
+    kind: str
+    folder: str  # absolute, or the name of a folder in Heimdall's own
+    prefix: str
+    ttl_seconds: float
+
+
+def sweeps() -> list[Sweep]:
+    return [
+        *(Sweep("temp", root, "hmd-", settings.TEMP_TTL_MIN.get() * 60) for root in settings.temp_roots()),
+        *(Sweep("cache", name, "", settings.CACHE_TTL_HOURS.get() * 3600) for name in (".sigil-cache", "vis-cache")),
+        Sweep("marker", "stop-hook", "reminded-", settings.STOP_HOOK_TTL_HOURS.get() * 3600),
+        Sweep("log", "logs", "", settings.LOG_TTL_HOURS.get() * 3600),
+    ]
+
+
+def plan_sweep(sweep: Sweep, survey: Survey, sessions: Collection[str], swept: set[str]) -> Iterator[Item]:
+    """`swept` collects the folders, since two roots can be one: /tmp and a link to it."""
+    folder = resolve(sweep.folder) if sweep.folder.startswith("/") else own_folder(sweep.folder)
+    if folder in swept:
+        return
+    swept.add(folder)
+    ttl = format_duration(sweep.ttl_seconds)
+    old, young = f"it is older than {ttl}", f"it is younger than {ttl}"
+    log_limit = settings.LOG_MAX_BYTES.get()
+    for path, info in list_folder(folder, sweep.prefix):
+        if stat.S_ISDIR(info.st_mode):
+            continue
+        objection = survey.objection(path, info)
+        if not objection and sweep.kind == "log" and info.st_size > log_limit:
+            yield _judge_large_log(path, info, log_limit)
+            continue
+        if not objection and sweep.ttl_seconds and survey.now - info.st_mtime < sweep.ttl_seconds:
+            objection = young
+        objection = objection or need_for(sweep.kind, path, survey, sessions)
+        decision = KEEP if objection else REAP
+        yield Item._make((sweep.kind, path, info.st_size, decision, objection or old, proof_of(info), None, False))
+
+
+def need_for(kind: str, path: str, survey: Survey, sessions: Collection[str]) -> str | None:
+    """Why something alive still needs this old file."""
+    if sessions and kind in SESSION_KINDS and any(session in path.rpartition("/")[2] for session in sessions):
+        return "it belongs to a live session"
+    return survey.use_of(path)
+
+
+def _judge_large_log(path: str, info: os.stat_result, limit: int) -> Item:
+    item = Item("log", path, info.st_size, SHORTEN, f"it is larger than {format_size(limit)}", proof_of(info))
+    if info.st_nlink > 1:
+        return item.kept("it has a second hard link, which would be cut too")
+    if path.lower().endswith(_NOT_LINES):
+        return item.kept("it is not made of lines, so cutting would ruin it")
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except OSError:
+        return item.kept("it cannot be read")
+    try:
+        return item._replace(size_bytes=info.st_size - len(log_tail(descriptor, info.st_size)))
+    finally:
+        os.close(descriptor)
+
+
+def log_tail(descriptor: int, size_bytes: int) -> bytes:
+    """The last lines, within the size limit even if there is only one huge line."""
+    limit, lines = settings.LOG_MAX_BYTES.get(), settings.LOG_TAIL_LINES.get()
+    # A writer that does not append leaves a hole of NULs after a log has been shortened.
+    window = os.pread(descriptor, min(limit, size_bytes), max(size_bytes - limit, 0)).rpartition(b"\0")[2]
+    body = window.removesuffix(b"\n")
+    pieces = body.rsplit(b"\n", min(lines, len(body)))
+    if not lines or len(pieces) > lines:
+        return window[len(pieces[0]) + 1 :] if lines else b""
+    if len(window) <= limit // 2:
+        return window
+    # Half the limit leaves the writer room, so that the next run need not cut again.
+    half = window[len(window) - limit // 2 :]
+    return half.partition(b"\n")[2] or half

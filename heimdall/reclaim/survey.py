@@ -1,0 +1,52 @@
+"""What every deleting rule consults: the clock, who holds what, and the names that are never taken."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+
+from heimdall.health.protect import read_protect_list
+from heimdall.system.holders import Holders
+from heimdall.system.processes import ProcessTable, scan_processes
+
+NEVER_NAMES = frozenset(
+    {"team.json", "team.shared.json", "sigil-choice", ".run-count", "identity", "persona.json", "cp-endpoint.json"}
+    | {"remote.json", "status.json", ".srcver"}
+)
+NEVER_FOLDERS = frozenset({"pki", "signing", "ledger", "gh-app"})
+NO_PROCESS_TABLE = "the process table cannot be seen, so it may be in use"
+
+
+class Survey:
+    def __init__(self, table: ProcessTable | None = None) -> None:
+        self.table = table or scan_processes()
+        self.protect = read_protect_list()
+        self.now = time.time()
+        self.uid = os.geteuid()
+        self._holders: Holders | None = None
+
+    @property
+    def holders(self) -> Holders:
+        if self._holders is None:
+            self._holders = Holders(self.table)
+        return self._holders
+
+    def objection(self, path: str, info: os.stat_result) -> str | None:
+        """Why this file may not be changed at all."""
+        if not stat.S_ISREG(info.st_mode):
+            return "it is a symlink" if stat.S_ISLNK(info.st_mode) else "it is not a regular file"
+        if info.st_uid != self.uid:
+            return "it is another user's"
+        name = path.rpartition("/")[2].lower()
+        if name in NEVER_NAMES or name.endswith(".seed"):
+            return "files of this name hold identity or state"
+        return self.protect.objection(path)
+
+    def use_of(self, path: str, whole_tree: bool = False) -> str | None:
+        """Why this counts as in use."""
+        holders = self.holders
+        if not holders.is_known:
+            return NO_PROCESS_TABLE
+        holder = holders.of_tree(path) if whole_tree else holders.of_file(path)
+        return f"it is in use by pid {holder.pid} ({holder.name})" if holder else None

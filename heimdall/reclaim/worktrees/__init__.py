@@ -1,0 +1,1 @@
+"""Planning which git worktrees can go. Nothing here writes to a repository."""

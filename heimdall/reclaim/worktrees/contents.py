@@ -1,0 +1,170 @@
+"""Proving that a checkout holds nothing but its commit and rebuildable output."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+from collections.abc import Iterator
+
+from heimdall.base.project import git_folder
+from heimdall.base.text import shell_join
+from heimdall.reclaim.survey import Survey
+from heimdall.reclaim.worktrees import tracked
+from heimdall.reclaim.worktrees.git import git_lines
+from heimdall.reclaim.worktrees.listing import Keep
+
+REBUILDABLE_FOLDERS = frozenset(
+    {"node_modules", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".vite", ".angular", ".nyc_output"}
+    | {".venv", "venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".hypothesis"}
+    | {"target", "build", "dist", "coverage", "htmlcov", ".gradle", ".dart_tool", ".zig-cache"}
+)
+REBUILDABLE_ENDINGS = (".pyc", ".pyo", ".o", ".class", ".tsbuildinfo", "/.DS_Store", "/.coverage", "/.eslintcache")
+AGENT_MEMORY = (".claude/agent-memory/", ".claude/agent-memory-local/", ".qwen/memory/")
+_OPERATIONS = {
+    **dict.fromkeys(("rebase-merge", "rebase-apply"), "a rebase"),
+    **dict.fromkeys(("MERGE_HEAD", "MERGE_AUTOSTASH"), "a merge"),
+    **dict.fromkeys(("CHERRY_PICK_HEAD", "REVERT_HEAD", "sequencer"), "a cherry-pick or revert"),
+    **dict.fromkeys(("index.lock", "HEAD.lock"), "a git command"),
+    "BISECT_LOG": "a bisect",
+}
+
+
+class HoldsWork(Exception):
+    def __init__(self, reason: str, next_step: str) -> None:
+        self.keep = Keep(reason, next_step)
+
+
+def check_no_operation(git_dir: str) -> None:
+    for name in _OPERATIONS.keys() & os.listdir(git_dir):
+        raise HoldsWork(f"{_OPERATIONS[name]} is under way", "finish or abort it")
+
+
+def check_pushed(git_dir: str, name: str) -> None:
+    """A submodule's repository goes with the worktree, so its remote must have every commit."""
+    if git_lines(git_dir, "rev-list", "--max-count=1", "--all", "--not", "--remotes"):
+        raise HoldsWork(f"the submodule {name} has commits or a stash that its remote lacks", "push them")
+
+
+class Inspection:
+    """One look through a worktree. Its methods raise HoldsWork at the first thing that would be lost."""
+
+    def __init__(self, root: str, survey: Survey) -> None:
+        self._root, self._survey = root, survey
+        info = os.lstat(root)
+        self._device = info.st_dev
+        self._output_folders: list[str] = []
+        self.size_bytes = 0
+        self.newest_mtime = info.st_mtime
+
+    def check_checkout(self, top: str, git_dir: str, commit: str, objects: str) -> None:
+        """`objects` is the git folder that holds the commit: for a worktree, the shared one."""
+        review = "review it with `" + shell_join("git", "-C", top, "status", "--ignored", "-uall") + "`"
+        tree, index = tracked.read_tree(objects, commit), tracked.read_index(git_dir, top)
+        if index.has_conflicts:
+            raise HoldsWork("a merge has left conflicts", review)
+        if staged := tracked.first_staged(index, tree):
+            raise HoldsWork(f"{self._name(f'{top}/{staged}')} is staged", f"commit it, or {review}")
+        for name in index.untracked:
+            _check_not_memory(name)
+            raise HoldsWork(f"{self._name(f'{top}/{name}')} is untracked", f"commit or delete it, or {review}")
+        # On a Windows drive every file is executable.
+        has_modes = not os.path.isfile(f"{top}/.git") or not os.lstat(f"{top}/.git").st_mode & stat.S_IXUSR
+        missing = set(tree)
+        for name, info in self._files(top, tree):
+            path, blob = f"{top}/{name}", tree.get(name)
+            missing.discard(name)
+            _check_not_memory(name)
+            if blob is None:
+                _check_rebuildable(self._name(path), info)
+            elif blob.mode == tracked.SUBMODULE and stat.S_ISDIR(info.st_mode):
+                self._check_submodule(path, blob.id)
+            elif not tracked.is_unchanged(path, info, blob, index, index.entries[name], has_modes):
+                raise HoldsWork(f"{self._name(path)} is modified", f"commit or discard the change, or {review}")
+        is_sparse = os.path.exists(f"{git_dir}/info/sparse-checkout")
+        for name in sorted(missing):
+            if not (is_sparse and index.entries[name].is_skipped):
+                raise HoldsWork(f"{self._name(f'{top}/{name}')} is modified (deleted)", review)
+
+    def check_output(self, deadline: float | None = None) -> bool:
+        """Size the rebuildable folders and look for work hidden in them. False if the time ran out."""
+        while self._output_folders:
+            folder = self._output_folders.pop()
+            is_top = _is_output_folder(os.path.basename(folder))
+            for path, info in self._entries(folder):
+                if deadline is not None and time.monotonic() > deadline:
+                    return False
+                name = os.path.basename(path)
+                if name == ".git":
+                    raise HoldsWork(f"{self._name(folder)} is a nested repository", "move it out or delete it")
+                if stat.S_ISDIR(info.st_mode):
+                    self._output_folders.append(path)
+                elif is_top and (name == ".env" or name.startswith(".env.")):
+                    _check_rebuildable(self._name(path), info)
+        return True
+
+    def _files(self, top: str, tree: dict[str, tracked.Blob]) -> Iterator[tuple[str, os.stat_result]]:
+        """Every file and submodule outside the rebuildable folders, by its name in the checkout."""
+        tracked_folders = {""}
+        for name in tree:
+            while (name := name.rpartition("/")[0]) not in tracked_folders:
+                tracked_folders.add(name)
+        folders = [top]
+        while folders:
+            for path, info in self._entries(folders.pop()):
+                name = path[len(top) + 1 :]
+                if name == ".git":
+                    continue
+                if name.endswith("/.git"):
+                    raise HoldsWork(f"{self._name(path[:-5])} is a nested repository", "move it out or delete it")
+                if name in tree or not stat.S_ISDIR(info.st_mode):
+                    yield name, info
+                elif name not in tracked_folders and _is_output_folder(os.path.basename(name)):
+                    _check_not_memory(name)
+                    self._output_folders.append(path)
+                else:
+                    folders.append(path)
+
+    def _entries(self, folder: str) -> Iterator[tuple[str, os.stat_result]]:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                path, info = entry.path, entry.stat(follow_symlinks=False)
+                is_folder = stat.S_ISDIR(info.st_mode)
+                if info.st_uid != self._survey.uid:
+                    raise HoldsWork(f"{self._name(path)} is another user's", "have its owner remove it")
+                if is_folder and info.st_dev != self._device:
+                    raise HoldsWork(f"{self._name(path)} is a mount", "unmount it")
+                if objection := self._survey.protect.objection(path):
+                    raise HoldsWork(f"it holds {self._name(path)}, and {objection}", "edit the protect list")
+                self.newest_mtime = max(self.newest_mtime, info.st_mtime)
+                if not is_folder and info.st_nlink == 1:
+                    self.size_bytes += info.st_size
+                yield path, info
+
+    def _check_submodule(self, path: str, recorded: str) -> None:
+        if not os.listdir(path):
+            return
+        git_dir = git_folder(path)
+        if not os.path.isdir(git_dir) or git_lines(git_dir, "rev-parse", "HEAD") != [recorded]:
+            raise HoldsWork(f"the submodule {self._name(path)} is modified", "commit and push its changes")
+        check_no_operation(git_dir)
+        check_pushed(git_dir, self._name(path))
+        self.check_checkout(path, git_dir, recorded, git_dir)
+
+    def _name(self, path: str) -> str:
+        return path[len(self._root) + 1 :]
+
+
+def _is_output_folder(name: str) -> bool:
+    return name in REBUILDABLE_FOLDERS or name.endswith(".egg-info")
+
+
+def _check_not_memory(name: str) -> None:
+    if name.startswith(AGENT_MEMORY):
+        raise HoldsWork(f"it has agent memory ({name})", "move the notes to the main checkout")
+
+
+def _check_rebuildable(name: str, info: os.stat_result) -> None:
+    is_shared_output = stat.S_ISLNK(info.st_mode) and _is_output_folder(os.path.basename(name))
+    if not is_shared_output and not f"/{name}".endswith(REBUILDABLE_ENDINGS):
+        raise HoldsWork(f"the ignored file {name} is not known to be rebuildable", "move or delete it")

@@ -1,0 +1,80 @@
+"""Where each worktree's HEAD is, and the commits that only its git folder remembers."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+
+from heimdall.base.errors import HeimdallError
+from heimdall.base.files import read_bytes
+from heimdall.base.record import Record
+from heimdall.reclaim.worktrees.contents import HoldsWork, check_pushed
+from heimdall.reclaim.worktrees.git import git_lines
+from heimdall.reclaim.worktrees.listing import Repository, list_worktrees
+
+_MAX_REFLOG_BYTES = 64 << 20
+_LEFT_DETACHED = re.compile(rb"^(\w+) \w+ [^\t]*\tcheckout: moving from [0-9a-f]{40,64} to ", re.MULTILINE)
+
+
+class Head(Record):
+    branch: str | None
+    commit: str | None  # None on a branch that has no commit
+
+
+class Branches:
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        rows = git_lines(repository.git_dir, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/")
+        self._commits = {name.removeprefix("refs/heads/"): commit for commit, name in (r.split(" ", 1) for r in rows)}
+
+    def head(self, git_dir: str) -> Head:
+        text = os.fsdecode(read_bytes(f"{git_dir}/HEAD", 4096)).strip()
+        if text == "ref: refs/heads/.invalid":  # The references are in a reftable.
+            commit, name = git_lines(git_dir, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD")
+            text = commit if name == "HEAD" else f"ref: {name}"
+        if text.startswith("ref: "):
+            branch = text.removeprefix("ref: refs/heads/")
+            return Head(branch, self._commits.get(branch))
+        if not re.fullmatch(r"[0-9a-f]{40,64}", text):
+            raise HeimdallError("its HEAD is damaged")
+        git_lines(git_dir, "cat-file", "-e", f"{text}^{{commit}}")
+        return Head(None, text)
+
+    def base(self, named: str | None) -> tuple[str, str]:
+        """Its name and commit."""
+        for name in [named] if named else ["main", "master", self.head(self._repository.git_dir).branch]:
+            if name in self._commits:
+                return name, self._commits[name]
+        raise HeimdallError(f"there is no branch {named or 'main or master'}; name the base branch with --main")
+
+
+def is_checked_out(repository: Repository, branch: str) -> bool:
+    """In the primary checkout or in any worktree that is left."""
+    branches = Branches(repository)
+    git_dirs = [repository.git_dir, *(worktree.git_dir for worktree in list_worktrees(repository))]
+    return any(branches.head(git_dir).branch == branch for git_dir in git_dirs)
+
+
+def check_nothing_only_here(git_dir: str, head: Head) -> None:
+    """Raises HoldsWork for commits that would become unreachable when the worktree's git folder goes."""
+    for _ in (name for _, _, names in os.walk(f"{git_dir}/refs") for name in names):
+        raise HoldsWork("it has references of its own", "move them to branches")
+    for module in _module_folders(f"{git_dir}/modules"):
+        check_pushed(module, os.path.basename(module))
+    try:
+        reflog = read_bytes(f"{git_dir}/logs/HEAD", _MAX_REFLOG_BYTES)
+    except FileNotFoundError:
+        return
+    if left := [commit.decode() for commit in _LEFT_DETACHED.findall(reflog)]:
+        reachable = ["--not", "--branches", "--tags", "--remotes", *filter(None, [head.commit])]
+        for commit in git_lines(git_dir, "rev-list", "-1", "--ignore-missing", "--stdin", *reachable, stdin=left):
+            save = f"`git branch rescued {commit[:12]}` saves it"
+            raise HoldsWork(f"commit {commit[:12]} was made there on a detached HEAD and is on no branch", save)
+
+
+def _module_folders(folder: str) -> Iterator[str]:
+    for parent, folders, files in os.walk(folder):
+        if "HEAD" in files and "objects" in folders:
+            folders[:] = [name for name in folders if name == "modules"]
+            yield parent

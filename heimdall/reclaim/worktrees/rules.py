@@ -1,0 +1,196 @@
+"""The rules that a worktree must pass, all of them, before it may be removed."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from heimdall import settings
+from heimdall.base.errors import HeimdallError, describe
+from heimdall.base.files import is_within, read_bytes
+from heimdall.base.record import Record
+from heimdall.base.text import shell_join
+from heimdall.base.units import format_duration
+from heimdall.reclaim.plan import KEEP, PRUNE, REAP, Item, Scope
+from heimdall.reclaim.survey import Survey
+from heimdall.reclaim.worktrees import listing
+from heimdall.reclaim.worktrees.contents import HoldsWork, Inspection, check_no_operation
+from heimdall.reclaim.worktrees.history import Branches, Head, check_nothing_only_here
+from heimdall.reclaim.worktrees.listing import Keep, Repository, Worktree
+from heimdall.reclaim.worktrees.merged import ANCESTRY, how_merged
+from heimdall.system.mounts import mounts
+from heimdall.system.processes import is_proved_dead
+
+T = TypeVar("T")
+
+SIZING_SECONDS = 0.5
+_THREADS = 4
+_LONG_LIVED_BRANCHES = frozenset({"main", "master", "develop", "trunk"})
+
+
+class WorktreeProof(Record):
+    repository: Repository
+    worktree: Worktree
+    head: Head
+    scope: Scope
+    drops_branch: bool
+
+
+def plan_worktrees(repository: Repository, scope: Scope, survey: Survey) -> list[Item]:
+    in_scope = [worktree for worktree in listing.list_worktrees(repository) if worktree.in_scope]
+    leftovers = [judge_leftover(path, survey) for path in listing.list_leftovers(repository)]
+    return leftovers + (_Judge(repository, scope, survey).judge(in_scope, SIZING_SECONDS) if in_scope else [])
+
+
+def judge_again(proof: WorktreeProof) -> Item:
+    """With no time limit, and with the quick rules once more after the slow ones."""
+    judge = _Judge(proof.repository, proof.scope, Survey())
+    if proof.worktree not in listing.list_worktrees(proof.repository):
+        return _kept(proof.worktree, Keep("it is no longer a worktree"))
+    [item] = judge.judge([proof.worktree], None)
+    if not item.is_taken:
+        return item
+    head = _or_keep(_Judge(proof.repository, proof.scope, Survey()).check_quick_rules, proof.worktree)
+    if isinstance(head, Keep):
+        return _kept(proof.worktree, head)
+    return item if head == proof.head and item.proof == proof else item.kept("it changed after it was planned")
+
+
+def judge_leftover(path: str, survey: Survey) -> Item:
+    objection = _objection_to_folder(path, survey)
+    if survey.protect and not objection:
+        inside = (os.path.join(parent, name) for parent, dirs, files in os.walk(path) for name in (*dirs, *files))
+        objection = next(filter(None, map(survey.protect.objection, inside)), None)
+    reason = objection or "it is the rest of a removal that was interrupted"
+    return Item("leftover", path, None, KEEP if objection else REAP, reason, is_lower_bound=True)
+
+
+def _objection_to_folder(path: str, survey: Survey) -> str | None:
+    if any(is_within(mount.point, path) for mount in mounts()):
+        return "something is mounted in it"
+    if os.path.realpath(path) != path:
+        return "it is reached through a symlink"
+    if os.path.exists(path) and os.lstat(path).st_uid != survey.uid:
+        return "it is another user's"
+    return survey.protect.objection(path) or survey.use_of(path, whole_tree=True)
+
+
+def _or_keep(check: Callable[..., T], *arguments: object) -> T | Keep:
+    try:
+        return check(*arguments)
+    except HoldsWork as work:
+        return work.keep
+    except (OSError, HeimdallError) as error:
+        return Keep(f"it could not be checked: {describe(error)}", "repair it, or remove it by hand")
+
+
+def _kept(worktree: Worktree, keep: Keep) -> Item:
+    return Item("worktree", worktree.path, None, KEEP, keep.reason, next_step=keep.next_step)
+
+
+def _is_gone(worktree: Worktree) -> bool:
+    try:
+        os.lstat(worktree.path)
+    except FileNotFoundError:
+        return True
+    return False
+
+
+class _Judge:
+    def __init__(self, repository: Repository, scope: Scope, survey: Survey) -> None:
+        self._repository, self._scope, self._survey = repository, scope, survey
+        self._branches = Branches(repository)
+        self._base, self._base_commit = self._branches.base(scope.base_branch)
+        self._merged: dict[str, str] = {}
+
+    def judge(self, worktrees: list[Worktree], sizing_seconds: float | None) -> list[Item]:
+        heads = {worktree: _or_keep(self.check_quick_rules, worktree) for worktree in worktrees}
+        passed = {worktree: head for worktree, head in heads.items() if isinstance(head, Head)}
+        if tips := {head.commit for head in passed.values() if head.commit}:
+            self._merged = how_merged(self._repository.git_dir, self._base_commit, tips)
+        with ThreadPoolExecutor(_THREADS) as pool:
+            looks = pool.map(lambda pair: _or_keep(self._check_slow_rules, *pair), passed.items())
+            inspections = dict(zip(passed, looks, strict=True))
+        deadline = None if sizing_seconds is None else time.monotonic() + sizing_seconds
+        items = []
+        for worktree, head in heads.items():
+            outcome = head if isinstance(head, Keep) else inspections[worktree]
+            item = outcome if isinstance(outcome, Keep) else _or_keep(self._take, worktree, head, outcome, deadline)
+            items.append(_kept(worktree, item) if isinstance(item, Keep) else item)
+        return items
+
+    def check_quick_rules(self, worktree: Worktree) -> Head:
+        path, git_dir = worktree.path, worktree.git_dir
+        if self._scope.unattended and not worktree.is_agents:
+            raise HoldsWork("--auto leaves .worktrees alone", "`heimdall-gc worktrees` judges it")
+        if path == self._repository.caller:
+            raise HoldsWork("it is the worktree that this run is in", "run from the main checkout")
+        if objection := _objection_to_folder(path, self._survey) or self._survey.use_of(git_dir, whole_tree=True):
+            raise HoldsWork(objection, "run again when that is no longer so")
+        if os.lstat(git_dir).st_uid != self._survey.uid:
+            raise HoldsWork("it is another user's", "have its owner remove it")
+        _check_unlocked(worktree)
+        check_no_operation(git_dir)
+        head = self._branches.head(git_dir)
+        if _is_gone(worktree):
+            if moved := listing.moved_to(self._repository, worktree):
+                raise HoldsWork(f"it was moved to {moved}", f"`{shell_join('git', 'worktree', 'repair', moved)}`")
+            return head
+        if not listing.belongs_to(path, worktree):
+            raise HoldsWork("its folder no longer points to this repository", "see `git worktree repair`")
+        if head.branch == self._base:
+            raise HoldsWork(f"it is on the base branch {self._base}", "remove it by hand if it is not wanted")
+        touched = [path, *(f"{git_dir}/{name}" for name in ("HEAD", "index", "logs/HEAD"))]
+        self._check_idle(max(os.lstat(file).st_mtime for file in touched if os.path.lexists(file)))
+        return head
+
+    def _check_slow_rules(self, worktree: Worktree, head: Head) -> Inspection | None:
+        """None for an entry whose folder is gone."""
+        is_gone = _is_gone(worktree)
+        # Pruning leaves the branch, and with it the commits.
+        if head.commit not in self._merged and not (is_gone and head.branch):
+            what = f"its branch {head.branch}" if head.branch else "its detached HEAD"
+            step = f"merge it into {self._base}" + ("" if head.branch else ", or put a branch on it")
+            raise HoldsWork(f"{what} is unmerged: it has commits that are not in {self._base}", step)
+        check_nothing_only_here(worktree.git_dir, head)
+        if is_gone or head.commit is None:
+            return None
+        inspection = Inspection(worktree.path, self._survey)
+        inspection.check_checkout(worktree.path, worktree.git_dir, head.commit, self._repository.git_dir)
+        return inspection
+
+    def _take(self, worktree: Worktree, head: Head, inspection: Inspection | None, deadline: float | None) -> Item:
+        proof = WorktreeProof(self._repository, worktree, head, self._scope, drops_branch=False)
+        if inspection is None:
+            return Item("worktree", worktree.path, 0, PRUNE, "its folder is gone", proof)
+        is_sized = inspection.check_output(deadline)
+        self._check_idle(inspection.newest_mtime)
+        how = self._merged[head.commit or ""]
+        is_disposable = head.branch is not None and head.branch not in _LONG_LIVED_BRANCHES
+        proof = proof._replace(drops_branch=worktree.is_agents and how == ANCESTRY and is_disposable)
+        reason = f"it is clean, idle and in {self._base} by {how}"
+        if head.branch:
+            reason += f"; its branch {head.branch} {'goes too' if proof.drops_branch else 'stays'}"
+        return Item("worktree", worktree.path, inspection.size_bytes, REAP, reason, proof, is_lower_bound=not is_sized)
+
+    def _check_idle(self, last_activity: float) -> None:
+        least_seconds = settings.WORKTREE_MIN_AGE_MIN.get() * 60
+        idle_seconds = self._survey.now - last_activity
+        if least_seconds and idle_seconds < least_seconds:
+            wait = f"it can go after {format_duration(least_seconds)} without activity (HMD_GC_WORKTREE_MIN_AGE_MIN)"
+            raise HoldsWork(f"it saw activity too recently, {format_duration(idle_seconds)} ago", wait)
+
+
+def _check_unlocked(worktree: Worktree) -> None:
+    lock = f"{worktree.git_dir}/locked"
+    if not os.path.lexists(lock):
+        return
+    note = os.fsdecode(read_bytes(lock, 1 << 16)).strip()
+    pids = [int(pid) for pid in re.findall(r"\bpid[ :=]+([0-9]{1,10})\b", note, re.IGNORECASE)]
+    if not pids or not all(map(is_proved_dead, pids)):
+        unlock = shell_join("git", "worktree", "unlock", worktree.path)
+        raise HoldsWork(f"it is locked ({note[:200] or 'no reason given'})", f"`{unlock}` when it is finished with")
