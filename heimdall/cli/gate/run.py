@@ -1,0 +1,123 @@
+"""`heimdall-gate run`: wait for room, then run the command. Standard output belongs to the job alone."""
+
+from __future__ import annotations
+
+import time
+
+from heimdall.base.errors import HeimdallError, UsageError, describe
+from heimdall.base.files import working_folder
+from heimdall.base.secrets import mask_command
+from heimdall.base.text import plural, shorten
+from heimdall.base.units import format_duration, format_size
+from heimdall.cli import output
+from heimdall.cli.gate import render, values
+from heimdall.gate.admission import TimedOut, join_queue, wait_for_turn
+from heimdall.gate.ledger import TicketFile
+from heimdall.gate.pools import Pool, read_pools
+from heimdall.gate.program import find_program
+from heimdall.gate.tickets import pid_space
+from heimdall.gate.turn import Turn
+
+OUTGREW = 137  # as if the kernel had killed it for memory
+
+_REPEAT_SECONDS = 30.0
+_STORED_WIDTH = 200
+
+
+def run(command: list[str], need: str | None, timeout: str | None, most: str | None) -> int:
+    need_bytes = None if need is None else values.size("--need", need)
+    max_bytes = None if most is None else values.size("--max", most)
+    timeout_seconds = None if timeout is None else values.seconds("--timeout", timeout)
+    output.check_settings("HMD_GATE_", mutating=True)
+    path = find_program(command[0])
+    if max_bytes and not pid_space():
+        raise UsageError("--max cannot be enforced, as /proc does not show this pid namespace; mount it, or drop --max")
+    pool = min(read_pools(), key=lambda pool: pool.total_bytes, default=None)
+    origin = ""
+    if need_bytes is None:
+        need_bytes, origin = _estimate(command, pool, max_bytes)
+    _refuse_the_impossible(need_bytes, origin, pool)
+    shown = shorten(mask_command(command), _STORED_WIDTH)
+    own = join_queue(need_bytes, shown, shorten(working_folder() or "", _STORED_WIDTH))
+    try:
+        if own.failure:
+            output.warn(f"cannot share a reservation ({describe(own.failure)}); other callers will not see this job")
+        wait_for_turn(own, timeout_seconds, _Announcer(format_size(need_bytes) + origin).announce)
+        return _run_admitted(path, command, max_bytes, own, pool)
+    except TimedOut as timed_out:
+        _explain_timeout(timed_out, format_size(need_bytes) + origin)
+        return timed_out.exit_code
+    finally:
+        own.release()
+
+
+def _estimate(command: list[str], pool: Pool | None, max_bytes: int | None) -> tuple[int, str]:
+    """The need, and a few words on where it came from."""
+    from heimdall.gate import peaks
+
+    try:
+        peak = peaks.measured_peak(peaks.command_key(command))
+    except HeimdallError:
+        peak = None  # Said once, when the new peak cannot be stored either.
+    need_bytes = peaks.estimated_need(peak, pool and pool.total_bytes)
+    if max_bytes and max_bytes < need_bytes:
+        return max_bytes, " (its --max)"
+    return need_bytes, " (from its measured peak)" if peak else " (the default; --need sets it)"
+
+
+def _refuse_the_impossible(need_bytes: int, origin: str, pool: Pool | None) -> None:
+    if pool and need_bytes > pool.total_bytes - pool.margin_bytes:
+        whole = "the cgroup's limit is" if pool.cgroups else "the machine has"
+        raise UsageError(
+            f"{format_size(need_bytes)}{origin} can never fit: {whole} {format_size(pool.total_bytes)}, "
+            f"and {format_size(pool.margin_bytes)} of it is kept as a margin; ask for less with --need"
+        )
+
+
+def _run_admitted(path: str, command: list[str], max_bytes: int | None, own: TicketFile, pool: Pool | None) -> int:
+    # Loaded only now, to keep waiters light.
+    from heimdall.gate import peaks
+    from heimdall.gate.job import Job, run_job
+    from heimdall.gate.relay import exit_code_like
+
+    key = peaks.command_key(command)
+    outcome = run_job(Job(path, command, max_bytes, output.warn), own)
+    try:
+        succeeded = outcome.status == 0 and not outcome.outgrew
+        peaks.remember_run(key, outcome.peak_bytes, succeeded, pool and pool.total_bytes)
+    except HeimdallError as error:
+        if not own.failure:
+            output.warn(f"{error}; this job's peak is not stored")
+    return OUTGREW if outcome.outgrew else exit_code_like(outcome.status)
+
+
+class _Announcer:
+    """Says at once what the wait is for, and again now and then if that has changed."""
+
+    def __init__(self, need_text: str) -> None:
+        self._need_text = need_text
+        self._said: tuple[int, int] | None = None
+        self._due = 0.0
+
+    def announce(self, turn: Turn) -> None:
+        ahead = (len(turn.running), len(turn.waiting))
+        if ahead != self._said and time.monotonic() >= self._due:
+            self._said, self._due = ahead, time.monotonic() + _REPEAT_SECONDS
+            output.warn(f"waiting for {self._need_text}: {_situation(turn)}")
+
+
+def _situation(turn: Turn) -> str:
+    ahead = [f"{plural(len(turn.running), 'gated job')} running"] if turn.running else []
+    ahead += [f"{len(turn.waiting)} waiting ahead"] if turn.waiting else []
+    return f"{render.room_text(turn.room)}; {', '.join(ahead) or 'no gated job is ahead'}"
+
+
+def _explain_timeout(timed_out: TimedOut, need_text: str) -> None:
+    from heimdall.gate.hogs import largest_processes
+    from heimdall.system.processes import scan_processes
+
+    waited = format_duration(timed_out.waited_seconds)
+    output.warn(f"timed out after {waited} waiting for {need_text}: {_situation(timed_out.turn)}")
+    output.warn("the command was not started; free some memory, lower --need or raise --timeout")
+    for line in render.hog_lines(largest_processes(scan_processes())):
+        output.warn(line)

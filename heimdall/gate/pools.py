@@ -1,0 +1,58 @@
+"""The pools that a new process takes its memory from: the machine's, and that of the cgroup whose limit binds."""
+
+from __future__ import annotations
+
+import os
+
+from heimdall import settings
+from heimdall.base.record import Record
+from heimdall.base.units import GIB, MIB
+from heimdall.system.cgroups import tightest_limit
+from heimdall.system.memory import read_linux_memory, read_memory
+from heimdall.system.mounts import mounts
+from heimdall.system.process import IS_MACOS
+
+_MARGIN_PCT, _LEAST_MARGIN_BYTES, _MOST_MARGIN_BYTES = 5, 16 * MIB, GIB
+
+
+class Pool(Record):
+    total_bytes: int
+    available_bytes: int
+    margin_bytes: int
+    # The inodes of the cgroup and its ancestors, which, unlike paths, are the same in every namespace.
+    cgroups: tuple[int, ...] = ()
+
+    def feeds(self, cgroups: tuple[int, ...]) -> bool:
+        """Whether a process whose own tightest pool has these `cgroups` may draw on this one."""
+        return not self.cgroups or self.cgroups[0] in cgroups or (bool(cgroups) and cgroups[0] in self.cgroups)
+
+
+def read_pools() -> list[Pool]:
+    """The machine's first. Empty when memory cannot be read."""
+    # Without a mount table no cgroup is found, which leaves the machine's own figures.
+    machine = read_memory() if IS_MACOS else read_linux_memory([])
+    if not machine.total_bytes or machine.available_bytes is None:
+        return []
+    pools = [Pool(machine.total_bytes, machine.available_bytes, margin_bytes(machine.total_bytes))]
+    if not IS_MACOS and (limit := tightest_limit(mounts(), machine.total_bytes)):
+        margin = margin_bytes(limit.limit_bytes)
+        pools.append(Pool(limit.limit_bytes, limit.available_bytes, margin, _ancestry(limit.folder)))
+    return pools
+
+
+def margin_bytes(total_bytes: int) -> int:
+    if settings.GATE_MARGIN.is_set():
+        return settings.GATE_MARGIN.get()
+    return min(max(total_bytes * _MARGIN_PCT // 100, _LEAST_MARGIN_BYTES), _MOST_MARGIN_BYTES)
+
+
+def _ancestry(folder: str) -> tuple[int, ...]:
+    inodes: list[int] = []
+    try:
+        device = os.stat(folder).st_dev
+        while (info := os.stat(folder)).st_dev == device and info.st_ino not in inodes:
+            inodes.append(info.st_ino)
+            folder = os.path.dirname(folder)
+    except OSError:
+        pass
+    return tuple(inodes)

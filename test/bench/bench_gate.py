@@ -1,0 +1,49 @@
+"""The gate: the cost of a verdict, and twelve jobs of 300 MB in a cgroup of 1 GiB."""
+
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import report, report_against_bare_python, script
+
+from heimdall.base.units import GIB
+from support.cgroup import memory_cgroup
+from support.gate import GROWING_JOB, eventually, gated, private_mb, tickets
+
+JOBS = 12
+
+
+def schedule(argv, at_once, meanwhile=lambda: None):
+    """Seconds, jobs finished, OOM kills, and what `meanwhile` returned."""
+    with memory_cgroup(GIB) as group, ThreadPoolExecutor(at_once) as pool:
+        began = time.perf_counter()
+        codes = pool.map(lambda _: subprocess.call(group.wrap(argv), stderr=subprocess.DEVNULL), range(JOBS))
+        observed = meanwhile()
+        finished = list(codes).count(0)
+        return time.perf_counter() - began, finished, group.oom_kills(), observed
+
+
+def heaviest_waiter_mb():
+    eventually(lambda: len(tickets()) == JOBS)
+    return max(private_mb(ticket.wrapper_pid) for ticket in tickets() if not ticket.is_running)
+
+
+def main():
+    subprocess.run([script("heimdall-gate")], check=True, stdout=subprocess.DEVNULL)  # It must be green.
+    report_against_bare_python("gate: a green verdict, stored", [script("heimdall-gate")], at_most=3.5)
+    report_against_bare_python("gate: run -- true", gated(["true"]), at_most=None)
+    _, finished, kills, _ = schedule(GROWING_JOB, JOBS)
+    report("twelve jobs all at once, no gate: OOM kills", kills, unit="", detail=f"{finished} finished")
+    by_hand, *_ = schedule(GROWING_JOB, 3)
+    seconds, finished, kills, waiter_mb = schedule(gated(GROWING_JOB, "--need", "320M"), JOBS, heaviest_waiter_mb)
+    report("twelve gated jobs: finished", finished, unit="", at_least=JOBS)
+    report("twelve gated jobs: OOM kills", kills, unit="", at_most=0)
+    detail = f"{seconds:.1f} s against {by_hand:.1f} s"
+    report(
+        "twelve gated jobs: wall time against three at a time by hand", seconds / by_hand, at_most=1.7, detail=detail
+    )
+    report("twelve gated jobs: private memory of the heaviest waiter", waiter_mb, unit=" MB", at_most=12)
+
+
+if __name__ == "__main__":
+    main()
