@@ -1,0 +1,63 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from heimdall.health.protect import MAX_BYTES, ProtectList, read_protect_list
+from support.garbage import write
+from support.tables import proc, table_of
+
+
+@pytest.mark.parametrize(
+    ("pattern", "protected"),
+    [
+        ("/tmp/a/hmd-keep", True),
+        ("/tmp/a", True),
+        ("/tmp/a/", True),
+        ("/tmp/*", True),
+        ("hmd-k*", True),
+        ("HMD-KEEP", True),
+        ("**/a/hmd-*", True),
+        ("./a/hmd-keep", True),
+        ("/", True),
+        ("/tmp/a/hmd", False),
+        ("keep", False),
+        ("/a", False),
+    ],
+)
+def test_globs(pattern, protected):
+    assert bool(ProtectList([pattern]).objection("/tmp/a/hmd-keep")) is protected
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_file_reads_however_it_was_saved(home, encoding):
+    write(home / ".heimdall/protect", '~/a b\r\n\r\n# c\r\n  d.log  # why\r\n"$HOME/e"'.encode(encoding))
+    protect = read_protect_list()
+    assert all(protect.objection(path) for path in (f"{home}/a b/x", "/x/d.log", f"{home}/e"))
+    assert not protect.objection("/x/# c", "/x/other")
+
+
+def test_a_pattern_through_a_symlink_protects_the_real_path(home):
+    (home / "link").symlink_to(home / "real")
+    write(home / ".heimdall/protect", "~/link/hmd-*")
+    assert read_protect_list().objection(f"{home}/real/hmd-1")
+
+
+@pytest.mark.parametrize(
+    "spoil", [lambda p: p.mkdir(), lambda p: p.symlink_to("gone"), lambda p: p.write_text("x" * (MAX_BYTES + 1))]
+)
+def test_a_list_that_cannot_be_read_protects_everything(home, spoil):
+    (home / ".heimdall").mkdir()
+    spoil(home / ".heimdall/protect")
+    assert "cannot be read" in read_protect_list().objection("/anything")
+
+
+@pytest.mark.parametrize("pattern", ["mock_cp.py", "*mock_cp*", "python3 *--port 9", "/srv/demo", "/srv/demo/x/*.py"])
+def test_a_process_is_known_by_many_names(pattern):
+    table = table_of(proc(5, 1, "python3 x/mock_cp.py --port 9", cwd="/srv/demo"), proc(6, 1, "python3 y.py", cwd="/"))
+    assert ProtectList([pattern]).objection_to_ending(table, table.by_pid[5])
+    assert not ProtectList([pattern]).objection_to_ending(table, table.by_pid[6])
+
+
+@given(st.text(min_size=1).filter(lambda name: "/" not in name))
+def test_any_path_protects_itself(name):
+    assert ProtectList([f"/x/{name}"]).objection(f"/x/{name}")
