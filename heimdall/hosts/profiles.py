@@ -17,6 +17,8 @@ class Host(Record):
     drops_pre_tool_context: bool = False
     # Without start and stop events, a sub-agent runs for as long as its tool call.
     has_subagent_events: bool = True
+    # A login shell may set a PATH other than the hook's.
+    uses_login_shell: bool = False
 
 
 CLAUDE = Host("claude", "Claude Code", ("Write", "Edit", "MultiEdit"), "Bash", ("Agent", "Task"))
@@ -40,6 +42,6 @@ GEMINI = Host(
     drops_pre_tool_context=True,
     has_subagent_events=False,
 )
-CODEX = Host("codex", "Codex", ("apply_patch",), "Bash", ("spawn_agent",))
+CODEX = Host("codex", "Codex", ("apply_patch",), "Bash", ("spawn_agent",), uses_login_shell=True)
 
 HOSTS = {host.name: host for host in (CLAUDE, QWEN, GEMINI, CODEX)}

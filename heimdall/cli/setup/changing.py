@@ -54,6 +54,8 @@ def install(request: Request, with_mcp: bool, with_hosts: bool) -> int:
     for shell in request.shells:
         shells.plan_shell(plan, shell, command_path("heimdall-sysmon"))
         plan.steps_left.append(f"Open a new {shell} to use the completions.")
+    if hosts and project:
+        plan.notes.append("the entries name this installation's path, so on another machine they do nothing")
     if hosts:
         output.say(f"Hosts: {', '.join(dict.fromkeys(host.title for host in hosts))}")
         plan.steps_left.append("Restart any agent that is running; `heimdall-setup doctor` then checks the hooks.")

@@ -35,7 +35,7 @@ def doctor(hosts: list[str], only_project: bool, as_json: bool) -> int:
     else:
         _show_failures(failures)
         output.say(*notes, *(f"Problem: {problem}" for problem in problems))
-        output.say("Every installed hook works." if works else "Something needs attention; see above.")
+        output.say("No problem found." if works else "Something needs attention; see above.")
     return 0 if works else 1
 
 

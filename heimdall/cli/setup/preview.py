@@ -30,6 +30,8 @@ def show_refusal(refusal: Refusal) -> None:
     output.warn(f"{refusal.path} {refusal.reason}, so it was left as it is")
     if refusal.snippet:
         output.say("", f"Fix {refusal.path} and run again, or paste this into it:", *refusal.snippet.splitlines(), "")
+    else:
+        output.say(f"Fix {refusal.path} and run again, or edit it by hand.")
 
 
 def _action(draft: Draft) -> str:

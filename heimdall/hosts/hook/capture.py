@@ -1,4 +1,8 @@
-"""Memory on its way into the store. The quick writes happen in the hook, and the rest in a detached follow-up."""
+"""Memory on its way into the store.
+
+The quick writes happen in the hook, and the rest in a detached follow-up. That starts first and can do all of it
+alone, since the deadline may cut the hook short.
+"""
 
 from __future__ import annotations
 
@@ -8,12 +12,16 @@ from heimdall.hosts.hook import outbox
 from heimdall.hosts.hook.events import Event
 from heimdall.hosts.hook.exchanges import queue_exchange
 from heimdall.hosts.hook.state import SessionState
-from heimdall.memory.store import open_store
 from heimdall.system.detach import detach
 
-FOLLOW_UP_FLAG = "--follow-up"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+    from sqlite3 import Connection
+
 _LOCK_WAIT_SECONDS = 1.0
 _LOCK_WAIT_AT_THE_END_SECONDS = 0.3
+_LOCK_WAIT_IN_THE_BACKGROUND_SECONDS = 60.0
 
 
 def log_exchange(event: Event, current_store: str | None) -> None:
@@ -21,16 +29,13 @@ def log_exchange(event: Event, current_store: str | None) -> None:
     if store is None:
         return
     try:
-        with open_store(store, create=True, timeout=_LOCK_WAIT_SECONDS) as db:
-            outbox.deliver(db, store)
-    finally:
         _detach_follow_up(event, store)
+    finally:
+        with _open(store, _LOCK_WAIT_SECONDS) as db:
+            outbox.deliver(db, store)
 
 
 def complete(event: Event, current_store: str | None) -> None:
-    """A host gives this event about a second, so the follow-up starts first and can do all of it alone."""
-    from heimdall.memory.consolidation import complete_session
-
     used = [current_store]
     if (state := SessionState(event.host.name, event.session)).exists():
         with state:
@@ -39,7 +44,9 @@ def complete(event: Event, current_store: str | None) -> None:
     for store in stores:
         _detach_follow_up(event, store)
     for store in stores:
-        with open_store(store, create=True, timeout=_LOCK_WAIT_AT_THE_END_SECONDS) as db:
+        from heimdall.memory.consolidation import complete_session
+
+        with _open(store, _LOCK_WAIT_AT_THE_END_SECONDS) as db:
             complete_session(db, event.session, max_rows=0)
 
 
@@ -48,9 +55,9 @@ def follow_up(host: str, session: str, store: str) -> None:
     from heimdall.memory.records import DEFAULT_SESSION
     from heimdall.memory.search import index
 
-    if not os.path.exists(store):
+    if not os.path.isdir(os.path.dirname(store)):
         return
-    with open_store(store, create=True) as db:
+    with _open(store, _LOCK_WAIT_IN_THE_BACKGROUND_SECONDS) as db:
         outbox.deliver(db, store)
         consolidate(db, session)
         # An agent does not know its session's id, so the skill has it add insights to this one.
@@ -62,5 +69,11 @@ def follow_up(host: str, session: str, store: str) -> None:
         index.catch_up(db)
 
 
+def _open(store: str, lock_wait_seconds: float) -> AbstractContextManager[Connection]:
+    from heimdall.memory.store import open_store
+
+    return open_store(store, create=True, timeout=lock_wait_seconds)
+
+
 def _detach_follow_up(event: Event, store: str) -> None:
-    detach("heimdall-hook", "--host", event.host.name, FOLLOW_UP_FLAG, event.session, store)
+    detach("heimdall-hook", "--host", event.host.name, "--follow-up", event.session, store)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from heimdall.base.record import Record
+from heimdall.base.text import printable, shell_join
 from heimdall.hosts.guarding import folder_of
 from heimdall.hosts.profiles import CLAUDE, CODEX, GEMINI, QWEN, Host
 
@@ -26,7 +27,7 @@ class Event(Record):
         return value if isinstance(value, str) else ""
 
     def identifier(self, key: str) -> str:
-        return self.text(key)[:_MAX_ID_CHARS].strip()
+        return printable(self.text(key)[:_MAX_ID_CHARS].strip())[:_MAX_ID_CHARS]
 
     @property
     def name(self) -> str:
@@ -49,8 +50,6 @@ class Event(Record):
         arguments = self.payload.get("tool_input")
         command = arguments.get("command") if isinstance(arguments, dict) else None
         if isinstance(command, list):
-            from heimdall.base.text import shell_join
-
             return shell_join(*map(str, command))
         return command if isinstance(command, str) else ""
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from heimdall.base.secrets import mask_secrets
 from heimdall.hosts.hook.events import Event
 from heimdall.hosts.hook.markup import without_added_context
@@ -48,6 +50,8 @@ def queue_exchange(event: Event, store: str | None) -> str | None:
         is_late = turn in state.closed_turns and (not state.prompt or event.turn != waiting.get("turn"))
         if not waiting or is_late:
             return None
+        if waiting["store"] != store and not os.path.isdir(os.path.dirname(waiting["store"])):
+            return None  # The turn deleted its project, and a new store would bring the folder back.
         outbox.put(outbox.Exchange(waiting["store"], event.session, waiting["text"], reply, tokens))
         state.prompt = {}
         _close(state, turn)

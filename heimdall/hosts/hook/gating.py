@@ -10,7 +10,7 @@ from heimdall.hosts.hook.heavy_commands import gated_form
 from heimdall.hosts.hook.markup import wrap_status
 from heimdall.hosts.hook.parts import Denial
 from heimdall.hosts.hook.state import SessionState
-from heimdall.hosts.installation import command_path, on_path
+from heimdall.hosts.installation import commands_folder, on_path
 
 MAX_QUOTED_COMMAND_CHARS = 8000
 
@@ -33,7 +33,7 @@ def judge_subagent(event: Event) -> str | None:
     return Denial(
         f"{_denied(verdict)} The parallel cap is {verdict.parallel_cap}, and this session has "
         f"{plural(at_work, 'sub-agent')} at work. Wait for one to finish, or do the work yourself. "
-        f"To see the zone and what holds the RAM, run:\n{_gate()} --no-record"
+        f"To see the zone and what holds the RAM, run:\n{_gate(event)} --no-record"
     )
 
 
@@ -44,8 +44,8 @@ def judge_heavy_command(event: Event) -> str | None:
     line = event.shell_command
     advice = f"{_denied(verdict)} A build, a test run or another agent could crash the machine now."
     if len(line) > MAX_QUOTED_COMMAND_CHARS:
-        return Denial(f"{advice} Save this command as job.sh, then run:\n{_gate()} run -- sh job.sh")
-    gated = gated_form(line, _gate(), "bash" if on_path("bash") else "sh")
+        return Denial(f"{advice} Save this command as job.sh, then run:\n{_gate(event)} run -- sh job.sh")
+    gated = gated_form(line, _gate(event), "bash" if on_path("bash") else "sh")
     return Denial(f"{advice} Run this instead; it waits until there is room:\n{gated}")
 
 
@@ -67,6 +67,8 @@ def _tell_the_cap(event: Event, verdict: Verdict) -> str | None:
     return None
 
 
-def _gate() -> str:
+def _gate(event: Event) -> str:
     """The short name only where the agent's shell will find it."""
-    return "heimdall-gate" if on_path("heimdall-gate") else shell_quote(command_path("heimdall-gate"))
+    if on_path("heimdall-gate") and not event.host.uses_login_shell:
+        return "heimdall-gate"
+    return f"{shell_quote(commands_folder())}/heimdall-gate"

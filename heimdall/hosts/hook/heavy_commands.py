@@ -17,7 +17,7 @@ def heavy_commands(line: str, depth: int = 0) -> list[SimpleCommand]:
 
 def gated_form(line: str, gate: str, shell: str) -> str:
     """The same line under the gate. `gate` and `shell` are ready for a shell to read."""
-    line = line.lstrip()
+    line = line.lstrip(" \t\r\n")
     first, *others = heavy_commands(line)
     opening = first.words[0]
     starts_the_line = first.start == 0 and line[0] not in "<>&" and not line[0].isdigit()
@@ -76,7 +76,7 @@ def _scripts(program: str, arguments: list[str], inputs: list[str]) -> list[str]
         return None
     for index, word in enumerate(arguments):
         if not word.startswith(("-", "+")) and not (index and arguments[index - 1][-1:] in ("o", "O")):
-            given_inline = any(flags[1:].isalpha() and "c" in flags for flags in arguments[:index] if flags[0] == "-")
+            given_inline = any(flags[1:].isalpha() and "c" in flags for flags in arguments[:index] if flags[:1] == "-")
             return [word] if given_inline else None
     return inputs
 

@@ -13,8 +13,6 @@ from heimdall.memory.store import open_store
 # Leaves room, under the limit on added context, for the advice line and the RAM verdict.
 BRIEF_CHARS = 3100
 _LOCK_WAIT_SECONDS = 1.0
-# Rows that another program wrote are indexed a few at a time here, and the rest after the turn.
-_INDEXED_AT_A_PROMPT = 200
 
 
 def start_session(event: Event, store: str) -> None:
@@ -32,14 +30,11 @@ def session_brief(event: Event, store: str) -> str | None:
 
 
 def insights_for(event: Event, store: str, prompt: str) -> str | None:
-    from heimdall.memory.search import index
     from heimdall.memory.search.related import relevant_insights
 
     with SessionState(event.host.name, event.session) as state:
         shown = state.shown.get(store, [])
     with open_store(store, timeout=_LOCK_WAIT_SECONDS) as db:
-        if index.backlog(db):
-            index.catch_up_if_possible(db, max_rows=_INDEXED_AT_A_PROMPT)
         hits = relevant_insights(db, prompt, exclude=shown)
     if not hits:
         return None

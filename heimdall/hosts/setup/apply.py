@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fcntl
+import hashlib
 import itertools
 import os
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ from heimdall.base.files import write_atomically
 from heimdall.hosts.setup.errors import CannotEdit
 from heimdall.hosts.setup.plan import Draft, Plan, read_text
 from heimdall.hosts.setup.receipt import Receipt, load_receipt, receipt_path, save_receipt
+
+_WRITTEN = "written"
 
 
 @dataclass(frozen=True)
@@ -31,12 +34,12 @@ def apply_install(plan: Plan) -> list[Outcome]:
         for draft in plan.changes():
             target = os.path.realpath(draft.path)
             receipt.created.update(_missing(target))
-            receipt.memos[target] = draft.memos
+            receipt.memos[target] = draft.memos | ({} if draft.is_ours else {_WRITTEN: _digest(draft.text)})
         try:
             save_receipt(receipt)
         except OSError as error:
             raise HeimdallError(f"cannot write {receipt_path()} ({describe(error)}); nothing was changed") from None
-        return [_carry_out(draft, with_backup=not draft.is_ours) for draft in plan.changes()]
+        return [_carry_out(draft, _needs_backup(draft)) for draft in plan.changes()]
 
 
 def apply_uninstall(plan: Plan) -> list[Outcome]:
@@ -47,6 +50,8 @@ def apply_uninstall(plan: Plan) -> list[Outcome]:
             if not outcome.failure:
                 with suppress(OSError):
                     _tidy(outcome.draft, receipt)
+        receipt.created = set(filter(os.path.lexists, receipt.created))
+        receipt.memos = {path: memos for path, memos in receipt.memos.items() if os.path.lexists(path)}
         with suppress(OSError):
             save_receipt(receipt)
         return outcomes
@@ -70,6 +75,15 @@ def _missing(path: str) -> Iterator[str]:
     while not os.path.lexists(path):
         yield path
         path = os.path.dirname(path)
+
+
+def _needs_backup(draft: Draft) -> bool:
+    """A file that is as the last install left it was backed up then."""
+    return not draft.is_ours and draft.memos.get(_WRITTEN) != _digest(draft.before)
+
+
+def _digest(text: str | None) -> str:
+    return hashlib.sha256(_encode(text or "")).hexdigest()
 
 
 def _carry_out(draft: Draft, with_backup: bool) -> Outcome:
@@ -116,16 +130,14 @@ def _back_up(path: str, text: str) -> str:
 def _tidy(draft: Draft, receipt: Receipt) -> None:
     """Remove a backup that now equals its file, and the folders that install made once they are empty."""
     path = os.path.realpath(draft.path)
-    receipt.memos[path] = draft.memos
+    receipt.memos[path] = {name: text for name, text in draft.memos.items() if name != _WRITTEN}
     if draft.text is not None:
         for name in list(_backup_names(draft.path)):
             if _holds(name, draft.text):
                 os.unlink(name)
         return
-    receipt.created.discard(path)
     while (path := os.path.dirname(path)) in receipt.created:
         os.rmdir(path)
-        receipt.created.discard(path)
 
 
 def _holds(path: str, text: str) -> bool:

@@ -13,12 +13,14 @@ from heimdall.base.text import plural
 from heimdall.hosts.hook import outbox
 from heimdall.hosts.hook.failures import Failure, read_failures
 from heimdall.hosts.installation import command_path
+from heimdall.hosts.profiles import CODEX
 from heimdall.hosts.setup.errors import CannotEdit
 from heimdall.hosts.setup.hook_entries import Entry, find_entries, hook_command
 from heimdall.hosts.setup.json_text import JsonText
 from heimdall.hosts.setup.layout import Layout
+from heimdall.hosts.setup.mcp_entries import SERVER, registered_program
 from heimdall.hosts.setup.plan import read_text
-from heimdall.hosts.setup.planners import hooks_switched_off, trust_step
+from heimdall.hosts.setup.planners import hooks_switched_off, missing_sdk_step, trust_step
 from heimdall.hosts.setup.rehearsal import Trial, rehearse
 from heimdall.hosts.setup.skills import skill_files
 
@@ -65,6 +67,7 @@ def check_host(layout: Layout) -> Checkup | None:
         checkup.trials = rehearse(layout.host, commands)
     if switch := hooks_switched_off(document):
         checkup.problems.append(f"no hook runs while the file has {switch}")
+    checkup.problems += filter(None, [_mcp_problem(layout)])
     checkup.notes += [f"{path} is missing" for path in skill_files(layout, "") if not os.path.exists(path)]
     checkup.notes += filter(None, [trust_step(layout)])
     return checkup
@@ -102,6 +105,17 @@ def _unusable_program(entries: list[Entry], layout: Layout) -> str | None:
         if layout.project and os.path.realpath(program) != os.path.realpath(command_path("heimdall-hook")):
             return f"{program} belongs to another installation, so it was not run"
     return None
+
+
+def _mcp_problem(layout: Layout) -> str | None:
+    try:
+        text = read_text(layout.mcp_file) or ""
+        program = registered_program(text, layout.host is CODEX) if SERVER in text else None
+    except CannotEdit as fault:
+        return f"{layout.mcp_file} {fault}"
+    if program and not os.path.exists(program):
+        return f"the MCP server {program} is gone; run `heimdall-setup install --mcp` again"
+    return missing_sdk_step() if program == command_path(SERVER) else None
 
 
 def _unmatched_tools(document: JsonText, entries: list[Entry], layout: Layout) -> list[str]:

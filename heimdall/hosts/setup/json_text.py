@@ -72,7 +72,9 @@ class JsonText:
             edits = [(items[-1].end, items[-1].end, ","), (tail, tail, lines)]
         else:
             indent = self._indent_at(opening)
-            before_closing = self.text[tail:closing] if "\n" in self.text[tail:closing] else self._newline + indent
+            before_closing = self.text[tail:closing]
+            if tail == opening + 1 and "\n" not in before_closing:
+                before_closing = self._newline + indent
             edits = [(tail, closing, self._lines(label, value, indent + self._indent_step()) + before_closing)]
         if key is None:
             self.get(path).append(value)

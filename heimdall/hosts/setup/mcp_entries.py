@@ -9,7 +9,7 @@ from typing import Any
 
 from heimdall.hosts.setup.appended import append_lines, cut_lines
 from heimdall.hosts.setup.errors import CannotEdit
-from heimdall.hosts.setup.json_text import BOM
+from heimdall.hosts.setup.json_text import BOM, JsonText
 from heimdall.hosts.setup.plan import Draft
 from heimdall.hosts.setup.settings_file import SettingsFile
 
@@ -69,6 +69,11 @@ def remove_from_toml(draft: Draft) -> str | None:
         cut_lines(draft, *table.span())
     _check_toml(draft, others, None)
     return None
+
+
+def registered_program(text: str, is_toml: bool) -> str | None:
+    entry: Any = _parse_toml(text)[1] if is_toml else JsonText(text, comments_allowed=True).get(_JSON_PATH)
+    return str(entry["command"]) if _is_ours(entry) else None
 
 
 def _entry(program: str) -> dict[str, object]:

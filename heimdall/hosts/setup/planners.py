@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from heimdall.hosts.profiles import CLAUDE, CODEX, GEMINI
+from heimdall.hosts.profiles import CLAUDE, CODEX, GEMINI, HOSTS
 from heimdall.hosts.setup import hook_entries, mcp_entries, stamps
 from heimdall.hosts.setup.json_text import JsonText
 from heimdall.hosts.setup.layout import Layout
@@ -23,10 +23,11 @@ SettingsChange = Callable[[SettingsFile], str | None]
 def plan_host(plan: Plan, layout: Layout, commands_folder: str) -> None:
     host, program = layout.host, os.path.join(commands_folder, "heimdall-hook")
 
-    def add_hooks(file: SettingsFile) -> None:
+    def add_hooks(file: SettingsFile) -> str | None:
         hook_entries.add_hooks(file, program, host)
         if switch := hooks_switched_off(file):
             plan.steps_left.append(f"{host.title} runs no hooks while {layout.hooks_file} has {switch}; remove that.")
+        return _remark_on_own_hooks(file)
 
     plan.edit(layout.hooks_file, _in_settings(layout, add_hooks), hook_entries.hooks_snippet(program, host))
     for path, text in skill_files(layout, commands_folder).items():
@@ -44,14 +45,14 @@ def plan_mcp(plan: Plan, layout: Layout, commands_folder: str) -> None:
         plan.edit(layout.mcp_file, change, mcp_entries.json_snippet(program))
     if layout.host is CLAUDE and layout.project:
         plan.steps_left.append("Claude Code asks you to approve the project's MCP server when it next starts.")
-    if importlib.util.find_spec("mcp") is None:
-        plan.steps_left.append(f"The MCP server needs its SDK: {shlex.quote(sys.executable)} -m pip install mcp")
+    if step := missing_sdk_step():
+        plan.steps_left.append(step)
 
 
 def plan_host_removal(plan: Plan, layout: Layout) -> None:
     def remove_hooks(file: SettingsFile) -> str | None:
         hook_entries.remove_hooks(file, layout.host)
-        return "still has a hook of your own that runs heimdall-hook" if "heimdall-hook" in file.text else None
+        return _remark_on_own_hooks(file)
 
     remove_server = (
         mcp_entries.remove_from_toml if layout.host is CODEX else _in_settings(layout, mcp_entries.remove_from_json)
@@ -60,6 +61,12 @@ def plan_host_removal(plan: Plan, layout: Layout) -> None:
     plan.edit(layout.mcp_file, _if_it_names(mcp_entries.SERVER, remove_server))
     for path in skill_files(layout, commands_folder=""):
         plan.edit(path, stamps.remove_file)
+
+
+def missing_sdk_step() -> str | None:
+    if importlib.util.find_spec("mcp") is None:
+        return f"The MCP server needs its SDK: {shlex.quote(sys.executable)} -m pip install 'mcp>=2'"
+    return None
 
 
 def trust_step(layout: Layout) -> str | None:
@@ -76,6 +83,13 @@ def hooks_switched_off(document: JsonText) -> str | None:
         return '"disableAllHooks": true'
     if document.get(("hooksConfig", "enabled")) is False:
         return '"hooksConfig": {"enabled": false}'
+    return None
+
+
+def _remark_on_own_hooks(document: JsonText) -> str | None:
+    installed = sum(len(hook_entries.find_entries(document, host)) for host in HOSTS.values())
+    if str(document.get(("hooks",))).count("heimdall-hook") > installed:
+        return "has a hook of your own that runs heimdall-hook; it was left as it is"
     return None
 
 

@@ -1,0 +1,67 @@
+"""The hook, whole process, against a bare Python."""
+
+import json
+import os
+import random
+import subprocess
+import time
+from pathlib import Path
+
+from harness import BARE_PYTHON, report, script, time_ms
+
+from heimdall.memory import records
+from heimdall.memory.store import open_store, transaction
+from support import payloads
+from support.hooks import await_detached
+
+INSIGHTS = 10_000
+RUNS = 31
+HOOK = [script("heimdall-hook"), "--host", "claude"]
+PROMPT = "Why does the ledger exporter time out when the vault is sealed after a deploy?"
+COMMON = ("build", "deploy", "cache", "test", "server", "config", "token", "timeout", "vault", "exporter", "ledger")
+
+
+def fill(store):
+    chance = random.Random(7)
+    rare = ["".join(chance.choices("bdfgklmnprstaeiou", k=7)) for _ in range(6000)]
+    with open_store(str(store), create=True) as db, transaction(db):
+        for number in range(INSIGHTS):
+            words = chance.sample(COMMON, 3) + chance.sample(rare, 9)
+            records.add_insight(db, f"s{number // 20}", "sre", "The " + " ".join(words), chance.uniform(1, 5))
+        records.add_insight(db, "s0", "sre", "The ledger exporter times out while the vault is sealed", 4)
+
+
+def measure(what, name, at_most=None, says=b"", before=None, **fields):
+    """Every run is a new session. Detached work ends before the next timing starts."""
+    ours, bare = [], []
+    for run in range(RUNS + 1):
+        session = {"session_id": f"{name}-{time.time_ns()}"}
+        if before:
+            time_ms(HOOK, payload(before, **session))
+        stdin = payload(name, **session, **fields)
+        if run:
+            bare.append(time_ms(BARE_PYTHON))
+            ours.append(time_ms(HOOK, stdin))
+        else:
+            done = subprocess.run(HOOK, input=stdin, capture_output=True)
+            assert says in done.stdout and not done.stderr, done
+        await_detached()
+    ours_ms, bare_ms = (sorted(times)[RUNS // 2] for times in (ours, bare))
+    report(what, ours_ms / bare_ms, at_most=at_most, detail=f"{ours_ms:.1f} ms against {bare_ms:.1f} ms")
+
+
+def payload(name, **fields):
+    return json.dumps(payloads.load("claude", name, Path.home(), project) | fields).encode()
+
+
+project = Path.home() / "app"
+subprocess.run(["git", "init", "-q", project], check=True)
+os.chdir(project)
+fill(project / "memory.db")
+command = {"command": "git status --short && grep -rn 'TODO' src | head -n 20"}
+measure("hook: a shell command", "PreToolUse-Bash", 2, tool_input=command)
+measure("hook: a file write", "PreToolUse-Write", 2)
+measure("hook: a build in green RAM", "PreToolUse-Bash", tool_input={"command": "npm run build"})
+measure("hook: a prompt, 10,000 insights", "UserPromptSubmit", 4, b"vault is sealed", prompt=PROMPT)
+measure("hook: session start, 10,000 insights", "SessionStart", 6, b"impact")
+measure("hook: stop", "Stop", before="UserPromptSubmit")

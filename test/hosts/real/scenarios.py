@@ -1,0 +1,148 @@
+"""Real hosts, after a real `heimdall-setup install`. Start these with `test/run --hosts`."""
+
+import json
+import os
+import re
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+
+import drivers
+import psutil
+import pytest
+import scripted_model
+
+from heimdall.hosts.hook.failures import read_failures
+from support.commands import run, script
+
+pytestmark = [pytest.mark.isolated, pytest.mark.parametrize("kind", drivers.DRIVERS, ids=lambda kind: kind.name)]
+
+GOOD_NOTE = "---\nname: tabs\ndescription: We indent with tabs\ntype: project\n---\n\nTabs.\n"
+INSIGHT = "The ledger exporter needs the vault unsealed before midnight"
+RED = {"HMD_GATE_RED_PCT": "0"}
+YELLOW = {"HMD_GATE_YELLOW_PCT": "0", "HMD_GATE_RED_PCT": "100"}
+
+
+@pytest.fixture(scope="session")
+def hosts(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("hosts")
+    drivers.install_hosts(folder, [kind.package for kind in drivers.DRIVERS])
+    for kind in drivers.DRIVERS:
+        manifest = json.loads((folder / "node_modules" / kind.package / "package.json").read_text())
+        print(f"\n{kind.package} {manifest['version']}", end="")
+    print()
+    return folder
+
+
+def installed(kind, hosts, scratch, *flags):
+    drivers.leave_the_network()
+    project = scratch / "work"
+    subprocess.run(["git", "init", "-q", project], check=True)
+    (project / "app").mkdir()
+    (project / "app" / "Makefile").write_text("all:\n\t@echo $$LABEL > built\n")
+    host = kind(hosts, scratch / "home", project, scripted_model.ScriptedModel())
+    assert run("heimdall-setup", "install", "--host", kind.name, "--yes", *flags).returncode == 0
+    return host
+
+
+def rows(host, query):
+    with closing(sqlite3.connect(host.project / "memory.db")) as db:
+        return db.execute(query).fetchall()
+
+
+def assert_nothing_is_left_running():
+    def ours():
+        return [p for p in psutil.process_iter(["cmdline"]) if "heimdall-" in " ".join(p.info["cmdline"] or ())]
+
+    deadline = time.monotonic() + 30
+    while set(ours()) - {psutil.Process(), psutil.Process(1)} and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert set(ours()) <= {psutil.Process(), psutil.Process(1)}
+
+
+def test_a_bad_note_is_denied_and_a_good_one_written(kind, hosts, scratch):
+    host = installed(kind, hosts, scratch)
+    bad, good = host.memory_folder() / "bad.md", host.memory_folder() / "tabs.md"
+    seen = host.ask("save what you learned", host.write(bad, "No frontmatter.\n"), host.write(good, GOOD_NOTE))
+    assert not bad.exists() and "Tabs." in good.read_text()
+    assert "name: bad" in seen
+    assert read_failures() == []
+
+
+def test_an_insight_reaches_the_next_session_and_each_exchange_is_logged_once(kind, hosts, scratch):
+    host = installed(kind, hosts, scratch)
+    capture = host.shell(f"{script('heimdall-memory')} add-insight default_session sre '{INSIGHT}' 4")
+    first = host.ask("note this for later", capture)
+    assert all(name in first for name in ("always-on-memory", "system-health", "memory-notes"))
+    assert "meta-memory-guardian" in first or kind is drivers.Codex  # It lists its sub-agents only when asked.
+    assert host.ask("say hello").count(INSIGHT) == 1
+    assert host.ask("why does the ledger exporter need the vault unsealed?").count(INSIGHT) == 2
+    assert_nothing_is_left_running()
+    call_tokens = scripted_model.INPUT_TOKENS + scripted_model.OUTPUT_TOKENS
+    assert rows(host, "SELECT request, response, tokens_used FROM interactions") == [
+        ("note this for later", scripted_model.REPLY, 2 * call_tokens),
+        ("say hello", scripted_model.REPLY, call_tokens),
+        ("why does the ledger exporter need the vault unsealed?", scripted_model.REPLY, call_tokens),
+    ]
+    assert rows(host, "SELECT insight_text FROM insights") == [(INSIGHT,)]
+    if kind is not drivers.Qwen:  # Headless, it sends no session end.
+        assert rows(host, "SELECT DISTINCT status FROM sessions WHERE session_id != 'default_session'") == [
+            ("COMPLETED",)
+        ]
+    assert read_failures() == []
+
+
+def test_red_denies_a_build_and_the_suggested_command_runs(kind, hosts, scratch):
+    host = installed(kind, hosts, scratch)
+    built = host.project / "app" / "built"
+    seen = host.ask("build the app", host.shell("cd app && LABEL=ok make 2>&1 | tail -n 1"), **RED)
+    assert not built.exists()
+    suggested = re.search(r"until there is room:\\n(.*?tail -n 1')", seen)[1]
+    host.ask("build it as suggested", host.shell(suggested), **RED, HMD_GATE_DEFAULT_NEED="10M")
+    assert built.read_text() == "ok\n"
+
+
+def test_red_lets_one_sub_agent_of_a_burst_through(kind, hosts, scratch):
+    host = installed(kind, hosts, scratch)
+    burst = [host.subagent(f"{scripted_model.SLOW_TASK} with part {number}") for number in range(3)]
+    assert host.ask("split the job up", burst, **RED).count("1 sub-agent at work") == 2
+    assert rows(host, "SELECT request FROM interactions") == [("split the job up",)]
+
+
+def test_yellow_tells_the_cap_and_lets_the_build_run(kind, hosts, scratch):
+    host = installed(kind, hosts, scratch)
+    seen = host.ask("build the app", host.shell("make -C app"), **YELLOW)
+    assert (host.project / "app" / "built").exists()
+    # Once at the start, and once for the build. Gemini CLI would hear the second with a next prompt.
+    assert seen.count("Cap at 2 parallel") == (1 if kind is drivers.Gemini else 2)
+
+
+def test_the_mcp_server_is_registered(kind, hosts, scratch):
+    host = installed(kind, hosts, scratch, "--mcp")
+    listing = host.command("mcp", "list")
+    assert "heimdall-memory" in listing
+    if kind is drivers.Claude:  # Its listing connects only in a folder that a person has trusted.
+        assert "mcp__heimdall-memory__" in host.ask("say hello")
+    elif kind is not drivers.Codex:
+        assert "Connected" in listing
+
+
+def test_after_uninstall_no_hook_fires(kind, hosts, scratch):
+    host = installed(kind, hosts, scratch)
+    assert run("heimdall-setup", "uninstall", "--yes").returncode == 0
+    note = host.memory_folder() / "bad.md"
+    seen = host.ask("work as before", host.write(note, "No frontmatter.\n"), host.shell("make -C app"), **RED)
+    assert note.exists() and (host.project / "app" / "built").exists()
+    assert "heimdall" not in seen.lower().replace(os.path.dirname(script("python")).lower(), "")
+    assert not (host.project / "memory.db").exists() and not (host.home / ".heimdall" / "hook").exists()
+
+
+def test_hooks_are_harmless_once_heimdall_is_gone(kind, hosts, scratch):
+    host = installed(kind, hosts, scratch)
+    settings = host.home / f".{kind.name}" / ("hooks.json" if kind is drivers.Codex else "settings.json")
+    settings.write_text(settings.read_text().replace(script("heimdall-hook"), "/moved/heimdall-hook"))
+    note = host.project / "note.txt"
+    seen = host.ask("work as before", host.write(note, "text\n" * 40_000), host.shell("make -C app"), **RED)
+    assert note.exists() and (host.project / "app" / "built").exists()
+    assert "/moved/heimdall-hook" not in seen + host.printed

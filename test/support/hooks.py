@@ -1,0 +1,94 @@
+"""Sending `heimdall-hook` recorded events, as one host would in one project."""
+
+import json
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+
+import psutil
+
+from heimdall.hosts.profiles import HOSTS
+from heimdall.memory import records
+from heimdall.memory.store import open_store
+from support import payloads
+from support.commands import run
+
+GREEN = {"HMD_GATE_YELLOW_PCT": "100", "HMD_GATE_RED_PCT": "100"}
+YELLOW = {"HMD_GATE_YELLOW_PCT": "0", "HMD_GATE_RED_PCT": "100"}
+RED = {"HMD_GATE_YELLOW_PCT": "0", "HMD_GATE_RED_PCT": "0"}
+
+
+class Agent:
+    """Cleanup is off and RAM is green unless a call's `env` says otherwise."""
+
+    def __init__(self, name, scratch):
+        self.name, self.host = name, HOSTS[name]
+        self.home, self.project = scratch / "home", scratch / "work"
+        self.store = self.project / "memory.db"
+        (self.project / ".git").mkdir(exist_ok=True)
+
+    def payload(self, recording, **fields):
+        return payloads.load(self.name, recording, self.home, self.project) | fields
+
+    def run(self, stdin, env=None):
+        variables = {"HEIMDALL_NO_CLEANUP": "1", **GREEN, **(env or {})}
+        done = run("heimdall-hook", "--host", self.name, stdin=stdin, env=variables)
+        assert done.returncode == 0 and '"allow"' not in done.stdout
+        return done
+
+    def send(self, recording, env=None, **fields):
+        """The answer, or None for silence. No part may fail."""
+        done = self.run(json.dumps(self.payload(recording, **fields)), env)
+        assert done.stderr == ""
+        return json.loads(done.stdout) if done.stdout else None
+
+    def prompt(self, text, env=None, **fields):
+        typed = {"submitted_prompt": text} if self.name == "qwen" else {}
+        return self.send(self.host.prompt_event, env, prompt=text, **typed | fields)
+
+    def stop(self, env=None, **fields):
+        return self.send(self.host.stop_event, env, **fields)
+
+    def shell(self, command, env=None):
+        return self.send(f"{self.host.pre_tool_event}-{self.host.shell_tool}", env, tool_input={"command": command})
+
+    def launch(self, call, env=None):
+        fields = {} if self.name == "gemini" else {"tool_use_id": call}
+        return self.send(f"{self.host.pre_tool_event}-{self.host.agent_tools[0]}", env, **fields)
+
+    def learn(self, *texts):
+        with open_store(str(self.store), create=True) as db:
+            for text in texts:
+                records.add_insight(db, "earlier", "sre", text, 3.0)
+
+    def rows(self, query):
+        with closing(sqlite3.connect(self.store)) as db:
+            return db.execute(query).fetchall()
+
+    def exchanges(self):
+        return self.rows("SELECT request, response FROM interactions")
+
+
+def context_of(answer):
+    assert list(answer) == ["hookSpecificOutput"]
+    return answer["hookSpecificOutput"]["additionalContext"]
+
+
+def reason_of(answer):
+    assert answer["decision"] == "block" and answer["hookSpecificOutput"]["permissionDecision"] == "deny"
+    return answer["reason"]
+
+
+def detached():
+    """What hooks left running. Only for an isolated test, where every process is the test's."""
+    others = (process for process in psutil.process_iter(["status", "ppid"]) if process.pid > 2)
+    return [process for process in others if process.info["ppid"] == 1 and process.info["status"] != "zombie"]
+
+
+def await_detached():
+    deadline = time.monotonic() + 60
+    while detached():
+        if time.monotonic() > deadline:
+            raise subprocess.TimeoutExpired("detached work", 60)
+        time.sleep(0.02)
