@@ -159,7 +159,10 @@ def _private_store(original: sqlite3.Connection | None) -> sqlite3.Connection:
 
 def _connect(path: str, access: str, timeout: float) -> sqlite3.Connection:
     address = "".join(chr(byte) if byte == ord("/") else f"%{byte:02x}" for byte in os.fsencode(os.path.abspath(path)))
-    db = sqlite3.connect(f"file://{address}?{access}", timeout=timeout, isolation_level=None, uri=True)
+    # Few statements are cached, because one with thousands of ids in it is large and never used again.
+    db = sqlite3.connect(
+        f"file://{address}?{access}", timeout=timeout, isolation_level=None, cached_statements=20, uri=True
+    )
     db.text_factory = _decode
     return db
 

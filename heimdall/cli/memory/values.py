@@ -54,7 +54,8 @@ def moment(argument: str, what: str) -> str:
     amount = lowered.rstrip("abcdefghijklmnopqrstuvwxyz")
     unit = lowered[len(amount) :]
     seconds = _SECONDS.get(unit.removesuffix("s") if len(unit) > 2 else unit)
-    if seconds and whole_number(amount.strip().replace(".", "", 1)) is not None and len(amount) < 8:
+    # A longer number with no unit could be a year or a date.
+    if seconds and whole_number(amount.strip().replace(".", "", 1)) is not None and (unit or len(amount) < 4):
         return clock.ago(float(amount) * seconds)
     try:
         stored = clock.normalise(argument)

@@ -9,6 +9,7 @@ from heimdall.cli.memory import values
 from heimdall.cli.memory.call import Call, update_index
 from heimdall.cli.progress import Progress
 from heimdall.memory import records, schema
+from heimdall.memory.location import hide_from_git
 from heimdall.memory.recalled import strip_recalled
 
 TYPE_CHECKING = False
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 def init(call: Call) -> None:
     with call.write() as db:
         update_index(db)
+    hide_from_git(call.path)  # The folder may have become a repository since the store was made.
     call.answer({"path": call.path, "version": schema.VERSION}, [f"Database initialized/upgraded. ({call.path})"])
 
 

@@ -90,7 +90,7 @@ def _starts_part(before: str, char: str, rest: str) -> bool:
     return char.isupper() and (before.islower() or (rest[:1].islower() and rest != "s"))
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 16)
 def _terms_of(word: str) -> str:
     return " ".join(map(term, (word, *identifier_parts(word))))
 

@@ -12,6 +12,7 @@ from heimdall.memory.search.filters import NO_FILTERS, Filters
 _SCORE_UP_TO = 8000
 _HURRIED_SCORE_UP_TO = 1500
 _COUNT_UP_TO = 1000
+_SAMPLES, _SAMPLE_SIZE = 6, 100
 _LOOK_UP_IMPACT_UP_TO = 2000
 _HELP_SCORE_UP_TO = 100_000
 _LOOK_ALIKES = 20
@@ -29,16 +30,28 @@ def totals(db: Connection, kind: Kind) -> tuple[int, int]:
 
 
 def frequency(db: Connection, kind: Kind, term: str) -> int:
-    """How many rows have the term. For a common one, an estimate from how far back its newest rows reach."""
-    count, oldest = db.execute(
-        f"SELECT count(*), min(rowid) FROM (SELECT rowid FROM {kind.search_table}(?) ORDER BY rowid DESC LIMIT ?)",
-        (f'"{term}"', _COUNT_UP_TO),
-    ).fetchone()
+    """How many rows have the term. For a common one, an estimate from samples spread over the store's history."""
+    count, _ = _count(db, kind, term, -(2**63), 2**63 - 1, _COUNT_UP_TO)
     if count < _COUNT_UP_TO:
-        return int(count)
-    row_count, _ = totals(db, kind)
-    [(newest,)] = db.execute(f"SELECT ifnull(max({kind.key}), 0) FROM {kind.table}")
-    return int(max(count, count * row_count // max(newest - oldest + 1, count)))
+        return count
+    ends = ", ".join(f"(SELECT ifnull({end}({kind.key}), 0) FROM {kind.table})" for end in ("min", "max"))
+    [(oldest, newest)] = db.execute(f"SELECT {ends}")
+    width = (newest - oldest) // _SAMPLES + 1
+    estimate = 0
+    for start in range(oldest, newest + 1, width):
+        found, last = _count(db, kind, term, start, min(start + width - 1, newest), _SAMPLE_SIZE)
+        estimate += found if found < _SAMPLE_SIZE else found * width // (last - start + 1)
+    return max(count, min(estimate, totals(db, kind)[0]))
+
+
+def _count(db: Connection, kind: Kind, term: str, first: int, last: int, limit: int) -> tuple[int, int]:
+    """How many rows with ids in this range have the term, up to `limit`, and the last id among those counted."""
+    [(count, reached)] = db.execute(
+        f"SELECT count(*), max(rowid) FROM (SELECT rowid FROM {kind.search_table}(?) "
+        "WHERE rowid BETWEEN ? AND ? LIMIT ?)",
+        (f'"{term}"', first, last, limit),
+    )
+    return count, reached
 
 
 def longer_terms(db: Connection, kind: Kind, prefix: str, limit: int) -> list[str]:

@@ -125,7 +125,7 @@ def _analyse(kind: Kind, rows: list[Row]) -> Entries:
         head_words, body_words = analysis.words(head), analysis.words(body)
         distinct.update(head_words, body_words)
         analysed.append((row_id, analysis.index_terms(head_words), analysis.index_terms(body_words)))
-    return Entries(analysed, sorted((analysis.whole_term(word), word.casefold()) for word in distinct))
+    return Entries(analysed, [(analysis.whole_term(word), word.casefold()) for word in sorted(distinct)])
 
 
 def _write(db: sqlite3.Connection, kind: Kind, row_ids: list[int], entries: Entries) -> None:

@@ -20,16 +20,18 @@ class Twins:
 
     def __init__(self, db: Connection) -> None:
         self._db = db
-        self._sessions_with_rows: dict[tuple[str, str], bool] = {}
+        self._last_session: tuple[str, str] | None = None
+        self._had_rows = False
+        db.execute(
+            "CREATE TEMP TABLE listed (kind, session_id, had_rows, PRIMARY KEY (kind, session_id)) WITHOUT ROWID"
+        )
         db.execute(
             "CREATE TEMP TABLE unclaimed (digest, time, row_id, PRIMARY KEY (digest, time, row_id)) WITHOUT ROWID"
         )
 
     def claim(self, kind: Kind, row: Row) -> int | None:
         session_id = row["session_id"]
-        if (kind.name, session_id) not in self._sessions_with_rows:
-            self._sessions_with_rows[kind.name, session_id] = self._list_rows(kind, session_id)
-        if not self._sessions_with_rows[kind.name, session_id]:
+        if not self._session_had_rows(kind, session_id):
             return None
         values: list[object] = [_digest((kind.name, session_id, row[kind.head], row[kind.body]))]
         twin = self._db.execute(
@@ -41,6 +43,15 @@ class Twins:
             return None
         self._db.execute("DELETE FROM unclaimed WHERE digest = ? AND time = ? AND row_id = ?", twin)
         return -int(twin[2])
+
+    def _session_had_rows(self, kind: Kind, session_id: str) -> bool:
+        """Lists a session's rows when the file first names it, which is before the import adds to it."""
+        key = kind.name, session_id
+        if key != self._last_session:
+            known = self._db.execute("SELECT had_rows FROM listed WHERE kind = ? AND session_id = ?", key).fetchone()
+            self._last_session, self._had_rows = key, known[0] if known else self._list_rows(kind, session_id)
+            self._db.execute("INSERT OR IGNORE INTO listed VALUES (?, ?, ?)", (*key, self._had_rows))
+        return self._had_rows
 
     def _list_rows(self, kind: Kind, session_id: str) -> bool:
         """Rows of the original script are compared as they would be stored now. Ids are negated to claim the lowest."""

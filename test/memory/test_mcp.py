@@ -1,0 +1,44 @@
+import asyncio
+import os
+
+from mcp import Client, StdioServerParameters
+
+from heimdall.memory.recalled import strip_recalled
+from support.commands import script
+from support.memory import memory, sql
+
+
+def test_the_sdks_client_can_store_recall_and_read_the_graph():
+    server = StdioServerParameters(
+        command=script("heimdall-memory"), args=["mcp"], env=dict(os.environ), cwd=os.getcwd()
+    )
+
+    async def converse():
+        async with Client(server) as client:
+
+            async def call(tool, fails=False, **arguments):
+                result = await client.call_tool(tool, arguments)
+                assert result.is_error == fails, result
+                return result.content[0].text
+
+            tools = {tool.name: tool.annotations.read_only_hint for tool in (await client.list_tools()).tools}
+            assert tools == {"recall": True, "add_insight": False, "query_graph": True, "context": True}
+            assert "No insights" in await call("recall", query="anything")
+            assert os.listdir() == []
+            assert "Id: 1" in await call("add_insight", category="sre", text="Billing API uses Redis.", impact_score=4)
+            assert "near-duplicate" in await call("add_insight", category="sre", text="Billing API uses Redis!")
+            assert "no insight 9" in await call("add_insight", fails=True, category="sre", text="x", supersedes=9)
+            for tool, arguments in (
+                ("recall", {"query": "billing"}),
+                ("query_graph", {"entity": "billing"}),
+                ("context", {}),
+            ):
+                answer = await call(tool, **arguments)
+                assert "Redis" in answer and strip_recalled(answer) == ""
+
+    asyncio.run(converse())
+    assert sql("SELECT impact_score FROM insights ORDER BY insight_id") == [(4.0,), (1.0,)]
+
+
+def test_the_server_exits_when_its_client_does():
+    assert memory("mcp", stdin="").stdout == ""
