@@ -23,7 +23,9 @@ TIMED_OUT = 75
 _POLL_SECONDS = 0.04
 _SLOW_POLL_SECONDS = 0.25
 _SLOW_AFTER_SECONDS = 30.0
-_REVIEW_SECONDS = 1.0
+_HEARTBEAT_SECONDS = 1.0
+_REVIEW_SECONDS_A_PLACE, _MOST_REVIEW_SECONDS = 0.5, 20.0
+_BUSY_SHARE = 0.2  # of the time that a waiter may spend looking
 
 
 class TimedOut(HeimdallError):
@@ -63,6 +65,7 @@ def wait_for_turn(
     while not own.ticket.is_running:
         with Ledger() as ledger:
             ledger.lock()
+            look_began = time.monotonic()
             if own.is_lost():
                 own.release()
                 own.publish()
@@ -76,15 +79,25 @@ def wait_for_turn(
             raise TimedOut(turn, now - began)
         on_wait(turn)
         step = _POLL_SECONDS if now - began < _SLOW_AFTER_SECONDS else _SLOW_POLL_SECONDS
-        _pause(turn.behind, step, min(now + _REVIEW_SECONDS, deadline))
+        if turn.behind:
+            _wait_behind(turn.behind, own, step, deadline)
+        else:
+            time.sleep(min(max(step, (now - look_began) / _BUSY_SHARE), _HEARTBEAT_SECONDS, deadline - now))
 
 
-def _pause(behind: Ticket | None, step_seconds: float, until: float) -> None:
-    """Further back in the queue, watch only the caller in front: reading every ticket would cost N squared."""
+def _wait_behind(line: list[Ticket], own: TicketFile, step_seconds: float, deadline: float) -> None:
+    """Watch one caller, half way up the line, and less often from further back: a long queue must not fill a CPU."""
+    watched = line[len(line) // 2]
+    step_seconds = min(max(step_seconds, _POLL_SECONDS * len(line) / 4), _HEARTBEAT_SECONDS)
+    until = min(time.monotonic() + min(len(line) * _REVIEW_SECONDS_A_PLACE, _MOST_REVIEW_SECONDS), deadline)
+    last_beat = time.monotonic()
     with Ledger() as ledger:
-        while (left := until - time.monotonic()) > 0:
-            time.sleep(min(step_seconds, left))
-            if behind is None or not ledger.is_waiting(behind):
+        while (now := time.monotonic()) < until:
+            if now - last_beat >= _HEARTBEAT_SECONDS:
+                own.update(own.ticket)
+                last_beat = now
+            time.sleep(min(step_seconds, until - now))
+            if not ledger.is_waiting(watched):
                 return
 
 

@@ -21,6 +21,7 @@ else:
 
 FORMAT_VERSION = 1
 _BUSY_SECONDS = 1.0
+_FAILURES = (OSError, sqlite3.Error, UnicodeDecodeError, MemoryError)
 _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS verdicts (
         id INTEGER PRIMARY KEY,
@@ -56,13 +57,12 @@ def query(statement: str, *values: object) -> list[Any]:
         path = _checked_path()
         if not os.path.exists(path):
             return []
-        escaped = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
-        connection = sqlite3.connect(f"file:{escaped}?mode=ro", timeout=_BUSY_SECONDS, uri=True)
+        connection = _connect(path, "ro")
         try:
             return connection.execute(statement, values).fetchall() if _version(connection) else []
         finally:
             connection.close()
-    except (OSError, sqlite3.Error) as error:
+    except _FAILURES as error:
         raise _failure(error) from None
 
 
@@ -74,13 +74,13 @@ def change(work: Callable[[sqlite3.Connection], T]) -> T:
         opened = _create(path)
         try:
             return _transact(path, work)
-        except sqlite3.DatabaseError as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        except _FAILURES as error:
+            if not _is_damage(error):
                 raise
         _set_aside(path, opened)
         _create(path)
         return _transact(path, work)
-    except (OSError, sqlite3.Error) as error:
+    except _FAILURES as error:
         raise _failure(error) from None
 
 
@@ -110,8 +110,21 @@ def _set_aside(path: str, damaged: os.stat_result) -> None:
         pass  # Another caller got there first.
 
 
+def _connect(path: str, mode: str) -> sqlite3.Connection:
+    escaped = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+    connection = sqlite3.connect(f"file:{escaped}?mode={mode}", timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
+    connection.text_factory = lambda text: text.decode(errors="replace")  # One damaged row must not fail them all.
+    return connection
+
+
+def _is_damage(error: Exception) -> bool:
+    """Our statements are fixed, so a plain SQL error means a spoiled schema. So does a message that is not UTF-8."""
+    codes = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
+    return isinstance(error, UnicodeDecodeError) or getattr(error, "sqlite_errorcode", 0) & 0xFF in codes
+
+
 def _transact(path: str, work: Callable[[sqlite3.Connection], T]) -> T:
-    connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+    connection = _connect(path, "rw")
     try:
         # Waiting for the disk can take seconds on a machine that is swapping, and these rows are not worth it.
         connection.execute("PRAGMA synchronous = OFF")

@@ -68,9 +68,10 @@ def record(entry: Entry) -> list[Entry]:
     values = (*entry[1:-2], fastjson.dumps(entry.tags), fastjson.dumps(entry.metadata))
 
     def insert(connection: sqlite3.Connection) -> list[Entry]:
+        earlier = _entries(connection.execute(_NEWEST, (TREND_LENGTH - 1,)))
         added = connection.execute(f"INSERT INTO verdicts ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
         connection.execute("DELETE FROM verdicts WHERE id <= ? - ?", (added.lastrowid, MAX_VERDICTS))
-        return _entries(connection.execute(_NEWEST, (TREND_LENGTH,)))
+        return [*earlier, entry._replace(id=added.lastrowid)]
 
     return database.change(insert)
 

@@ -66,7 +66,10 @@ def run_job(job: Job, own: TicketFile) -> Outcome:
     def is_adopted(process: Process) -> bool:
         return process.ppid == os.getpid() and process.pid not in (keeper and keeper.pid, relay.witness.pid)
 
-    watch = _Watch(job, own, root and JobTree(root, own.ticket.token, is_adopted if adopts else None))
+    tree = root and JobTree(root, own.ticket.token, is_adopted if adopts else None)
+    if tree:
+        tree.rule_out_existing()
+    watch = _Watch(job, own, tree)
     _nudge(start)
     while (status := relay.serve(watch.pause_seconds)) is None:
         watch.look()

@@ -12,7 +12,9 @@ from heimdall.system.memory import read_linux_memory, read_memory
 from heimdall.system.mounts import mounts
 from heimdall.system.process import IS_MACOS
 
-_MARGIN_PCT, _LEAST_MARGIN_BYTES, _MOST_MARGIN_BYTES = 5, 16 * MIB, GIB
+# What the machine calls available is an estimate; a cgroup's figures are exact.
+MACHINE_MARGIN_PCT, CGROUP_MARGIN_PCT = 5, 3
+_LEAST_MARGIN_BYTES, _MOST_MARGIN_BYTES = 16 * MIB, GIB
 
 
 class Pool(Record):
@@ -33,17 +35,17 @@ def read_pools() -> list[Pool]:
     machine = read_memory() if IS_MACOS else read_linux_memory([])
     if not machine.total_bytes or machine.available_bytes is None:
         return []
-    pools = [Pool(machine.total_bytes, machine.available_bytes, margin_bytes(machine.total_bytes))]
+    pools = [Pool(machine.total_bytes, machine.available_bytes, margin_bytes(machine.total_bytes, MACHINE_MARGIN_PCT))]
     if not IS_MACOS and (limit := tightest_limit(mounts(), machine.total_bytes)):
-        margin = margin_bytes(limit.limit_bytes)
+        margin = margin_bytes(limit.limit_bytes, CGROUP_MARGIN_PCT)
         pools.append(Pool(limit.limit_bytes, limit.available_bytes, margin, _ancestry(limit.folder)))
     return pools
 
 
-def margin_bytes(total_bytes: int) -> int:
+def margin_bytes(total_bytes: int, pct: int) -> int:
     if settings.GATE_MARGIN.is_set():
         return settings.GATE_MARGIN.get()
-    return min(max(total_bytes * _MARGIN_PCT // 100, _LEAST_MARGIN_BYTES), _MOST_MARGIN_BYTES)
+    return min(max(total_bytes * pct // 100, _LEAST_MARGIN_BYTES), _MOST_MARGIN_BYTES)
 
 
 def _ancestry(folder: str) -> tuple[int, ...]:

@@ -12,6 +12,7 @@ import select
 import signal
 import time
 
+from heimdall.gate.program import find_program
 from heimdall.system.process import IS_MACOS
 
 _STOPS = {signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU}
@@ -28,17 +29,29 @@ class Witness:
     """
 
     def __init__(self) -> None:
-        self.pid: int | None = None
         self.status: int | None = None
         reader, self._writer = os.pipe()
-        for program in ("/bin/cat", "cat"):
-            try:
-                stdin = [(os.POSIX_SPAWN_DUP2, reader, 0)]
-                self.pid = os.posix_spawnp(program, ["cat"], {}, file_actions=stdin, setsigmask=())
-                break
-            except OSError:
-                continue  # With no witness every signal is passed on: twice is better than never.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, CAUGHT)
+        try:
+            # Not posix_spawn: a stop that caught the child before its exec would freeze the wrapper too.
+            self.pid: int | None = os.fork()
+        except OSError:
+            self.pid = None  # With no witness every signal is passed on: twice is better than never.
+        if self.pid == 0:
+            self._become_cat(reader)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         os.close(reader)
+
+    @staticmethod
+    def _become_cat(reader: int) -> None:
+        try:
+            os.dup2(reader, 0)
+            for number in CAUGHT:
+                signal.signal(number, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_SETMASK, ())
+            os.execve("/bin/cat" if os.path.exists("/bin/cat") else find_program("cat"), ["cat"], {})
+        finally:
+            os._exit(0)
 
     def dismiss(self) -> int | None:
         """The signal that ended or stopped it, if any. One that is on its way is acted on before the end of input."""
@@ -64,6 +77,7 @@ class Relay:
         self._has_just_stopped = False
         self._stop_asked_until = 0.0
         self._has_sent_stop = False
+        self._heard_early: int | None = None
         # A core file of the wrapper or the witness would overwrite the job's.
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         self._inbox, outbox = os.pipe()
@@ -112,18 +126,26 @@ class Relay:
         except BlockingIOError:
             received = b""
         numbers = [number for number in received if number != signal.SIGCHLD]
-        if not numbers and (self.witness.status is None or os.WIFEXITED(self.witness.status)):
-            return
-        sent_to_group = self.witness.dismiss()
-        self.witness = Witness()
+        is_witness_lost = self.witness.status is not None and not os.WIFEXITED(self.witness.status)
+        # One that the last witness heard just after the last read is in this one.
+        sent_to_group, self._heard_early = [self._heard_early], None
+        if is_witness_lost or set(numbers) - {signal.SIGCONT}:
+            sent_to_group.append(self._question_witness(numbers))
         for number in numbers:
             if number == signal.SIGCONT:
                 self._continue_job()
-                continue
-            is_sent = self._send(number, number == sent_to_group)
-            if number in _STOPS:
+            elif number in _STOPS:
                 self._stop_asked_until = time.monotonic() + _STOP_REQUEST_SECONDS
-                self._has_sent_stop |= is_sent
+                self._has_sent_stop |= not self._stopped_by and self._send(number, number in sent_to_group)
+            else:
+                self._send(number, number in sent_to_group)
+
+    def _question_witness(self, numbers: list[int]) -> int | None:
+        """The signal that went to the whole group, if any. A witness can tell only once, so it is replaced first."""
+        old, self.witness = self.witness, Witness()
+        heard = old.dismiss()
+        self._heard_early = None if heard in numbers else heard
+        return heard
 
     def _continue_job(self) -> None:
         """The witness cannot hear this one. A second CONT could undo a stop that the job has made since the first."""

@@ -27,7 +27,7 @@ class Turn(Record):
     room: Room | None  # None when memory cannot be read
     running: list[Ticket]  # jobs that can end without this caller
     waiting: list[Ticket]  # callers that come first
-    behind: Ticket | None  # the last of them in the same pools, which must start before this one
+    behind: list[Ticket]  # those of them in the same pools, which must start before this one
     may_start: bool
 
 
@@ -50,10 +50,10 @@ def assess(caller: Ticket, tickets: list[Ticket], pools: list[Pool]) -> Turn:
         for pool in pools
     ]
     room = min(rooms, key=lambda room: room.size_bytes, default=None)
-    behind = next((ticket for ticket in reversed(waiting) if ticket.cgroups == caller.cgroups), None)
+    behind = [ticket for ticket in waiting if ticket.cgroups == caller.cgroups]
     # With no reading there is no telling what fits, so jobs take turns.
     fits = caller.need_bytes <= room.size_bytes if room else not ahead
-    return Turn(room, ahead, waiting, behind, fits and behind is None)
+    return Turn(room, ahead, waiting, behind, fits and not behind)
 
 
 def in_turn(tickets: list[Ticket]) -> list[Ticket]:

@@ -31,6 +31,10 @@ class JobTree:
         self._members = {root.pid: root}
         self._strangers = {0}
 
+    def rule_out_existing(self) -> None:
+        """Before the job starts, no other process can be part of it, so none has to be read."""
+        self._strangers |= _all_pids() - self._members.keys()
+
     def members(self) -> list[Process]:
         """Those alive now."""
         alive = {}

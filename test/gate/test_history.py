@@ -1,15 +1,16 @@
 import os
+import random
 import sqlite3
 import stat
 import subprocess
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
 from heimdall.base.units import MIB
 from heimdall.gate import history
-from heimdall.gate.database import database_path
+from heimdall.gate.database import StoreError, database_path
 from heimdall.gate.verdict import configured_rules, judge
 from heimdall.system.memory import Memory
 from support import isolation
@@ -107,6 +108,22 @@ def test_a_damaged_store_is_set_aside(kept_bytes):
     assert run("heimdall-gate", "history").returncode == 1
     assert gate_json()["memory_ids"] == [1]
     assert Path(f"{path}.damaged").read_bytes() == damaged
+
+
+def test_damage_anywhere_in_the_file_is_at_worst_a_store_error():
+    for pct in (10, 20, 30):
+        history.record(entry_at(pct))
+    path = Path(database_path())
+    sound = path.read_bytes()
+    places = [index for index, byte in enumerate(sound) if byte or index < 100]
+    stored = 0
+    for index in random.Random(4).sample(places, 300):
+        path.write_bytes(sound[:index] + b"\xff" + sound[index + 1 :])
+        with suppress(StoreError):
+            history.trend(history.recent(3))
+        with suppress(StoreError):
+            stored += history.record(entry_at(40))[-1].pct == 40
+    assert stored > 280
 
 
 def test_a_damaged_row_is_passed_over():

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from heimdall.base.units import GIB, MIB
-from heimdall.gate.pools import Pool, margin_bytes
+from heimdall.gate.pools import MACHINE_MARGIN_PCT, Pool, margin_bytes
 from heimdall.gate.tickets import Ticket, decode, encode
 from heimdall.gate.turn import assess, reserved_bytes, unused_bytes
 
@@ -92,9 +92,9 @@ def test_totals():
 
 @pytest.mark.parametrize(("total", "margin"), [(64 * MIB, 16 * MIB), (8000 * MIB, 400 * MIB), (64 * GIB, GIB)])
 def test_the_margin_follows_the_machine_unless_it_is_set(monkeypatch, total, margin):
-    assert margin_bytes(total) == margin
+    assert margin_bytes(total, MACHINE_MARGIN_PCT) == margin
     monkeypatch.setenv("HMD_GATE_MARGIN", "0")
-    assert margin_bytes(total) == 0
+    assert margin_bytes(total, MACHINE_MARGIN_PCT) == 0
 
 
 @given(st.text(), st.integers(0, 400))

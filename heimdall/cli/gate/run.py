@@ -43,7 +43,7 @@ def run(command: list[str], need: str | None, timeout: str | None, most: str | N
         if own.failure:
             output.warn(f"cannot share a reservation ({describe(own.failure)}); other callers will not see this job")
         wait_for_turn(own, timeout_seconds, _Announcer(format_size(need_bytes) + origin).announce)
-        return _run_admitted(path, command, max_bytes, own, pool)
+        return _run_admitted(path, command, max_bytes, own, pool, wants_peak=need is None)
     except TimedOut as timed_out:
         _explain_timeout(timed_out, format_size(need_bytes) + origin)
         return timed_out.exit_code
@@ -74,7 +74,9 @@ def _refuse_the_impossible(need_bytes: int, origin: str, pool: Pool | None) -> N
         )
 
 
-def _run_admitted(path: str, command: list[str], max_bytes: int | None, own: TicketFile, pool: Pool | None) -> int:
+def _run_admitted(
+    path: str, command: list[str], max_bytes: int | None, own: TicketFile, pool: Pool | None, wants_peak: bool
+) -> int:
     # Loaded only now, to keep waiters light.
     from heimdall.gate import peaks
     from heimdall.gate.job import Job, run_job
@@ -86,7 +88,7 @@ def _run_admitted(path: str, command: list[str], max_bytes: int | None, own: Tic
         succeeded = outcome.status == 0 and not outcome.outgrew
         peaks.remember_run(key, outcome.peak_bytes, succeeded, pool and pool.total_bytes)
     except HeimdallError as error:
-        if not own.failure:
+        if wants_peak and not own.failure:
             output.warn(f"{error}; this job's peak is not stored")
     return OUTGREW if outcome.outgrew else exit_code_like(outcome.status)
 
