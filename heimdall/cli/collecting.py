@@ -9,6 +9,7 @@ from heimdall.base.units import KIB, MIB, format_size
 from heimdall.cli import output
 from heimdall.reclaim.pidfiles import LIVE_KEEPER
 from heimdall.reclaim.plan import FAILED, KEEP, SHORTEN, Item, Plan
+from heimdall.system.mounts import require_answer
 
 OPTED_OUT = "cleanup is turned off by HEIMDALL_NO_CLEANUP or the no-cleanup file; nothing was changed"
 
@@ -31,6 +32,7 @@ def reason_to_skip(obeys_opt_out: bool, quiet: bool) -> str | None:
     """Take the lock for a mutating run, or say why this one must not happen."""
     from heimdall.reclaim.act.lock import BUSY, take_lock
 
+    require_answer(settings.HOME.get())
     if obeys_opt_out and settings.opted_out(settings.NO_CLEANUP):
         if not quiet:
             output.warn(OPTED_OUT)

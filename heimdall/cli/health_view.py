@@ -69,6 +69,7 @@ def _memory_figures(checkup: Checkup) -> dict[str, object]:
         "cgroup_limited": memory.cgroup is not None,
         "psi_full_avg60": memory.psi_full_avg60,
         "pressure_level": memory.pressure_level,
+        "largest_sessions": [session.brief_document for session in checkup.largest_sessions],
     }
 
 
@@ -80,6 +81,8 @@ def _procs_figures(checkup: Checkup) -> dict[str, object]:
         "python3_total": counts and counts.interpreters.get("python3", 0),
         "runaway": counts and counts.runaway[0],
         "runaway_n": counts and counts.runaway[1],
+        "strays": counts and counts.strays,
+        "stray_bytes": counts and counts.stray_bytes,
     }
 
 
@@ -127,6 +130,7 @@ def _memory_gauges(checkup: Checkup) -> list[Gauge]:
         Gauge("swap", swap, memory.swap_used_pct),
         Gauge("wired", f"{_pct(memory.wired_pct)}, {format_size(memory.wired_bytes)}", memory.wired_pct),
         Gauge("pressure", pressure if memory.pressure_level is None else f"level {memory.pressure_level}"),
+        *(Gauge("session", session.summary) for session in checkup.largest_sessions),
     ]
 
 
@@ -138,6 +142,7 @@ def _procs_gauges(checkup: Checkup) -> list[Gauge]:
     return [
         Gauge("orphans", f"{counts.own_orphans} Heimdall's own, {plural(counts.bare_pythons, 'unattributed python')}"),
         Gauge("running", running or "no interpreters"),
+        *([Gauge("strays", f"{counts.strays}, holding {format_size(counts.stray_bytes)}")] if counts.strays else []),
     ]
 
 

@@ -9,6 +9,7 @@ from heimdall.health.checkup import SETTING_PREFIXES
 from heimdall.reclaim.plan import REAP
 from heimdall.reclaim.self_reap import Target, plan_self_reap
 from heimdall.reclaim.survey import Survey
+from heimdall.system.processes import ProcessTable
 
 _SHOWN_COMMAND = 160
 
@@ -27,17 +28,17 @@ def self_reap(survey: Survey, dry_run: bool, unattended: bool = False) -> list[T
     if not survey.table.is_visible:
         output.warn("the process table cannot be seen, so no orphan can be found")
     targets = plan_self_reap(survey, unattended)
-    return targets if dry_run else end(survey, targets)
+    return targets if dry_run else end(survey.table, targets)
 
 
-def end(survey: Survey, targets: list[Target]) -> list[Target]:
+def end(table: ProcessTable, targets: list[Target]) -> list[Target]:
     if all(target.decision != REAP for target in targets):
         return targets
     from heimdall.logs.audit import AuditLog
     from heimdall.reclaim.act.processes import end_targets
 
     audit = AuditLog(output.program)
-    outcomes = end_targets(survey.table, targets, audit)
+    outcomes = end_targets(table, targets, audit)
     if audit.failure:
         output.warn(audit.failure)
     return outcomes

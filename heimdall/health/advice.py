@@ -7,18 +7,22 @@ from heimdall.base.text import plural, printable, shorten
 from heimdall.base.units import format_size
 from heimdall.health.checkup import Health, check_health
 from heimdall.health.wired import WiredHolders, find_wired_holders
-from heimdall.system.mounts import mounts
+from heimdall.system.mounts import answers, mounts
 from heimdall.system.processes import scan_processes
 
 MAX_LINE_BYTES = 420
 
 
+def is_opted_out() -> bool:
+    return settings.opted_out(settings.NO_CLEANUP) if answers(settings.HOME.get()) else settings.NO_CLEANUP.get()
+
+
 def advise_line() -> str | None:
     """The line for this machine now; None when it is healthy or the user has opted out."""
-    if settings.opted_out(settings.NO_CLEANUP):
+    if is_opted_out():
         return None
     table = scan_processes()
-    health = check_health(table)
+    health = check_health(table, brief=True)
     return one_line(health, find_wired_holders(table, mounts())) if should_advise(health) else None
 
 

@@ -10,9 +10,17 @@ from heimdall.health.grades import Grade, ProcessCounts
 from heimdall.health.signatures import current_places
 from heimdall.system.disks import Volume, read_volumes
 from heimdall.system.memory import Memory, read_memory
-from heimdall.system.parentage import find_orphans
+from heimdall.system.parentage import find_adopted, find_orphans
 from heimdall.system.processes import ProcessTable, scan_processes
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from heimdall.system.process import Process
+    from heimdall.system.sessions import Session
+
+NAMED_SESSIONS = 3
 SETTING_PREFIXES = ("HMD_SYSMON_", "HMD_CLEANUP_", "HMD_STRAY_")
 
 
@@ -25,6 +33,7 @@ class Checkup(Record):
     volumes: list[Volume]
     memory: Memory
     counts: ProcessCounts | None
+    largest_sessions: Sequence[Session] = ()  # looked up only when memory is short
 
     @property
     def volume(self) -> Volume | None:
@@ -67,20 +76,47 @@ def grade(checkup: Checkup) -> Health:
     )
 
 
-def check_health(table: ProcessTable | None = None) -> Health:
+def check_health(table: ProcessTable | None = None, brief: bool = False) -> Health:
+    """`brief` leaves out the work that cannot change a grade."""
     table = table or scan_processes()
-    return grade(Checkup(read_volumes(), read_memory(), _count(table) if table.is_visible else None))
+    memory = read_memory()
+    least_stray_bytes = _stray_threshold_bytes(memory) if brief else 0
+    health = grade(Checkup(read_volumes(), memory, _count(table, least_stray_bytes) if table.is_visible else None))
+    if not health.memory.findings or (brief and not health.needs_action):
+        return health
+    from heimdall.system.sessions import find_sessions
+
+    return health._replace(checkup=health.checkup._replace(largest_sessions=find_sessions(table)[:NAMED_SESSIONS]))
 
 
-def _count(table: ProcessTable) -> ProcessCounts:
+def _stray_threshold_bytes(memory: Memory) -> float:
+    return min(settings.STRAY_WARN_PCT.get(), settings.STRAY_CRIT_PCT.get()) * (memory.total_bytes or 0) / 100
+
+
+def _count(table: ProcessTable, least_stray_bytes: float) -> ProcessCounts:
     orphans = find_orphans(table)
     own = sift(table, match_own_orphans(table, orphans, current_places())).reapable
+    stray_sizes = _stray_sizes(table, find_adopted(table, orphans), least_stray_bytes)
     return ProcessCounts(
         own_orphans=len(own),
         own_orphan_bytes=sum(match.process.rss_bytes or 0 for match in own),
         bare_pythons=count_bare_pythons(table, orphans),
         interpreters=count_interpreters(table),
+        strays=len(stray_sizes),
+        stray_bytes=sum(stray_sizes),
     )
+
+
+def _stray_sizes(table: ProcessTable, adopted: list[Process], least_bytes: float) -> list[int]:
+    """The RAM of each stray helper and agent; none if all the suspects together hold less than `least_bytes`."""
+    least_age = settings.STRAY_AGE_MIN_SEC.get()
+    suspects = [p for p in adopted if not p.has_terminal and (table.source.age_seconds(p) or 0) >= least_age]
+    if not suspects or sum(m.rss_bytes or 0 for suspect in suspects for m in table.tree(suspect)) < least_bytes:
+        return []
+    from heimdall.health.strays import find_strays
+
+    trees = [stray.members for stray in find_strays(table, suspects, graded_only=True).strays]
+    return [sum(min(table.footprint_bytes(m) or 0, m.rss_bytes or 0) for m in members) for members in trees]
 
 
 def sift(table: ProcessTable, matches: list[Match]) -> Sifted:

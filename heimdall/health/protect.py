@@ -42,6 +42,10 @@ class ProtectList:
             return PROTECTED
         return self.failure
 
+    def names_something_in(self, folder: str) -> bool:
+        walk = os.walk(folder) if self else ()
+        return any(self.objection(f"{parent}/{name}") for parent, dirs, files in walk for name in (*dirs, *files))
+
     def objection_to_ending(self, table: ProcessTable, process: Process) -> str | None:
         """A glob may name the process, its whole command, any word of it, its binary or its working folder."""
         if not self:

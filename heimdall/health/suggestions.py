@@ -55,7 +55,8 @@ def _for_procs(health: Health) -> list[str]:
 def _for_memory(health: Health) -> list[str]:
     texts = []
     if health.memory.has("available", "pressure"):
-        texts.append("close a session or a build that can wait; `heimdall-sysmon --agents` shows what each agent holds")
+        largest = "".join(f"; the largest is {session.summary}" for session in health.checkup.largest_sessions[:1])
+        texts.append(f"close a session or a build that can wait (`heimdall-sysmon --agents` lists them){largest}")
     if health.memory.has("wired"):
         texts.append(
             "ending processes does not free wired RAM, and a restart frees it only until its holder is back;"

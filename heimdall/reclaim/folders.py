@@ -10,7 +10,7 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.files import is_within
 from heimdall.base.record import Record
 from heimdall.reclaim.survey import NEVER_FOLDERS
-from heimdall.system.mounts import answers
+from heimdall.system.mounts import require_answer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,8 +37,7 @@ def proof_of(info: os.stat_result) -> FileProof:
 
 def resolve(folder: str) -> str:
     """The real path of a folder that the user named, who may name it through a symlink."""
-    if not answers(folder):
-        raise HeimdallError(f"{folder} is on a mount that does not answer")
+    require_answer(folder)
     real = os.path.realpath(folder)
     if real == "/":
         raise HeimdallError(f"{folder} leads to /, which is never swept")
@@ -64,8 +63,7 @@ def open_folder(real_path: str) -> int:
 
 def list_folder(real_path: str, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:
     """The paths and `lstat` results of the entries. A missing folder has none."""
-    if not answers(real_path):
-        raise HeimdallError(f"{real_path} is on a mount that does not answer")
+    require_answer(real_path)
     if os.path.islink(real_path):
         raise HeimdallError(f"{real_path} is a symlink, and nothing is deleted through one")
     if not os.path.isdir(real_path):

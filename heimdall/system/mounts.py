@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from heimdall.base.errors import HeimdallError
 from heimdall.base.files import is_within, read_text_or_none
 from heimdall.base.record import Record
 from heimdall.system.process import IS_MACOS
@@ -78,6 +79,11 @@ def answers(path: str) -> bool:
             reached = "/" if target.startswith("/") else reached
             links += 1
     return True
+
+
+def require_answer(path: str) -> None:
+    if not answers(path):
+        raise HeimdallError(f"{path} is on a mount that does not answer")
 
 
 def _mount_answers(point: str) -> bool:

@@ -24,6 +24,22 @@ def find_orphans(table: ProcessTable) -> list[Process]:
     return orphans
 
 
+def find_adopted(table: ProcessTable, orphans: list[Process] | None = None) -> list[Process]:
+    """The orphans, and also what a subreaper that we do not know has visibly adopted.
+
+    A child is born into its parent's session, so one that is in another and does not lead it had another parent.
+    The children of an agent that is pid 1 are included, so that a listing can say why they are spared.
+    """
+    adopted = {process.pid: process for process in (find_orphans(table) if orphans is None else orphans)}
+    for ppid, children in table.children.items():
+        if parent := table.by_pid.get(ppid):
+            foreign = (child for child in children if child.sid != parent.sid and child.sid not in (0, child.pid))
+            for child in children if ppid == 1 and table.agent(parent) else foreign:
+                if not child.is_zombie:
+                    adopted[child.pid] = child
+    return list(adopted.values())
+
+
 def _adopts(table: ProcessTable, parent: Process) -> bool:
     if parent.pid == 1:
         return table.agent(parent) is None

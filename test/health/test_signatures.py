@@ -113,6 +113,8 @@ def test_spawner(line, expected):
     assert is_spawner(parse_command(tuple(line.split()))) is expected
 
 
-@given(st.sampled_from(["vim", "tail -f", "python3 app.py", "python3 -m x", "python3 -c", "sh -c"]), st.lists(st.text()))
+@given(
+    st.sampled_from(["vim", "tail -f", "python3 app.py", "python3 -m x", "python3 -c", "sh -c"]), st.lists(st.text())
+)
 def test_no_later_argument_makes_a_signature(start, words):
     assert own_signature(parse_command((*start.split(), *words, "/x/.heimdall/mock_cp.py")), PLACES) is None

@@ -119,7 +119,11 @@ def test_pidfiles(home):
     folder = home / ".heimdall/presence-keeper"
     foreign = real.child(["sleep", "600"])
     going = [write(folder / "a__1.pid", f"{real.dead_pid()}\n"), write(folder / "a__2.pid", "junk")]
-    going += [write(folder / "a__3.pid", f"{foreign.pid}\n"), write(folder / "a__4.pid", "-1"), old(folder / "a.pid.tmp.1")]
+    going += [
+        write(folder / "a__3.pid", f"{foreign.pid}\n"),
+        write(folder / "a__4.pid", "-1"),
+        old(folder / "a.pid.tmp.1"),
+    ]
     staying = [live_keeper(home, "5"), write(folder / "b.pid.tmp.2"), old(folder / "notes")]
     staying.append(write(folder / "a__6.pid", f"\ufeff{real.disguised('Heimdall')}\r\n\r\n"))
     assert "5 orphan pidfile(s) (kept 2 live keeper(s))" in run("heimdall-gc", "procs").stdout
@@ -198,7 +202,14 @@ def test_it_works_on_a_full_disk(tmp_path, home):
 
 
 NAMES = st.sampled_from(["hmd-a", "hmd-b.seed", "team.json", "reminded-s", "a.log", "x__s.pid", "hmd- \n", "other"])
-FOLDERS = st.sampled_from(["tmp", "tmp/hmd-d", "work", *(f"home/.heimdall/{n}" for n in ("logs", "vis-cache", "stop-hook", "presence-keeper", "pki"))])
+FOLDERS = st.sampled_from(
+    [
+        "tmp",
+        "tmp/hmd-d",
+        "work",
+        *(f"home/.heimdall/{n}" for n in ("logs", "vis-cache", "stop-hook", "presence-keeper", "pki")),
+    ]
+)
 
 
 def test_apply_removes_only_what_the_dry_run_listed_and_a_second_run_nothing(tmp_path):

@@ -52,7 +52,9 @@ def test_692_orphans_are_crit_and_end_while_every_look_alike_survives(tmp_path, 
 
 
 def test_term_comes_first_and_leaves_time_to_clean_up(tmp_path):
-    handler = "import signal, sys, time\nsignal.signal(15, lambda *_: (time.sleep(0.2), open('done', 'w'), sys.exit()))\n"
+    handler = (
+        "import signal, sys, time\nsignal.signal(15, lambda *_: (time.sleep(0.2), open('done', 'w'), sys.exit()))\n"
+    )
     leak(tmp_path, handler + real.SLEEPER)
     assert sysmon("--reap")["processes"][0]["signal"] == "TERM" and os.path.exists("done")
 
@@ -89,7 +91,9 @@ def test_a_pid_reused_between_term_and_kill_is_spared(tmp_path):
 
 
 def test_a_process_that_became_another_program_is_spared(tmp_path):
-    pid = leak(tmp_path, "import os, signal\nsignal.signal(10, lambda *_: os.execlp('sleep', 'sleep', '600'))\n" + real.SLEEPER)
+    pid = leak(
+        tmp_path, "import os, signal\nsignal.signal(10, lambda *_: os.execlp('sleep', 'sleep', '600'))\n" + real.SLEEPER
+    )
     survey = Survey()
     targets = plan_self_reap(survey)
     os.kill(pid, 10)

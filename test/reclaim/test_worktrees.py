@@ -62,7 +62,10 @@ WORK = {
     "modified, deleted": lambda repo, tree: (tree / "app.py").unlink(),
     "modified, mode": lambda repo, tree: (git(repo, "config", "core.fileMode", "0"), (tree / "app.py").chmod(0o755)),
     "modified, stat hidden": lambda repo, tree: (git(repo, "config", "core.trustctime", "0"), edit_unseen(tree)),
-    "modified, assumed": lambda repo, tree: (git(tree, "update-index", "--assume-unchanged", "app.py"), edit_unseen(tree)),
+    "modified, assumed": lambda repo, tree: (
+        git(tree, "update-index", "--assume-unchanged", "app.py"),
+        edit_unseen(tree),
+    ),
     "modified, skipped": lambda repo, tree: (git(tree, "update-index", "--skip-worktree", "app.py"), edit_unseen(tree)),
     "staged": stage_only,
     "untracked": lambda repo, tree: (git(repo, "config", "status.showUntrackedFiles", "no"), write(tree / "notes")),
@@ -123,7 +126,9 @@ def test_a_finished_worktree_goes_with_its_output_and_can_be_brought_back(repo, 
 
     item = gc("worktrees", "--repo", repo)["by_path"][tree]
     assert item["decision"] == "reap" and item["bytes"] > 5000 and outside.exists()
-    assert os.listdir(tree.parent) == [] and branches(repo) == ["main"] and "agent-1" not in git(repo, "worktree", "list")
+    assert (
+        os.listdir(tree.parent) == [] and branches(repo) == ["main"] and "agent-1" not in git(repo, "worktree", "list")
+    )
     restore = run("heimdall-cleanup", "--history").stdout.partition("Bring it back: ")[2]
     subprocess.run(restore, shell=True, check=True, capture_output=True)
     assert git(tree, "rev-parse", "HEAD", "--abbrev-ref", "HEAD").split() == [tip, "agent-1"]
@@ -194,7 +199,9 @@ def test_the_callers_worktree_and_those_out_of_scope_stay(repo, tmp_path):
 
 
 def test_only_entries_in_scope_that_lose_nothing_are_pruned(repo, tmp_path):
-    gone, detached, moved, locked = (worktree(repo, f"agent-{name}") for name in ("gone", "detached", "moved", "locked"))
+    gone, detached, moved, locked = (
+        worktree(repo, f"agent-{name}") for name in ("gone", "detached", "moved", "locked")
+    )
     git(repo, "worktree", "add", "-q", tmp_path / "unmounted")
     commit(gone, "unmerged.py")
     git(detached, "checkout", "-q", "--detach")

@@ -78,7 +78,9 @@ def test_cgroup_v1_on_a_hybrid_host_and_in_a_container(tmp_path, root, folder):
 
 def test_a_thrashing_mac():
     ram = {"total": 16 * GIB, "available": GIB, "free": 906 * 16384, "wired": 9 * GIB}
-    memory = macos.memory_from(ram, {"total": 10240 * MIB, "used": 8981 * MIB}, "kern.memorystatus_vm_pressure_level: 2\n")
+    memory = macos.memory_from(
+        ram, {"total": 10240 * MIB, "used": 8981 * MIB}, "kern.memorystatus_vm_pressure_level: 2\n"
+    )
     assert (memory.swap_used_pct, memory.wired_pct, memory.avail_pct, memory.pressure_level) == (87, 56, 6, 2)
     assert macos.memory_from(ram, {}, None).pressure_level is None
 
@@ -130,7 +132,9 @@ def test_memory_agrees_with_free():
 def test_a_nearly_full_volume_agrees_with_df(tmp_path, folder):
     mount("tmpfs", tmp_path / folder, "tmpfs", options="size=16m")
     write(tmp_path / folder / "big", bytes(15 * MIB))
-    size, free, used = subprocess.check_output(["df", "-B1", "--output=size,avail,pcent", tmp_path / folder]).split()[3:]
+    size, free, used = subprocess.check_output(["df", "-B1", "--output=size,avail,pcent", tmp_path / folder]).split()[
+        3:
+    ]
     [disk] = [volume for volume in sysmon()["disk"]["volumes"] if volume["volume"] == str(tmp_path / folder)]
     assert (disk["total_bytes"], disk["free_bytes"], disk["used_pct"]) == (int(size), int(free), int(used[:-1]) - 1)
     assert sysmon()["disk"]["status"] == "crit"
@@ -172,5 +176,5 @@ def test_a_hung_mount_is_reported_and_hangs_nothing(tmp_path, folder):
     for command in (("heimdall-cleanup", "--json"), ("heimdall-sysmon", "--quiet")):
         done = run(*command, timeout=30)
         assert done.returncode and f"{tmp_path / folder} does not answer" in done.stdout
-    for mode in ("--apply", "--deep", "--strays", "--history"):
+    for mode in ("--auto", "--advise", "--deep", "--strays", "--history"):
         assert run("heimdall-cleanup", mode, timeout=30).returncode in (0, 1)

@@ -29,7 +29,7 @@ def _explanation(request: Request) -> list[str]:
     from heimdall.reclaim.survey import Survey
     from heimdall.system.mounts import mounts
 
-    if settings.opted_out(settings.NO_CLEANUP):
+    if advice.is_opted_out():
         return []
     survey = Survey()
     garbage = "unmeasured (--quick)" if request.quick else reclaimable(plan_collection(request.scope, survey))

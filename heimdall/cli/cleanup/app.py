@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from heimdall.base.errors import UsageError
 from heimdall.cli.cleanup.request import Request, serve
 from heimdall.cli.typer_app import Version, examples, new_app, only_one
 
@@ -29,6 +30,14 @@ def cleanup(
     ] = False,
     advise: Annotated[bool, typer.Option("--advise", help="Print one line if memory is in trouble.")] = False,
     deep: Annotated[bool, typer.Option("--deep", help="Size what agents have piled up. Deletes nothing.")] = False,
+    strays: Annotated[
+        bool,
+        typer.Option("--strays", help="List process trees that outlived their agent; with --apply, ask about each."),
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="With --strays --apply: end the proven ones.")] = False,
+    pids: Annotated[
+        list[int] | None, typer.Option("--pid", metavar="N", help="With --strays --apply: end this stray. Repeatable.")
+    ] = None,
     history: Annotated[bool, typer.Option("--history", help="Show recent kills and deletions.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Show the plan and change nothing.")] = False,
     quick: Annotated[bool, typer.Option("--quick", help="Skip worktrees and Claude versions.")] = False,
@@ -44,14 +53,19 @@ def cleanup(
 
     A report changes nothing and exits 0 (ok), 1 (warn) or 2 (crit). The other modes exit 0.
     """
+    apply = apply or word in (Word.APPLY, Word.REAP)
+    if (yes or pids) and not (strays and apply):
+        raise UsageError("--yes and --pid go with --strays --apply")
     mode = only_one(
         {
             "report": word is Word.REPORT,
-            "--apply": apply or word in (Word.APPLY, Word.REAP),
+            "--apply": apply and not strays,
+            "--strays": strays,
             "--auto": auto,
             "--advise": advise or word is Word.ADVISE,
             "--deep": deep or word is Word.DEEP,
             "--history": history,
         }
     )
-    raise typer.Exit(serve(Request((mode or "report").lstrip("-"), quick, quiet, verbose, as_json, dry_run, repo)))
+    name = "end_strays" if strays and apply else (mode or "report").lstrip("-")
+    raise typer.Exit(serve(Request(name, quick, quiet, verbose, as_json, dry_run, repo, yes, tuple(pids or ()))))

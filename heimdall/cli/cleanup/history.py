@@ -9,7 +9,8 @@ from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.units import format_size
 from heimdall.cli import output
 from heimdall.cli.cleanup.request import Request
-from heimdall.logs.audit import read_entries
+from heimdall.logs.audit import audit_path, read_entries
+from heimdall.system.mounts import require_answer
 
 Entry = dict[str, Any]
 
@@ -19,6 +20,7 @@ _SHOWN_OF_A_BATCH = 10
 
 def run(request: Request) -> int:
     output.check_settings()
+    require_answer(audit_path())
     try:
         entries = read_entries()
     except OSError as error:

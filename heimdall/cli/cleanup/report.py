@@ -28,7 +28,7 @@ _KINDS = (
 def run(request: Request) -> int:
     output.check_settings(*checkup.SETTING_PREFIXES, *planner.SETTING_PREFIXES)
     survey = Survey()
-    health = checkup.check_health(survey.table)
+    health = checkup.check_health(survey.table, brief=request.quiet and not request.as_json)
     if request.quiet and not request.as_json:
         output.say(*(health_view.brief(health) if health.needs_action else ()))
         return health.exit_code

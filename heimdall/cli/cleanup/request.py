@@ -16,6 +16,8 @@ class Request(Record):
     as_json: bool = False
     dry_run: bool = False
     repo: str | None = None
+    yes: bool = False
+    pids: tuple[int, ...] = ()
 
     @property
     def scope(self) -> Scope:

@@ -9,6 +9,8 @@ HOT: dict[tuple[str, ...], dict[str, bool]] = {
     ("--quiet",): {"quiet": True},
     ("-q",): {"quiet": True},
     ("--json",): {"as_json": True},
+    ("--agents",): {"agents": True},
+    ("--agents", "--json"): {"agents": True, "as_json": True},
 }
 
 

@@ -13,6 +13,9 @@ app = new_app()
 def sysmon(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print nothing unless action is advised.")] = False,
+    agents: Annotated[bool, typer.Option("--agents", help="List agent sessions and the memory of each.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Show a live view until Ctrl-C.")] = False,
+    prometheus: Annotated[bool, typer.Option("--prometheus", help="Print the figures as metrics; exits 0.")] = False,
     reap: Annotated[
         bool, typer.Option("--reap-hmd-orphans", "--reap", help="End Heimdall's own orphans and their spawner.")
     ] = False,
@@ -45,16 +48,25 @@ def sysmon(
         "--filter-reapable-python-orphans": reapable,
         "--filter-idle-agents": idle,
     }
-    mode = only_one({"--reap-hmd-orphans": reap, **filters})
-    only_one({"--json": as_json, **filters})
+    without_json = {"--watch": watch, "--prometheus": prometheus, **filters}
+    mode = only_one({"--reap-hmd-orphans": reap, "--agents": agents, **without_json})
+    only_one({"--json": as_json, **without_json})
+    if watch:
+        from heimdall.cli.sysmon.watch import run_watch
+
+        raise typer.Exit(run_watch())
+    if prometheus:
+        from heimdall.cli.sysmon.prometheus import print_metrics
+
+        raise typer.Exit(print_metrics())
     if reap:
         from heimdall.cli.reaping import run_self_reap
 
         raise typer.Exit(run_self_reap(dry_run=dry_run, quiet=quiet, as_json=as_json))
-    if mode:
+    if mode in filters:
         from heimdall.cli.sysmon.filtering import run_filter
 
         raise typer.Exit(run_filter(mode))
     from heimdall.cli.sysmon.run import run
 
-    raise typer.Exit(run(quiet=quiet, as_json=as_json))
+    raise typer.Exit(run(quiet=quiet, as_json=as_json, agents=agents))

@@ -6,9 +6,13 @@ from heimdall.cli import output
 from heimdall.health.checkup import SETTING_PREFIXES, check_health
 
 
-def run(quiet: bool = False, as_json: bool = False) -> int:
+def run(quiet: bool = False, as_json: bool = False, agents: bool = False) -> int:
+    if agents:
+        from heimdall.cli.sysmon.agents import list_sessions
+
+        return list_sessions(as_json)
     output.check_settings(*SETTING_PREFIXES)
-    health = check_health()
+    health = check_health(brief=quiet and not as_json)
     if quiet and not as_json and not health.needs_action:
         return health.exit_code
     from heimdall.cli import health_view

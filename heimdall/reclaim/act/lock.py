@@ -6,8 +6,6 @@ import fcntl
 import os
 
 from heimdall import settings
-from heimdall.base.errors import HeimdallError
-from heimdall.system.mounts import answers
 
 BUSY = "another cleanup is already running; leaving the work to it"
 
@@ -15,8 +13,6 @@ BUSY = "another cleanup is already running; leaving the work to it"
 def take_lock() -> bool:
     """Held until this process ends, however it ends. Locking a folder needs no free space."""
     home = settings.HOME.get()
-    if not answers(home):
-        raise HeimdallError(f"{home} is on a mount that does not answer; nothing was changed")
     try:
         os.makedirs(home, mode=0o700, exist_ok=True)
     except OSError:

@@ -8,7 +8,7 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.files import read_text_or_none, working_folder
 from heimdall.base.project import checkout_root, common_git_folder, git_folder, project_root
 from heimdall.base.record import Record
-from heimdall.system.mounts import answers
+from heimdall.system.mounts import answers, require_answer
 
 AGENT_FOLDER, PEOPLES_FOLDER = ".claude/worktrees", ".worktrees"
 # A worktree is renamed to this before it is deleted, so that an interrupted deletion is not mistaken for edits.
@@ -39,8 +39,7 @@ def find_repository(named: str | None) -> Repository | None:
     if here is None and not (named or "").startswith("/"):
         return None
     folder = os.path.join(here or "/", named or "")
-    if not answers(folder):
-        raise HeimdallError(f"{folder} is on a mount that does not answer")
+    require_answer(folder)
     if not os.path.isdir(folder):
         raise HeimdallError(f"--repo {named} is not a folder")
     checkout = checkout_root(os.path.realpath(folder))

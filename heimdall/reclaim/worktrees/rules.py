@@ -62,9 +62,8 @@ def judge_again(proof: WorktreeProof) -> Item:
 
 def judge_leftover(path: str, survey: Survey) -> Item:
     objection = _objection_to_folder(path, survey)
-    if survey.protect and not objection:
-        inside = (os.path.join(parent, name) for parent, dirs, files in os.walk(path) for name in (*dirs, *files))
-        objection = next(filter(None, map(survey.protect.objection, inside)), None)
+    if not objection and survey.protect.names_something_in(path):
+        objection = "it holds something on the protect list"
     reason = objection or "it is the rest of a removal that was interrupted"
     return Item("leftover", path, None, KEEP if objection else REAP, reason, is_lower_bound=True)
 

@@ -1,0 +1,67 @@
+"""`--strays --apply`: ending the trees that the user agrees to."""
+
+from __future__ import annotations
+
+import sys
+
+from heimdall.base.text import plural
+from heimdall.base.units import format_size
+from heimdall.cli import output, reaping
+from heimdall.cli.cleanup import strays
+from heimdall.cli.cleanup.request import Request
+from heimdall.health.strays import PROVEN, Stray
+from heimdall.reclaim.plan import REAP
+from heimdall.reclaim.stray_targets import plan_strays
+from heimdall.system.processes import scan_processes
+
+
+def run(request: Request) -> int:
+    output.check_settings(strays.SETTING_PREFIX, mutating=not request.dry_run)
+    listing = strays.look()
+    if not request.as_json and not request.quiet:
+        strays.show(listing, request.verbose)
+    refusals = _refusals(listing, request.pids)
+    output.warn(*refusals)
+    chosen = _choose(listing, request)
+    table = scan_processes()
+    targets = plan_strays(chosen, table) if chosen else []
+    if not request.dry_run:
+        targets = reaping.end(table, targets)
+    freed = reaping.freed_bytes(targets)
+    if request.as_json:
+        outcome = {
+            "dry_run": request.dry_run,
+            "ram_bytes": freed,
+            "processes": list(map(reaping.target_document, targets)),
+        }
+        output.say_json(strays.document(listing) | outcome)
+    elif targets:
+        output.say(*(reaping.target_line(target) for target in targets if target.decision != REAP))
+        ended = plural(sum(target.decision == REAP for target in targets), "process", "processes")
+        output.say(f"{'Would end' if request.dry_run else 'Ended'} {ended}, freeing {format_size(freed)}.")
+    return 1 if refusals else 0
+
+
+def _refusals(listing: strays.Listing, pids: tuple[int, ...]) -> list[str]:
+    roots = {member.pid: found.stray.root.pid for found in listing.strays for member in found.stray.members}
+    reasons = {pid: f"it belongs to the stray {root}; name that pid" for pid, root in roots.items()}
+    reasons |= {match.process.pid: match.reason for match in listing.spared}
+    unknown = "it is not a stray; `heimdall-cleanup --strays` lists them"
+    return [f"pid {pid} is left alone: {reasons.get(pid, unknown)}" for pid in pids if roots.get(pid) != pid]
+
+
+def _choose(listing: strays.Listing, request: Request) -> list[Stray]:
+    listed = [found.stray for found in listing.strays]
+    if request.yes or request.pids:
+        return [s for s in listed if s.root.pid in request.pids or (request.yes and s.confidence == PROVEN)]
+    if listed and not sys.stdin.isatty():
+        output.warn("nothing was ended: there is no terminal to ask on. Add --yes for the proven ones, or --pid N")
+        return []
+    return [found.stray for found in listing.strays if _agrees(f"End {strays.headline(found)}? [y/N] ")]
+
+
+def _agrees(question: str) -> bool:
+    sys.stdout.flush()
+    sys.stderr.write(question)
+    sys.stderr.flush()
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

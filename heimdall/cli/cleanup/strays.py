@@ -1,0 +1,111 @@
+"""`--strays`: listing process trees that outlived their agent. It changes nothing."""
+
+from __future__ import annotations
+
+from heimdall.base.errors import HeimdallError
+from heimdall.base.record import Record
+from heimdall.base.secrets import mask_command
+from heimdall.base.text import plural, shorten
+from heimdall.base.units import format_duration, format_size
+from heimdall.cli import output
+from heimdall.health.strays import PROVEN, Stray, find_strays
+from heimdall.system.processes import ProcessTable, scan_processes
+from heimdall.system.sessions import average_cpu_pct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from heimdall.cli.cleanup.request import Request
+    from heimdall.health.census import Match
+
+SETTING_PREFIX = "HMD_STRAY_"
+_SHOWN_COMMAND = 200
+
+
+class Measured(Record):
+    stray: Stray
+    command_line: str
+    size_bytes: int
+    cpu_pct: float | None
+    age_seconds: float | None
+
+
+class Listing(Record):
+    strays: list[Measured]  # largest first
+    spared: list[Match]
+
+
+def run(request: Request) -> int:
+    output.check_settings(SETTING_PREFIX)
+    listing = look()
+    if request.as_json:
+        output.say_json(document(listing))
+    elif listing.strays or not request.quiet:
+        show(listing, request.verbose)
+        if listing.strays:
+            output.say("`heimdall-cleanup --strays --apply` asks about each; with --yes it ends only the proven.")
+    return 0
+
+
+def look() -> Listing:
+    table = scan_processes()
+    if not table.is_visible:
+        raise HeimdallError("the process table cannot be seen; run this outside the sandbox")
+    strays, spared = find_strays(table)
+    return Listing(sorted((_measure(table, stray) for stray in strays), key=lambda found: -found.size_bytes), spared)
+
+
+def _measure(table: ProcessTable, stray: Stray) -> Measured:
+    age = table.source.age_seconds(stray.root)
+    return Measured(
+        stray,
+        mask_command(table.command(stray.root).argv) or stray.root.name,
+        sum(table.footprint_bytes(member) or 0 for member in stray.members),
+        average_cpu_pct(sum(member.cpu_seconds or 0 for member in stray.members), age),
+        age,
+    )
+
+
+def document(listing: Listing) -> dict[str, object]:
+    strays = [
+        {
+            "pid": found.stray.root.pid,
+            "pids": [member.pid for member in found.stray.members],
+            "confidence": found.stray.confidence,
+            "bytes": found.size_bytes,
+            "evidence": found.stray.evidence,
+            "command": found.command_line,
+            "cpu_pct": found.cpu_pct,
+            "age_seconds": None if found.age_seconds is None else int(found.age_seconds),
+            "ports": found.stray.ports,
+        }
+        for found in listing.strays
+    ]
+    return {
+        "strays": strays,
+        "spared": [{"pid": match.process.pid, "reason": match.reason} for match in listing.spared],
+    }
+
+
+def headline(found: Measured) -> str:
+    stray = found.stray
+    facts = [
+        format_size(found.size_bytes),
+        plural(len(stray.members), "process", "processes"),
+        "unknown CPU" if found.cpu_pct is None else f"{found.cpu_pct:.0f}% CPU",
+        f"{format_duration(found.age_seconds)} old",
+        *(f"port {port}" for port in stray.ports or ()),
+    ]
+    return f"{stray.confidence} pid {stray.root.pid}: {', '.join(facts)}"
+
+
+def show(listing: Listing, verbose: bool) -> None:
+    for found in listing.strays:
+        command = f"  {shorten(found.command_line, _SHOWN_COMMAND)}"
+        output.say(headline(found), command, *(f"  - {fact}" for fact in found.stray.evidence))
+    if verbose:
+        output.say(*(f"spared pid {process.pid} ({process.name}): {reason}" for process, reason in listing.spared))
+    proven = sum(found.stray.confidence == PROVEN for found in listing.strays)
+    held = format_size(sum(found.size_bytes for found in listing.strays))
+    found_text = f"{plural(len(listing.strays), 'stray')} ({proven} proven), holding {held}."
+    spared_text = f" {len(listing.spared)} spared; --verbose says why." if listing.spared and not verbose else ""
+    output.say((found_text if listing.strays else "No strays.") + spared_text)

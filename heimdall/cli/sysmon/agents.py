@@ -1,0 +1,58 @@
+"""`--agents`: who holds the memory."""
+
+from __future__ import annotations
+
+from heimdall.base.errors import HeimdallError
+from heimdall.base.units import format_duration, format_size
+from heimdall.cli import output
+from heimdall.cli.tables import home_as_tilde, show_table
+from heimdall.system.processes import scan_processes
+from heimdall.system.sessions import Session, find_sessions
+
+HEADERS = ("AGENT", "PID", "AGE", "CPU", "TOTAL", "SELF", "MCP", "BROWSER", "OTHER", "PROJECT")
+NO_SESSIONS = "No agent session is running."
+
+
+def list_sessions(as_json: bool) -> int:
+    table = scan_processes()
+    if not table.is_visible:
+        raise HeimdallError("the process table cannot be seen; run this outside the sandbox")
+    sessions = find_sessions(table)
+    if as_json:
+        output.say_json({"sessions": [_document(session) for session in sessions]})
+    elif sessions:
+        show_table(HEADERS, [row(session, session.cpu_pct) for session in sessions])
+        output.say(*warnings(sessions))
+    else:
+        output.say(NO_SESSIONS)
+    return 0
+
+
+def row(session: Session, cpu_pct: float | None) -> tuple[str, ...]:
+    sizes = (session.size_bytes, *session.bytes_by_part.values())
+    return (
+        session.agent,
+        str(session.process.pid),
+        format_duration(session.age_seconds).replace(" ", ""),
+        "unknown" if cpu_pct is None else f"{cpu_pct:.0f}%",
+        *(format_size(size).replace(" ", "").removesuffix("B") if size else "-" for size in sizes),
+        home_as_tilde(session.project or "unknown"),
+    )
+
+
+def warnings(sessions: list[Session]) -> list[str]:
+    return [f"{s.agent} (pid {s.process.pid}) has {warning}" for s in sessions for warning in s.warnings]
+
+
+def _document(session: Session) -> dict[str, object]:
+    return {
+        **session.brief_document,
+        "pids": session.pids,
+        "age_seconds": None if session.age_seconds is None else int(session.age_seconds),
+        "cpu_seconds": round(session.cpu_seconds, 2),
+        "cpu_pct": session.cpu_pct,
+        **{f"{part}_bytes": size for part, size in session.bytes_by_part.items()},
+        "servers": dict(session.servers),
+        "zombies": session.zombies,
+        "warnings": session.warnings,
+    }

@@ -1,0 +1,1 @@
+"""Sizing what agents pile up, for `--deep`. It only measures and suggests."""

@@ -1,0 +1,148 @@
+import json
+import re
+import sys
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from heimdall.cli import cleanup, gc, sysmon
+from heimdall.cli.sysmon.prometheus import metrics
+from heimdall.cli.sysmon.watch import sparkline
+from heimdall.health.checkup import Checkup, grade
+from heimdall.system.disks import Volume
+from heimdall.system.memory import Memory
+from support import real_processes as real
+from support.commands import HEAVY_MODULES, imported_modules, run, run_argv, run_through_typer
+from support.garbage import old, repository, worktree, write
+from support.terminal import Terminal
+
+HOT = [
+    (f"heimdall-{module.__name__.rpartition('.')[2]}", *words)
+    for module in (sysmon, cleanup, gc)
+    for words in module.HOT
+]
+STYLE = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")
+
+
+@pytest.mark.isolated
+@pytest.mark.parametrize("command", [*HOT, ("heimdall-cleanup", "--auto", "--repo", "no such")], ids=" ".join)
+def test_a_hot_invocation_does_what_typer_would(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("HMD_SYSMON_ORPHAN_CRIT", "0")
+
+    def outcome(route):
+        old(tmp_path / "tmp/hmd-1")
+        done = route(*command)
+        # Readings move between two runs.
+        return (
+            done.returncode,
+            re.sub(r"[\d.]+( [KMG]?B)?", "N", done.stdout + done.stderr),
+            (tmp_path / "tmp/hmd-1").exists(),
+        )
+
+    assert outcome(run) == outcome(run_through_typer)
+
+
+@pytest.mark.isolated
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("heimdall-sysmon", "--quiet"),
+        ("heimdall-cleanup", "--json"),
+        ("heimdall-cleanup", "--advise", "--quick", "--repo", "."),
+        ("heimdall-cleanup", "--auto", "--quick", "--repo", "."),
+        ("heimdall-gc", "run", "--quick", "--quiet"),
+    ],
+    ids=" ".join,
+)
+def test_a_hot_path_imports_nothing_heavy(command, tmp_path):
+    repository(tmp_path / "work")
+    modules = imported_modules(*command)
+    assert "heimdall.system.procfs" in modules and not modules & HEAVY_MODULES
+
+
+@pytest.mark.isolated
+def test_sysmon_and_cleanup_cannot_disagree():
+    real.disguised("python3", "-")
+    variables = {"HMD_SYSMON_BAREPY_CRIT": 1}
+    ours, theirs = (
+        json.loads(run(name, "--json", env=variables).stdout) for name in ("heimdall-sysmon", "heimdall-cleanup")
+    )
+    assert ours["severity"] == theirs["severity"] == theirs["procs"]["status"] == "crit"
+    assert all(ours[name].keys() <= theirs[name].keys() for name in ("disk", "memory", "procs"))
+
+
+@pytest.mark.isolated
+def test_a_worktrees_bytes_count_unless_the_run_is_quick(tmp_path):
+    repo = repository(tmp_path / "a b")
+    write(worktree(repo) / "node_modules/a", bytes(3 << 20))
+    full, quick = (
+        json.loads(
+            run("heimdall-cleanup", "--json", "--repo", repo, *flags, env={"HMD_GC_WORKTREE_MIN_AGE_MIN": 0}).stdout
+        )["reclaim"]
+        for flags in ((), ("--quick",))
+    )
+    assert (full["worktrees"], full["disk_mb"], full["lower_bound"]) == (1, 4, False)
+    assert (quick["worktrees"], quick["disk_mb"], quick["lower_bound"]) == (None, 0, True)
+
+
+@pytest.mark.isolated
+@pytest.mark.parametrize("columns", [40, 80, 200])
+def test_on_a_terminal_there_are_bars_and_colour_and_nothing_overflows(columns):
+    shown = Terminal("heimdall-cleanup", columns=columns, env={"HMD_SYSMON_DISK_WARN_PCT": "0"}).read()
+    assert "░" in shown and STYLE.search(shown) and "SUGGESTION" in shown
+    assert max(map(len, STYLE.sub("", shown).splitlines())) <= columns
+
+
+@pytest.mark.isolated
+def test_no_color_and_an_ascii_terminal():
+    shown = Terminal("heimdall-sysmon", env={"NO_COLOR": "1", "PYTHONIOENCODING": "ascii"}).read()
+    assert shown.isascii() and "\x1b" not in shown and "\\u" not in shown and "....." in shown
+
+
+@pytest.mark.isolated
+def test_watch_shows_sessions_as_text_and_restores_the_terminal(tmp_path):
+    folder = tmp_path / "home/[red]\x1b]0;x"
+    real.child(real.python(real.write_script(folder / "claude")), True, cwd=folder)
+    terminal = Terminal("heimdall-sysmon", "--watch", columns=200)
+    terminal.read(until="]0;x")
+    terminal.type("\x03")
+    shown = terminal.read()
+    assert all(text in shown for text in ("disk", "memory", "procs", "RAM used", r"[red]\x1b]0;x", "\x1b[?1049l"))
+    assert terminal.process.returncode == 130 and "Traceback" not in shown
+
+
+def test_sparkline():
+    assert sparkline([0, 50, None, 100], "abcd") == "ac?d"
+
+
+def samples(text):
+    families = list(text_string_to_metric_families(text))
+    return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
+
+
+@pytest.mark.isolated
+def test_prometheus_gives_the_reports_figures(tmp_path):
+    for _ in range(2):
+        real.child(real.python(real.write_script(tmp_path / "claude")), True)
+    variables = {"HMD_SYSMON_DISK_CRIT_PCT": 0}
+    done, report = (
+        run("heimdall-sysmon", "--prometheus", env=variables),
+        json.loads(run("heimdall-sysmon", "--json").stdout),
+    )
+    figures = samples(done.stdout)
+    assert (done.returncode, figures[("heimdall_severity",)], figures["heimdall_agent_sessions", "claude"]) == (0, 2, 2)
+    assert figures["heimdall_disk_size_bytes", report["disk"]["volume"]] == report["disk"]["total_bytes"]
+    assert len(figures) == sum(not line.startswith("#") for line in done.stdout.splitlines())
+
+
+def test_prometheus_escapes_labels_and_leaves_unknowns_out():
+    figures = samples("\n".join(metrics(grade(Checkup([Volume('/a"\\b', 1, 1, 1)], Memory(), None)), [])) + "\n")
+    assert figures["heimdall_disk_used_percent", '/a"\\b'] == 1 and not any("memory" in str(key) for key in figures)
+
+
+@pytest.mark.isolated
+def test_a_detached_command_holds_no_pipe_and_does_its_work(tmp_path):
+    stale = old(tmp_path / "tmp/hmd-1")
+    code = "import os; from heimdall.system.detach import detach; os.dup2(1, 9); detach('heimdall-cleanup', '--auto')"
+    assert run_argv([sys.executable, "-c", code]).stdout == ""
+    real.wait_until(lambda: not stale.exists())

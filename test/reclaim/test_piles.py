@@ -1,0 +1,65 @@
+import json
+import os
+import subprocess
+
+import pytest
+
+from support import real_processes as real
+from support.commands import run
+from support.garbage import age_tree, commit, repository, worktree, write
+
+pytestmark = pytest.mark.isolated
+KB = 1024
+
+
+def deep(*arguments):
+    return json.loads(run("heimdall-cleanup", "--deep", "--json", *arguments).stdout)["items"]
+
+
+def test_each_pile_is_sized_as_du_does_and_its_command_clears_only_it(tmp_path, home):
+    tree = worktree(repository(tmp_path / "it's a repo"))
+    commit(tree, "build/tracked.py")
+    piles = {
+        "debug logs": home / ".claude/debug/a.txt",
+        "MCP logs": home / ".cache/claude-cli-nodejs/p/mcp-logs-x/a.jsonl",
+        "task output": tmp_path / f"tmp/claude-{os.getuid()}/p/tasks/a.output",
+        "OpenCode snapshots": home / ".local/share/opencode/snapshot/p/pack",
+        "transcripts": home / ".claude/projects/p/s.jsonl",
+        "browser profile": tmp_path / "tmp/playwright_chromiumdev_profile-$(touch x)/Default/a",
+        "build output": tree / "node_modules/a/index.js",
+        "package cache": home / ".npm/_npx/1/a",
+    }
+    for rank, path in enumerate(piles.values()):
+        write(path, bytes((800 - 100 * rank) * KB))
+    os.link(piles["debug logs"], home / ".claude/debug/same.txt")
+    names = (".claude/projects/p/memory/note.md", ".claude/settings.json", ".claude/.credentials.json", "real/a")
+    precious = [write(home / name, bytes(900 * KB)) for name in names] + [write(tree / "dist/.env")]
+    (home / ".cache/pip").symlink_to(home / "real")
+    for folder in (home, tmp_path / "tmp"):
+        subprocess.run(["find", folder, "-exec", "touch", "-hd", "40 days ago", "{}", "+"], check=True)
+
+    rows = deep("--repo", tree.parents[2])
+    assert [(row["kind"], row["bytes"]) for row in rows] == [
+        (kind, path.stat().st_blocks * 512) for kind, path in piles.items()
+    ]
+    assert not any(row["in_use"] or row["growing"] for row in rows)
+    for row in rows:
+        subprocess.run(row["command"], shell=True, check=True)
+    assert not any(path.exists() for path in piles.values()) and os.listdir() == []
+    assert all(path.exists() for path in (*precious, tree / "build/tracked.py"))
+
+
+def test_what_is_in_use_growing_protected_or_deleted_gets_no_delete_command(tmp_path, home):
+    output = write(tmp_path / f"tmp/claude-{os.getuid()}/a.output", bytes(900 * KB))
+    writer = real.child(["sh", "-c", 'exec >>"$0"; while echo more; do sleep 0.01; done', output])
+    with open(write(home / "gone.log", bytes(500 * KB))) as deleted:
+        holder = real.child(["sleep", "600"], stdin=deleted)
+    (home / "gone.log").unlink()
+    write(home / ".claude/debug/keep.txt")
+    write(home / ".heimdall/protect", "keep.txt")
+    age_tree(home)
+
+    growing, open_file, protected = deep()
+    assert (growing["growing"], growing["in_use"], growing["pid"]) == (True, True, writer.pid)
+    assert (open_file["path"], open_file["pid"], open_file["bytes"]) == (f"{home}/gone.log", holder.pid, 500 * KB)
+    assert all(row["command"].startswith(("ps ", "du ")) for row in (growing, open_file, protected))
