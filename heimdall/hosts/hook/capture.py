@@ -35,15 +35,14 @@ def log_exchange(event: Event, current_store: str | None) -> None:
             outbox.deliver(db, store)
 
 
-def complete(event: Event, current_store: str | None) -> None:
-    used = [current_store]
-    if (state := SessionState(event.host.name, event.session)).exists():
-        with state:
-            used += state.shown
-    stores = [store for store in dict.fromkeys(used) if store and os.path.exists(store)]
-    for store in stores:
+def complete_in_the_background(event: Event, current_store: str | None) -> None:
+    for store in _stores_used(event, current_store):
         _detach_follow_up(event, store)
-    for store in stores:
+
+
+def complete_now(event: Event, current_store: str | None) -> None:
+    """In a container, the follow-up may end with the host before it gets this far."""
+    for store in _stores_used(event, current_store):
         from heimdall.memory.consolidation import complete_session
 
         with _open(store, _LOCK_WAIT_AT_THE_END_SECONDS) as db:
@@ -67,6 +66,14 @@ def follow_up(host: str, session: str, store: str) -> None:
         if has_ended:
             complete_session(db, session)
         index.catch_up(db)
+
+
+def _stores_used(event: Event, current_store: str | None) -> list[str]:
+    used = [current_store]
+    if (state := SessionState(event.host.name, event.session)).exists():
+        with state:
+            used += state.shown
+    return [store for store in dict.fromkeys(used) if store and os.path.exists(store)]
 
 
 def _open(store: str, lock_wait_seconds: float) -> AbstractContextManager[Connection]:

@@ -27,8 +27,10 @@ def session_start(event: Event, parts: Parts) -> None:
 
 def session_end(event: Event, parts: Parts) -> None:
     parts.start("session", lambda: _reset(event, ended=True))
+    parts.start("memory", lambda: _complete_memory(event, now=False))
     parts.start("cleanup", lambda: _clean_up(event))
-    parts.start("memory", lambda: _complete_memory(event))
+    # The follow-up does this too, and reports it if it fails.
+    parts.start("memory", lambda: _complete_memory(event, now=True), may_fail=True)
 
 
 def _reset(event: Event, ended: bool) -> None:
@@ -84,11 +86,11 @@ def _brief(event: Event) -> str | None:
     return None
 
 
-def _complete_memory(event: Event) -> None:
+def _complete_memory(event: Event, now: bool) -> None:
     if not settings.opted_out(settings.NO_MEMORY):
-        from heimdall.hosts.hook.capture import complete
+        from heimdall.hosts.hook.capture import complete_in_the_background, complete_now
 
-        complete(event, project_store(event.folder))
+        (complete_now if now else complete_in_the_background)(event, project_store(event.folder))
 
 
 def _clean_up(event: Event, *flags: str) -> None:

@@ -25,8 +25,8 @@ class Denial(str):
 
 
 class _Part:
-    def __init__(self, name: str, work: Callable[[], str | None]) -> None:
-        self.name, self._work = name, work
+    def __init__(self, name: str, work: Callable[[], str | None], may_fail: bool) -> None:
+        self.name, self._work, self.may_fail = name, work, may_fail
         self.text: str | None = None
         self.failure: str | None = "it did not finish in time"
         self._running = _thread.allocate_lock()
@@ -51,8 +51,8 @@ class Parts:
         self._deadline = time.monotonic() + seconds
         self._parts: list[_Part] = []
 
-    def start(self, name: str, work: Callable[[], str | None]) -> None:
-        part = _Part(name, work)
+    def start(self, name: str, work: Callable[[], str | None], may_fail: bool = False) -> None:
+        part = _Part(name, work, may_fail)
         self._parts.append(part)
         try:
             _thread.stack_size(_STACK_BYTES)
@@ -68,7 +68,7 @@ class Parts:
         return [part.text for part in self._parts if part.text]
 
     def failures(self) -> list[tuple[str, str]]:
-        return [(part.name, part.failure) for part in self._parts if part.failure]
+        return [(part.name, part.failure) for part in self._parts if part.failure and not part.may_fail]
 
 
 def explain(error: BaseException) -> str:

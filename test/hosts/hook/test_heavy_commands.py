@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from heimdall.hosts.hook.heavy_commands import gated_form, heavy_commands
 from heimdall.hosts.hook.shell_syntax import simple_commands
 
-HEAVY = (
-    r"""
+HEAVY = r"""
 npm run build
 next build
 pnpm build
@@ -92,18 +91,16 @@ echo $((1 << 2)); make
 echo $'it\'s'; make
 echo a#b; make
 """.strip().splitlines()
-    + [
-        "npm run \\\n  build",
-        "echo one\r\nnpm run build\r\n",
-        "# don't\nmake",
-        "cat > f <<'END'\nit's \"text\nEND\nmake",
-        "cat <<-END\n\tx\n\tEND\nmake",
-        "bash <<END\nnpm run build\nEND",
-    ]
-)
+HEAVY += [
+    "npm run \\\n  build",
+    "echo one\r\nnpm run build\r\n",
+    "# don't\nmake",
+    "cat > f <<'END'\nit's \"text\nEND\nmake",
+    "cat <<-END\n\tx\n\tEND\nmake",
+    "bash <<END\nnpm run build\nEND",
+]
 
-LIGHT = (
-    r"""
+LIGHT = r"""
 echo "npm run build"
 echo npm run build
 echo 'a; npm run build'
@@ -154,14 +151,13 @@ heimdall-gate run -- npm run build
 heimdall-gate run --need 2G -- bash -c 'cd x && npm run build'
 cd x && CI=1 /opt/bin/heimdall-gate run -- make | tail
 """.strip().splitlines()
-    + [
-        "",
-        "cat > build.sh <<END\nnpm run build\nEND",
-        "cat <<END\nENDING\nmake\nEND",
-        "git commit -m \"$(cat <<'EOF'\nDon't skip\nnpm run build\nEOF\n)\"",
-        "echo 'never closed\nmake",
-    ]
-)
+LIGHT += [
+    "",
+    "cat > build.sh <<END\nnpm run build\nEND",
+    "cat <<END\nENDING\nmake\nEND",
+    "git commit -m \"$(cat <<'EOF'\nDon't skip\nnpm run build\nEOF\n)\"",
+    "echo 'never closed\nmake",
+]
 
 
 @pytest.mark.parametrize("line", HEAVY)

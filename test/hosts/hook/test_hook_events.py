@@ -56,6 +56,7 @@ def test_a_session_from_start_to_end(host, scratch):
     assert ("Grafana",) in agent.rows("SELECT name FROM entities")
     assert agent.rows(status) == [("ACTIVE",)]
     assert agent.send("SessionEnd", session_id=stop["session_id"]) is None
+    await_detached()
     assert agent.rows(status) == [("COMPLETED",)]
 
 

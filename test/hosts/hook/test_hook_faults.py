@@ -12,7 +12,8 @@ import time
 
 import pytest
 
-from heimdall.hosts.hook import outbox
+from heimdall.hosts.hook import capture, outbox
+from heimdall.hosts.hook.events import Event
 from heimdall.hosts.hook.failures import read_failures
 from heimdall.hosts.hook.parts import Parts
 from heimdall.hosts.hook.state import KEPT_SECONDS, SessionState
@@ -124,6 +125,7 @@ def test_parts_answer_in_order_around_a_bug_and_a_hang():
     parts.start("slow", lambda: time.sleep(0.2) or "first")
     parts.start("bug", lambda: str(1 // 0))
     parts.start("hung", threading.Event().wait)
+    parts.start("covered elsewhere", lambda: str(1 // 0), may_fail=True)
     parts.start("quick", lambda: "second")
     assert parts.finish() == ["first", "second"]
     assert [name for name, _ in parts.failures()] == ["bug", "hung"]
@@ -164,6 +166,14 @@ def test_a_project_that_the_turn_deleted_is_not_brought_back(scratch):
     agent.send("SessionEnd")
     await_detached()
     assert not agent.project.exists()
+
+
+def test_a_session_is_completed_without_its_follow_up_and_from_another_folder(scratch):
+    agent = Agent("claude", scratch)
+    agent.send("SessionStart")
+    agent.prompt("hello")
+    capture.complete_now(Event(agent.host, agent.payload("SessionEnd", cwd="/")), None)
+    assert agent.rows("SELECT status FROM sessions") == [("COMPLETED",)]
 
 
 def test_old_state_is_forgotten(scratch):

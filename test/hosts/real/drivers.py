@@ -165,7 +165,8 @@ class Codex(Driver):
     def configure(self):
         provider = f'name = "scripted"\nbase_url = "{self.model.url}/v1"\nwire_api = "responses"\n'
         config = f'model = "gpt-5.5"\nmodel_provider = "scripted"\n\n[model_providers.scripted]\n{provider}'
-        (self.home / ".codex" / "config.toml").write_text(config)
+        trust = f'\n[projects."{self.project}"]\ntrust_level = "trusted"\n'
+        (self.home / ".codex" / "config.toml").write_text(config + trust)
 
     def environment(self):
         return {}

@@ -146,3 +146,9 @@ def test_hooks_are_harmless_once_heimdall_is_gone(kind, hosts, scratch):
     seen = host.ask("work as before", host.write(note, "text\n" * 40_000), host.shell("make -C app"), **RED)
     assert note.exists() and (host.project / "app" / "built").exists()
     assert "/moved/heimdall-hook" not in seen + host.printed
+
+
+def test_a_projects_own_settings_work_too(kind, hosts, scratch):
+    host = installed(kind, hosts, scratch, "--project")
+    assert "Denied by Heimdall" in host.ask("build the app", host.shell("make -C app"), **RED)
+    assert not (host.project / "app" / "built").exists()
