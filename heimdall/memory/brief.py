@@ -25,7 +25,7 @@ def brief(db: Connection, budget: int = DEFAULT_BUDGET_CHARS, topic: str = "", s
     The core notes of `session_id` come first. With a `topic`, the insights are those that a search for it finds.
     """
     most = budget // _TYPICAL_LINE_CHARS + 1
-    with transaction(db, "DEFERRED"):
+    with transaction(db, write=False):
         insights = _about(db, topic, most) if topic.strip() else _most_important(db, most)
         sections = [
             ("Core notes", 0.6, _core_lines(db, session_id, most)),

@@ -80,7 +80,7 @@ class Neighbourhood(Record):
 def neighbourhood(db: Connection, name: str, depth: int, limit: int) -> Neighbourhood:
     """Entities whose names hold `name`, shortest first, and the edges within `depth` steps in either direction."""
     pattern = like_pattern(clean_text(name, "the name", limit=10_000).strip())
-    with transaction(db, "DEFERRED"):
+    with transaction(db, write=False):
         rows = db.execute(
             "SELECT entity_id, name, type FROM entities WHERE name LIKE ? ESCAPE '\\' ORDER BY length(name), 1 LIMIT ?",
             (pattern, limit + 1),
@@ -107,7 +107,7 @@ def neighbourhood(db: Connection, name: str, depth: int, limit: int) -> Neighbou
 
 def related_facts(db: Connection, query: str, hits: list[Hit]) -> list[Edge]:
     """Edges at entities that the query names, then edges that its results state."""
-    with transaction(db, "DEFERRED"):
+    with transaction(db, write=False):
         if db.execute("SELECT 1 FROM relationships").fetchone() is None:
             return []
         stated = [

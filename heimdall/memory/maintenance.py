@@ -13,10 +13,11 @@ from heimdall.memory import schema
 from heimdall.memory.edges import PRUNED
 from heimdall.memory.kinds import KINDS, Kind, id_list
 from heimdall.memory.search import index
-from heimdall.memory.store import cannot_write_now, transaction
+from heimdall.memory.store import busy_timeout_ms, cannot_write_now, transaction, waiting_at_most
 
 _PRUNE_BATCH_ROWS = 1000
 _MOST_FAULTS = 10
+_CHECKPOINT_SPELL_MS = 500
 # The first test uses the index. The second keeps a row whose time cannot be read, or is written in another form.
 _OLDER = (
     "timestamp < :cutoff AND timestamp GLOB '[0-9][0-9][0-9][0-9]-*' AND julianday(timestamp) <= julianday(:cutoff)"
@@ -109,17 +110,19 @@ def scrub(db: sqlite3.Connection, advance: Callable[[int], None] | None = None) 
 
 
 def _empty_log(db: sqlite3.Connection) -> bool:
-    """A checkpoint waits for readers and writers, but gives up at once while another one is running."""
-    deadline = time.monotonic() + db.execute("PRAGMA busy_timeout").fetchone()[0] / 1000
-    while db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-        if time.monotonic() >= deadline:
-            return False
-        time.sleep(0.05)
+    """A checkpoint keeps writers out while it waits for readers, so it waits in short spells."""
+    deadline = time.monotonic() + busy_timeout_ms(db) / 1000
+    with waiting_at_most(db, _CHECKPOINT_SPELL_MS):
+        while db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.05)
     return True
 
 
 def _tell_index(db: sqlite3.Connection, kind: Kind, command: str) -> None:
-    db.execute(f"INSERT INTO {kind.search_table} ({kind.search_table}) VALUES (?)", (command,))
+    with transaction(db):
+        db.execute(f"INSERT INTO {kind.search_table} ({kind.search_table}) VALUES (?)", (command,))
 
 
 def count_prunable(db: sqlite3.Connection, cutoff: str) -> int:

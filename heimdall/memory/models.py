@@ -166,7 +166,7 @@ class Unindexed(SQLModel, table=True):
 
 
 class SearchWord(SQLModel, table=True):
-    """Every distinct word with its index term, so that a substring is found without reading every row."""
+    """Distinct words with their index terms, so that a substring is found without reading every row."""
 
     __tablename__ = "search_words"
     __table_args__ = _KEYED_BY_VALUE

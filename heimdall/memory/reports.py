@@ -56,7 +56,7 @@ def counts(db: Connection) -> dict[str, int]:
 
 
 def stats(db: Connection) -> Stats:
-    with transaction(db, "DEFERRED"):
+    with transaction(db, write=False):
         top = db.execute(
             f"SELECT insight_id FROM insights WHERE +insight_id {NOT_RETIRED} "
             f"ORDER BY impact_score DESC, insight_id DESC LIMIT {TOP_INSIGHTS}"
@@ -67,7 +67,7 @@ def stats(db: Connection) -> Stats:
 
 def recent(db: Connection, hours: float) -> Recent:
     since = (clock.ago(hours * 3600),)
-    with transaction(db, "DEFERRED"):
+    with transaction(db, write=False):
         insights = db.execute(
             f"SELECT insight_id FROM insights WHERE timestamp >= ? AND +insight_id {NOT_RETIRED} "
             "ORDER BY +impact_score DESC, timestamp DESC",

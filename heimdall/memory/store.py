@@ -13,6 +13,7 @@ from heimdall.base.errors import HeimdallError, describe
 from heimdall.memory import schema
 
 BUSY_TIMEOUT_SECONDS = 60.0
+_SPELL_MS = 200
 # Up to this size, reading every page before a write costs about a millisecond.
 _VERIFY_UP_TO_BYTES = 512 << 10
 _CANNOT_WRITE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)
@@ -38,21 +39,52 @@ def open_store(
 
 
 @contextmanager
-def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[None]:
-    """All or nothing; joins a transaction that is open. `DEFERRED` is for reading one consistent state.
+def transaction(db: sqlite3.Connection, *, write: bool = True) -> Iterator[None]:
+    """All or nothing; joins a transaction that is open. Without `write` it reads one consistent state.
 
     A write takes its lock first, because SQLite does not wait when a reader has to become a writer.
     """
     if db.in_transaction:
         yield
         return
-    db.execute(f"BEGIN {mode}")
+    if write:
+        _when_unlocked(db, "BEGIN IMMEDIATE")
+    else:
+        db.execute("BEGIN")
     try:
         yield
         db.commit()
     except BaseException:
         db.rollback()
         raise
+
+
+def busy_timeout_ms(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA busy_timeout").fetchone()[0])
+
+
+@contextmanager
+def waiting_at_most(db: sqlite3.Connection, most_ms: int) -> Iterator[None]:
+    usual_ms = busy_timeout_ms(db)
+    db.execute(f"PRAGMA busy_timeout = {min(usual_ms, most_ms)}")
+    try:
+        yield
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {usual_ms}")
+
+
+def _when_unlocked(db: sqlite3.Connection, statement: str) -> None:
+    """Wait in short spells. SQLite's own wait ignores Ctrl-C, and asks less often the longer it has waited."""
+    deadline = time.monotonic() + busy_timeout_ms(db) / 1000
+    with waiting_at_most(db, _SPELL_MS):
+        while True:
+            try:
+                db.execute(statement)
+                return
+            except sqlite3.OperationalError as error:
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() >= deadline:
+                    raise
+                time.sleep(0.002)  # A change of journal mode can fail without waiting.
 
 
 def insert(db: sqlite3.Connection, statement: str, values: Sequence[object]) -> int:
@@ -108,25 +140,17 @@ def _open_in_place(path: str, timeout: float, verify: bool) -> sqlite3.Connectio
             raise HeimdallError(_damaged(path, fault.splitlines()[-1]))
         db.execute("PRAGMA synchronous = FULL")
         if outdated:
-            _upgrade(db, path, timeout)
+            _upgrade(db, path)
     except BaseException:
         db.close()
         raise
     return db
 
 
-def _upgrade(db: sqlite3.Connection, path: str, timeout: float) -> None:
+def _upgrade(db: sqlite3.Connection, path: str) -> None:
     from heimdall.memory.location import hide_from_git
 
-    deadline = time.monotonic() + timeout
-    while True:
-        try:
-            db.execute("PRAGMA journal_mode = WAL")
-            break
-        except sqlite3.OperationalError as error:  # This pragma does not always wait for a lock.
-            if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.005)
+    _when_unlocked(db, "PRAGMA journal_mode = WAL")
     with transaction(db):
         # Another process may have done the work while this one waited.
         schema.migrate(db, schema.identify(db, path))

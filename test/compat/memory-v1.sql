@@ -89,8 +89,6 @@ INSERT INTO search_words VALUES('insight','state','state');
 INSERT INTO search_words VALUES('insight','terraform','terraform');
 INSERT INTO search_words VALUES('insight','use','uses');
 INSERT INTO search_words VALUES('insight','valkey','valkey');
-INSERT INTO search_words VALUES('insight','据库','据库');
-INSERT INTO search_words VALUES('insight','数据','数据');
 INSERT INTO search_words VALUES('interaction','alway','always');
 INSERT INTO search_words VALUES('interaction','gateway','gateway');
 INSERT INTO search_words VALUES('interaction','note','noted');

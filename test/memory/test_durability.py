@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -28,6 +29,8 @@ for number in range(int(sys.argv[2])):
         writing.add_insight(call, "shared", "sre", f"{name} {number}")
     sys.stdout.flush()
 """
+# A test run in the background inherits an ignored SIGINT.
+INTERRUPTIBLE = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); print(flush=True)"
 READER = """
 import os, time
 from heimdall.cli.memory import searching, writing
@@ -113,6 +116,15 @@ def test_a_killed_migration_is_finished_by_the_next_command():
     assert stored_texts() == before
     assert memory_json("query", "number7999")["results"][0]["text"] == "row number7999"
     assert_intact()
+
+
+def test_ctrl_c_ends_a_wait_for_the_lock(db):
+    db.execute("BEGIN IMMEDIATE")
+    with python(INTERRUPTIBLE + WRITER, "w", "1", stdout=subprocess.PIPE) as writer:
+        writer.stdout.readline()
+        time.sleep(0.5)
+        writer.send_signal(signal.SIGINT)
+        assert writer.wait(timeout=30) == -signal.SIGINT
 
 
 def fill_disk():

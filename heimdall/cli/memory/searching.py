@@ -85,7 +85,7 @@ def recall_answer(db: Connection, text: str, limit: int, filters: Filters) -> An
     from heimdall.memory.graph import related_facts
 
     update_index(db)
-    with transaction(db, "DEFERRED"):
+    with transaction(db, write=False):
         results = engine.search(db, text, KINDS, limit, filters)
         return Answer(text, results, related_facts(db, text, results.hits))
 

@@ -27,7 +27,7 @@ def export(call: Call, file: str, markdown: bool) -> None:
     to_stdout = file == "-"
     if not to_stdout:
         _refuse_to_overwrite_a_store(file, call.path)
-    with call.read() as db, transaction(db, "DEFERRED"):
+    with call.read() as db, transaction(db, write=False):
         total = row_count(db)
         with Progress("exporting", total) as advance:
             if to_stdout and output.is_terminal():

@@ -70,12 +70,19 @@ def script(char: str) -> str:
     return next((name for name, first, last in _UNSPACED if first <= char <= last), "")
 
 
+def is_spaced(word: str) -> bool:
+    """False for a pair of characters from a script without spaces, which has no parts and no other forms."""
+    return word.isascii() or not script(word[0])
+
+
 def term(word: str) -> str:
     return stem(word.casefold())
 
 
 def identifier_parts(word: str) -> list[str]:
     """`parseHTTPResponse2` gives parse, HTTP, Response and 2. A plain word, a number or a hash gives nothing."""
+    if not is_spaced(word):
+        return []
     if (word.isalpha() and (word[1:].islower() or word.isupper())) or word.isdigit() or len(word) > _LONGEST_IDENTIFIER:
         return []
     if len(word) >= 7 and not word.strip("0123456789abcdef"):

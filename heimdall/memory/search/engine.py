@@ -27,7 +27,7 @@ def search(db: Connection, text: str, kinds: tuple[Kind, ...], limit: int, filte
         raise HeimdallError(f"the query is longer than the limit of {MAX_QUERY_CHARS:,} characters")
     text = storable(text)
     kinds = tuple(filter(filters.admits, kinds))
-    with transaction(db, "DEFERRED"):
+    with transaction(db, write=False):
         query = Query(db, text, kinds)
         scored = [row for kind in kinds for row in query.rank(kind, filters, max(_CANDIDATES, 2 * limit))]
         scored = _with_substring_matches(db, text, kinds, filters, limit, scored)

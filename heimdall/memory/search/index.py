@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from heimdall.base.record import Record
 from heimdall.memory.kinds import INSIGHT, KINDS, Kind, id_list
 from heimdall.memory.search import analysis
-from heimdall.memory.store import cannot_write_now, transaction
+from heimdall.memory.store import cannot_write_now, transaction, waiting_at_most
 
 _BATCH_ROWS = 5000
 _BRIEF_BATCH_ROWS = 200
@@ -67,15 +67,12 @@ def catch_up_briefly(db: sqlite3.Connection) -> None:
 @contextmanager
 def _unless_unwritable(db: sqlite3.Connection) -> Iterator[None]:
     """To a reader, a busy, full or read-only store is no error."""
-    [(patience_ms,)] = db.execute("PRAGMA busy_timeout")
-    db.execute(f"PRAGMA busy_timeout = {min(patience_ms, _READER_WAIT_MS)}")
     try:
-        yield
+        with waiting_at_most(db, _READER_WAIT_MS):
+            yield
     except sqlite3.Error as error:
         if not cannot_write_now(error):
             raise
-    finally:
-        db.execute(f"PRAGMA busy_timeout = {patience_ms}")
 
 
 def _index_batch(db: sqlite3.Connection, kind: Kind, max_rows: int) -> int:
@@ -125,7 +122,8 @@ def _analyse(kind: Kind, rows: list[Row]) -> Entries:
         head_words, body_words = analysis.words(head), analysis.words(body)
         distinct.update(head_words, body_words)
         analysed.append((row_id, analysis.index_terms(head_words), analysis.index_terms(body_words)))
-    return Entries(analysed, [(analysis.whole_term(word), word.casefold()) for word in sorted(distinct)])
+    listed = sorted(filter(analysis.is_spaced, distinct))
+    return Entries(analysed, [(analysis.whole_term(word), word.casefold()) for word in listed])
 
 
 def _write(db: sqlite3.Connection, kind: Kind, row_ids: list[int], entries: Entries) -> None:
@@ -136,10 +134,11 @@ def _write(db: sqlite3.Connection, kind: Kind, row_ids: list[int], entries: Entr
     db.executemany(f"DELETE FROM {kind.search_table} WHERE rowid = ?", (row[:1] for row in stale))
     db.executemany(f"INSERT INTO {kind.search_table} (rowid, head, body) VALUES (?, ?, ?)", entries.rows)
     db.executemany(f"INSERT OR IGNORE INTO search_words VALUES ('{kind.name}', ?, ?)", entries.vocabulary)
+    stale_terms = {term for _, head, body in stale for term in (head + body).split()}
     db.executemany(
         f"DELETE FROM search_words WHERE kind = '{kind.name}' AND term = ? "
         f"AND NOT EXISTS (SELECT 1 FROM {kind.search_table}(?))",
-        ((term, f'"{term}"') for term in {term for _, head, body in stale for term in (head + body).split()}),
+        ((term, f'"{term}"') for term in stale_terms if analysis.is_spaced(term)),
     )
     db.execute(
         "UPDATE search_totals SET row_count = row_count + ?, term_count = term_count + ? WHERE kind = ?",

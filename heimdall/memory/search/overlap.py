@@ -42,7 +42,7 @@ class Claim(Record):
 
 def overlaps(db: Connection, insight_id: int) -> list[Overlap]:
     index.catch_up_briefly(db)
-    with transaction(db, "DEFERRED"):
+    with transaction(db, write=False):
         new = claim_of(hits.load(db, INSIGHT, insight_id).text)
         frequencies = {word: candidates.frequency(db, INSIGHT, word) for word in new.subject[:_MOST_TERMS]}
         found = []

@@ -27,7 +27,7 @@ def relevant_insights(db: Connection, prompt: str, limit: int = 3, exclude: Coll
     """
     subject = _subject_words(prompt)
     index.catch_up_briefly(db)
-    with transaction(db, "DEFERRED"):
+    with transaction(db, write=False):
         frequencies = {word_term: candidates.frequency(db, INSIGHT, word_term) for word_term in subject}
         row_count, _ = candidates.totals(db, INSIGHT)
         weights = {word_term: ranking.rarity(max(count, 1), row_count) for word_term, count in frequencies.items()}

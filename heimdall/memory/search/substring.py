@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 from heimdall.memory.kinds import INSIGHT, Kind
 from heimdall.memory.search import index
-from heimdall.memory.search.analysis import term, words
+from heimdall.memory.search.analysis import is_spaced, term, words
 from heimdall.memory.search.candidates import any_of
 from heimdall.memory.search.filters import Filters
 from heimdall.memory.search.question import is_stop_word
@@ -51,6 +51,8 @@ def _terms_that_could_hold(db: Connection, kind: Kind, text: str) -> set[str] | 
     place = max(range(len(found)), key=lambda place: len(found[place]))
     if 0 < place < len(found) - 1:
         return {term(found[place])}
+    if not is_spaced(found[place]):
+        return {found[place]} if len(found[place]) > 1 else None
     terms = db.execute(
         "SELECT term FROM search_words WHERE kind = ? AND instr(word, ?) LIMIT ?",
         (kind.name, found[place].casefold(), _MOST_EXPANSIONS + 1),
