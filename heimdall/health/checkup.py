@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from heimdall.system.process import Process
     from heimdall.system.sessions import Session
 
-NAMED_SESSIONS = 3
 SETTING_PREFIXES = ("HMD_SYSMON_", "HMD_CLEANUP_", "HMD_STRAY_")
 
 
@@ -84,9 +83,9 @@ def check_health(table: ProcessTable | None = None, brief: bool = False) -> Heal
     health = grade(Checkup(read_volumes(), memory, _count(table, least_stray_bytes) if table.is_visible else None))
     if not health.memory.findings or (brief and not health.needs_action):
         return health
-    from heimdall.system.sessions import find_sessions
+    from heimdall.system.sessions import largest_sessions
 
-    return health._replace(checkup=health.checkup._replace(largest_sessions=find_sessions(table)[:NAMED_SESSIONS]))
+    return health._replace(checkup=health.checkup._replace(largest_sessions=largest_sessions(table)))
 
 
 def _stray_threshold_bytes(memory: Memory) -> float:

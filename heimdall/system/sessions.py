@@ -64,6 +64,11 @@ def find_sessions(table: ProcessTable) -> list[Session]:
     return sorted(sessions, key=lambda session: (-session.size_bytes, session.process.pid))
 
 
+def largest_sessions(table: ProcessTable) -> list[Session]:
+    """Those that a report names when memory is short."""
+    return find_sessions(table)[:3]
+
+
 def _measure(table: ProcessTable, root: Process, agents: dict[int, str], roots: set[int]) -> Session:
     parts = {root.pid: "agent"}
     servers: Counter[str] = Counter()

@@ -20,6 +20,7 @@ from heimdall.system.wsl import is_wsl
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from heimdall.gate.hogs import Hog
+    from heimdall.system.sessions import Session
     from heimdall.system.wslconfig import WslConfig
 
 
@@ -47,6 +48,7 @@ class Report(Record):
     trend: str | None
     tickets: list[Ticket]
     hogs: list[Hog]
+    sessions: list[Session]
     fit: Fit | None
     wsl: WslConfig | None
 
@@ -63,7 +65,7 @@ def check(as_json: bool, record: bool, agents: str | None, need: str | None) -> 
     with Ledger() as ledger:
         tickets = ledger.tickets()
     fit = _fit(agent_count, need_bytes, tickets) if agent_count or need_bytes else None
-    report = Report(verdict, *_ids_and_trend(verdict, record), tickets, _hogs(verdict), fit, _wsl_config())
+    report = Report(verdict, *_ids_and_trend(verdict, record), tickets, *_largest(verdict), fit, _wsl_config())
     if as_json:
         output.say_json(_document(report))
     else:
@@ -92,13 +94,15 @@ def _ids_and_trend(verdict: Verdict, record: bool) -> tuple[list[int], str | Non
     return [entry.id for entry in entries[-1:] if entry.id is not None], history.trend(entries)
 
 
-def _hogs(verdict: Verdict) -> list[Hog]:
+def _largest(verdict: Verdict) -> tuple[list[Hog], list[Session]]:
     if verdict.zone not in (YELLOW, RED):
-        return []
+        return [], []
     from heimdall.gate.hogs import largest_processes
     from heimdall.system.processes import scan_processes
+    from heimdall.system.sessions import largest_sessions
 
-    return largest_processes(scan_processes())
+    table = scan_processes()
+    return largest_processes(table), largest_sessions(table)
 
 
 def _wsl_config() -> WslConfig | None:
@@ -143,6 +147,7 @@ def _document(report: Report) -> dict[str, object]:
             }
             for hog in report.hogs
         ],
+        "sessions": [session.brief_document for session in report.sessions],
         "fit": fit and _fit_document(fit),
         "wsl": report.wsl and report.wsl._asdict(),
     }
@@ -174,7 +179,9 @@ def _lines(report: Report) -> list[str]:
         jobs, waiting = plural(len(report.running), "job"), len(report.tickets) - len(report.running)
         lines.append(f"Reserved: {reserved} by {jobs}, {unused} of it not yet used; {waiting} waiting.")
     lines.append(f"Trend: {report.trend or 'unknown'}.")
-    return lines + (_wsl_lines(report.wsl) if report.wsl else []) + render.hog_lines(report.hogs)
+    lines += _wsl_lines(report.wsl) if report.wsl else []
+    lines += [f"Agent session: {session.summary}." for session in report.sessions]
+    return lines + render.hog_lines(report.hogs)
 
 
 def _fit_line(fit: Fit) -> str:
