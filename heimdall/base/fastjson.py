@@ -38,11 +38,11 @@ def loads(document: str | bytes) -> Any:
 
 def dumps(value: object) -> str:
     """One ASCII line with no spaces between tokens."""
-    encode = _accelerators.make_encoder(
-        None, _refuse, _json.encode_basestring_ascii, None, ":", ",", False, False, False
-    )
-    return "".join(encode(value, 0))
+    return "".join(_encode(value, 0))
 
 
 def _refuse(value: object) -> None:
     raise TypeError(f"{type(value).__name__} has no JSON form")
+
+
+_encode = _accelerators.make_encoder(None, _refuse, _json.encode_basestring_ascii, None, ":", ",", False, False, False)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from heimdall import settings
 from heimdall.base import fastjson
 from heimdall.base.errors import describe
@@ -29,17 +31,27 @@ class AuditLog:
         self.failure: str | None = None
 
     def record(self, event: str, entries: list[dict[str, object]]) -> None:
-        """Append a line for each entry. `event` is what happened to them: `killed`, `deleted`, `shortened`."""
-        if not entries:
-            return
-        import structlog
+        """Append a line for each entry. `event` is what happened to them: `killed`, `deleted`, `pruned`."""
+        if entries:
+            import structlog
 
-        common = {"version": FORMAT_VERSION, "event": event, "command": self._command}
-        stamped = structlog.processors.TimeStamper(fmt="iso")(None, event, common)
-        render = structlog.processors.JSONRenderer(lambda fields, **_: fastjson.dumps(fields))
-        lines = "".join(f"{render(None, event, {**stamped, **entry})!s}\n" for entry in entries)
+            render = structlog.processors.JSONRenderer(separators=(",", ":"))
+            common = self._common_fields(event)
+            self._append([str(render(None, event, common | entry)) for entry in entries])
+
+    def record_sweep(self, event: str, entries: list[dict[str, object]]) -> None:
+        """The same lines as `record` writes, for swept files: loading structlog takes longer than deleting 10,000."""
+        if entries:
+            head = fastjson.dumps(self._common_fields(event))[:-1]
+            self._append([f"{head},{fastjson.dumps(entry)[1:]}" for entry in entries])
+
+    def _common_fields(self, event: str) -> dict[str, object]:
+        timestamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        return {"version": FORMAT_VERSION, "timestamp": timestamp, "event": event, "command": self._command}
+
+    def _append(self, lines: list[str]) -> None:
         try:
-            append_lines(audit_path(), lines.encode(), MAX_BYTES, _restore_lines)
+            append_lines(audit_path(), "\n".join([*lines, ""]).encode(), MAX_BYTES, _restore_lines)
         except OSError as error:
             self.failure = f"the audit log could not be written ({describe(error)})"
 

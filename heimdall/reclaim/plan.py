@@ -25,6 +25,10 @@ class Item(Record):
     def is_taken(self) -> bool:
         return self.decision in (REAP, SHORTEN, PRUNE)
 
+    @property
+    def audit_entry(self) -> dict[str, object]:
+        return {"kind": self.kind, "path": self.path, "bytes": self.size_bytes, "reason": self.reason}
+
     def kept(self, reason: str) -> Item:
         return self._replace(decision=KEEP, reason=reason)
 

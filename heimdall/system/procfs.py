@@ -17,6 +17,7 @@ _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 _ENCODING = sys.getfilesystemencoding()
 _STAT_BYTES = 1024
 _CHUNK_BYTES = 1 << 16
+_READ_WHOLE = ("cmdline", "environ", "stat", "status")
 
 
 def parse_stat(line: bytes) -> Process:
@@ -77,9 +78,10 @@ class Procfs:
         try:
             descriptor = os.open(f"{self._root}/{pid}/{name}", os.O_RDONLY)
             try:
-                chunks = []
-                while chunk := os.read(descriptor, _CHUNK_BYTES):
-                    chunks.append(chunk)
+                chunks = [os.read(descriptor, _CHUNK_BYTES)]
+                # Tables come a page at a time; the other files come whole, which saves a call for each process.
+                while chunks[-1] and (name not in _READ_WHOLE or len(chunks[-1]) == _CHUNK_BYTES):
+                    chunks.append(os.read(descriptor, _CHUNK_BYTES))
                 return b"".join(chunks)
             finally:
                 os.close(descriptor)

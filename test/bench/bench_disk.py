@@ -48,7 +48,8 @@ def worktrees():
         if number % 5:
             git(repo, "merge", "-q", f"agent-{number}")
     age_tree(repo)
-    loop = 'for w in "$0"/.claude/worktrees/*; do git -C "$w" status --porcelain; git -C "$w" merge-base --is-ancestor HEAD main; done'
+    checks = 'git -C "$w" status --porcelain; git -C "$w" merge-base --is-ancestor HEAD main'
+    loop = f'for w in "$0"/.claude/worktrees/*; do {checks}; done'
     os.environ["HMD_GC_WORKTREE_MIN_AGE_MIN"] = "0"
     ours = [script("heimdall-gc"), "worktrees", "--dry-run", "--repo", repo]
     times = medians_ms({"loop": ["sh", "-c", loop, repo], "ours": ours}, runs=7)

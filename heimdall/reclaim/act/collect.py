@@ -50,5 +50,5 @@ def _take_folder(item: Item, audit: AuditLog) -> Item:
 def _log_files(items: list[Item], audit: AuditLog) -> None:
     for decision, event in ((REAP, "deleted"), (SHORTEN, "shortened")):
         done = (item for item in items if item.decision == decision)
-        audit.record(event, [{"kind": i.kind, "path": i.path, "bytes": i.size_bytes, "reason": i.reason} for i in done])
+        audit.record_sweep(event, [item.audit_entry for item in done])
     items.clear()

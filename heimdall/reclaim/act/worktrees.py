@@ -34,9 +34,8 @@ def take_worktree(planned: Item, audit: AuditLog) -> Item:
         dropped = proof.drops_branch and _drop_branch(proof)
     finally:
         restore = _restore_command(proof, dropped)
-        entry = {"kind": item.kind, "path": item.path, "bytes": item.size_bytes, "reason": item.reason}
         where = {"branch": proof.head.branch, "branch_deleted": dropped, "commit": proof.head.commit}
-        audit.record("deleted" if leftover else "pruned", [{**entry, **where, "restore": restore}])
+        audit.record("deleted" if leftover else "pruned", [{**item.audit_entry, **where, "restore": restore}])
     if leftover:
         _delete_tree(leftover)
     reason = item.reason.replace("goes too", "could not be deleted") if proof.drops_branch and not dropped else None
@@ -47,7 +46,7 @@ def take_leftover(planned: Item, audit: AuditLog) -> Item:
     item = judge_leftover(planned.path, Survey())
     if item.is_taken:
         _delete_tree(item.path)
-        audit.record("deleted", [{"kind": item.kind, "path": item.path, "bytes": None, "reason": item.reason}])
+        audit.record("deleted", [item.audit_entry])
     return item
 
 

@@ -49,41 +49,39 @@ def check_pushed(git_dir: str, name: str) -> None:
 class Inspection:
     """One look through a worktree. Its methods raise HoldsWork at the first thing that would be lost."""
 
-    def __init__(self, root: str, survey: Survey) -> None:
-        self._root, self._survey = root, survey
+    def __init__(self, root: str, survey: Survey, trusts_times: bool) -> None:
+        """Unless it `trusts_times`, it reads every tracked file."""
+        self._root, self._survey, self._trusts_times = root, survey, trusts_times
         info = os.lstat(root)
         self._device = info.st_dev
         self._output_folders: list[str] = []
         self.size_bytes = 0
         self.newest_mtime = info.st_mtime
 
-    def check_checkout(self, top: str, git_dir: str, commit: str, objects: str) -> None:
-        """`objects` is the git folder that holds the commit: for a worktree, the shared one."""
+    def check_checkout(self, top: str, git_dir: str, commit: str) -> None:
         review = "review it with `" + shell_join("git", "-C", top, "status", "--ignored", "-uall") + "`"
-        tree, index = tracked.read_tree(objects, commit), tracked.read_index(git_dir, top)
-        if index.has_conflicts:
-            raise HoldsWork("a merge has left conflicts", review)
-        if staged := tracked.first_staged(index, tree):
+        if staged := tracked.first_staged(git_dir, top, commit):
             raise HoldsWork(f"{self._name(f'{top}/{staged}')} is staged", f"commit it, or {review}")
+        index = tracked.read_index(git_dir, top)
         for name in index.untracked:
             _check_not_memory(name)
             raise HoldsWork(f"{self._name(f'{top}/{name}')} is untracked", f"commit or delete it, or {review}")
         # On a Windows drive every file is executable.
         has_modes = not os.path.isfile(f"{top}/.git") or not os.lstat(f"{top}/.git").st_mode & stat.S_IXUSR
-        missing = set(tree)
-        for name, info in self._files(top, tree):
-            path, blob = f"{top}/{name}", tree.get(name)
-            missing.discard(name)
+        missing = dict(index.entries)
+        for name, info in self._files(top, index.entries):
+            path, entry = f"{top}/{name}", missing.pop(name, None)
             _check_not_memory(name)
-            if blob is None:
+            if entry is None:
                 _check_rebuildable(self._name(path), info)
-            elif blob.mode == tracked.SUBMODULE and stat.S_ISDIR(info.st_mode):
-                self._check_submodule(path, blob.id)
-            elif not tracked.is_unchanged(path, info, blob, index, index.entries[name], has_modes):
+            elif entry.mode == tracked.SUBMODULE and stat.S_ISDIR(info.st_mode):
+                self._check_submodule(path, entry.id)
+            elif self._trusts_times and tracked.is_untouched(info, entry, index):
+                continue
+            elif not tracked.has_same_content(path, info, entry, has_modes):
                 raise HoldsWork(f"{self._name(path)} is modified", f"commit or discard the change, or {review}")
-        is_sparse = os.path.exists(f"{git_dir}/info/sparse-checkout")
-        for name in sorted(missing):
-            if not (is_sparse and index.entries[name].is_skipped):
+        for name, entry in missing.items():
+            if not (entry.is_skipped and os.path.exists(f"{git_dir}/info/sparse-checkout")):
                 raise HoldsWork(f"{self._name(f'{top}/{name}')} is modified (deleted)", review)
 
     def check_output(self, deadline: float | None = None) -> bool:
@@ -103,7 +101,7 @@ class Inspection:
                     _check_rebuildable(self._name(path), info)
         return True
 
-    def _files(self, top: str, tree: dict[str, tracked.Blob]) -> Iterator[tuple[str, os.stat_result]]:
+    def _files(self, top: str, tree: dict[str, tracked.Entry]) -> Iterator[tuple[str, os.stat_result]]:
         """Every file and submodule outside the rebuildable folders, by its name in the checkout."""
         tracked_folders = {""}
         for name in tree:
@@ -149,7 +147,7 @@ class Inspection:
             raise HoldsWork(f"the submodule {self._name(path)} is modified", "commit and push its changes")
         check_no_operation(git_dir)
         check_pushed(git_dir, self._name(path))
-        self.check_checkout(path, git_dir, recorded, git_dir)
+        self.check_checkout(path, git_dir, recorded)
 
     def _name(self, path: str) -> str:
         return path[len(self._root) + 1 :]

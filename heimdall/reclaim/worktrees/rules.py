@@ -22,6 +22,7 @@ from heimdall.reclaim.worktrees.contents import HoldsWork, Inspection, check_no_
 from heimdall.reclaim.worktrees.history import Branches, Head, check_nothing_only_here
 from heimdall.reclaim.worktrees.listing import Keep, Repository, Worktree
 from heimdall.reclaim.worktrees.merged import ANCESTRY, how_merged
+from heimdall.reclaim.worktrees.tracked import has_lossy_filters
 from heimdall.system.mounts import mounts
 from heimdall.system.processes import is_proved_dead
 
@@ -43,15 +44,15 @@ class WorktreeProof(Record):
 def plan_worktrees(repository: Repository, scope: Scope, survey: Survey) -> list[Item]:
     in_scope = [worktree for worktree in listing.list_worktrees(repository) if worktree.in_scope]
     leftovers = [judge_leftover(path, survey) for path in listing.list_leftovers(repository)]
-    return leftovers + (_Judge(repository, scope, survey).judge(in_scope, SIZING_SECONDS) if in_scope else [])
+    return leftovers + (_Judge(repository, scope, survey).judge(in_scope, is_final=False) if in_scope else [])
 
 
 def judge_again(proof: WorktreeProof) -> Item:
-    """With no time limit, and with the quick rules once more after the slow ones."""
+    """The final judgement, with the quick rules once more after the slow ones."""
     judge = _Judge(proof.repository, proof.scope, Survey())
     if proof.worktree not in listing.list_worktrees(proof.repository):
         return _kept(proof.worktree, Keep("it is no longer a worktree"))
-    [item] = judge.judge([proof.worktree], None)
+    [item] = judge.judge([proof.worktree], is_final=True)
     if not item.is_taken:
         return item
     head = _or_keep(_Judge(proof.repository, proof.scope, Survey()).check_quick_rules, proof.worktree)
@@ -105,16 +106,19 @@ class _Judge:
         self._branches = Branches(repository)
         self._base, self._base_commit = self._branches.base(scope.base_branch)
         self._merged: dict[str, str] = {}
+        self._trusts_times = False
 
-    def judge(self, worktrees: list[Worktree], sizing_seconds: float | None) -> list[Item]:
+    def judge(self, worktrees: list[Worktree], is_final: bool) -> list[Item]:
+        """A plan takes short cuts. The final judgement reads every tracked file and looks in every folder."""
         heads = {worktree: _or_keep(self.check_quick_rules, worktree) for worktree in worktrees}
         passed = {worktree: head for worktree, head in heads.items() if isinstance(head, Head)}
         if tips := {head.commit for head in passed.values() if head.commit}:
             self._merged = how_merged(self._repository.git_dir, self._base_commit, tips)
+            self._trusts_times = not is_final and not has_lossy_filters(self._repository.git_dir)
         with ThreadPoolExecutor(_THREADS) as pool:
             looks = pool.map(lambda pair: _or_keep(self._check_slow_rules, *pair), passed.items())
             inspections = dict(zip(passed, looks, strict=True))
-        deadline = None if sizing_seconds is None else time.monotonic() + sizing_seconds
+        deadline = None if is_final else time.monotonic() + SIZING_SECONDS
         items = []
         for worktree, head in heads.items():
             outcome = head if isinstance(head, Keep) else inspections[worktree]
@@ -158,8 +162,8 @@ class _Judge:
         check_nothing_only_here(worktree.git_dir, head)
         if is_gone or head.commit is None:
             return None
-        inspection = Inspection(worktree.path, self._survey)
-        inspection.check_checkout(worktree.path, worktree.git_dir, head.commit, self._repository.git_dir)
+        inspection = Inspection(worktree.path, self._survey, self._trusts_times)
+        inspection.check_checkout(worktree.path, worktree.git_dir, head.commit)
         return inspection
 
     def _take(self, worktree: Worktree, head: Head, inspection: Inspection | None, deadline: float | None) -> Item:

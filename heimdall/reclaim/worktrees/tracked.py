@@ -9,8 +9,7 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator
 
 from heimdall.base.record import Record
 from heimdall.reclaim.worktrees.git import git
@@ -18,77 +17,72 @@ from heimdall.reclaim.worktrees.git import git
 SUBMODULE, SYMLINK, EXECUTABLE = "160000", "120000", "100755"
 _CHUNK_BYTES = 1 << 20
 _MAX_CONVERTED_BYTES = 16 << 20
-_TREE_ROW = re.compile(r"(\d+) \w+ (\w+) +(\S+)\t([^\0]*)\0")
 # The lines after the NUL are those of `--debug`. Should their form change, files are hashed instead.
 _INDEX_ROW = re.compile(
-    r"\? (?P<untracked>[^\0]*)\0|(?P<tag>\S) (?P<mode>\d+) (?P<id>\w+) (?P<stage>\d)\t(?P<path>[^\0]*)\0"
-    r"(?:  ctime: (\d+):(\d+)\n  mtime: (\d+):(\d+)\n  dev: \d+\tino: (\d+)\n.*\n  size: (\d+).*\n)?"
+    r"\? ([^\0]*)\0|(\S) (\d+) (\w+) \d\t([^\0]*)\0"
+    r"(?:  ctime: (\S+)\n  mtime: (\S+)\n  dev: \d+\tino: (\d+)\n.*\n  size: (\d+).*\n)?"
 )
-
-
-class Blob(Record):
-    mode: str
-    id: str
-    size_bytes: int | None
 
 
 class Entry(Record):
     mode: str
     id: str
     is_skipped: bool
-    seen: tuple[int, ...]  # ctime, mtime (seconds and nanoseconds each), inode and size when git last saw it clean
+    seen: tuple[str, str, str, str]  # ctime, mtime, inode and size when git last found the file clean
 
 
 class Index(Record):
     entries: dict[str, Entry]
     untracked: list[str]  # and not ignored
-    has_conflicts: bool
     written_ns: int
 
 
-@lru_cache(maxsize=4)
-def read_tree(git_dir: str, commit: str) -> dict[str, Blob]:
-    rows = _TREE_ROW.findall(os.fsdecode(git(git_dir, "ls-tree", "-r", "-l", "-z", "--full-tree", commit)))
-    return {path: Blob._make((mode, name, int(size) if size.isdigit() else None)) for mode, name, size, path in rows}
-
-
 def read_index(git_dir: str, work_tree: str) -> Index:
-    untracked = ("--others", "--exclude-standard", "--directory", "--no-empty-directory")
-    listing = git(git_dir, "ls-files", "-z", "-t", "--stage", "--debug", *untracked, work_tree=work_tree)
-    rows = list(_INDEX_ROW.finditer(os.fsdecode(listing)))
-    entries = {
-        row["path"]: Entry._make(
-            (row["mode"], row["id"], row["tag"] == "S", tuple(map(int, filter(None, row.groups()[6:]))))
-        )
-        for row in rows
-        if row["path"]
-    }
-    return Index(
-        entries,
-        [row["untracked"] for row in rows if row["untracked"]],
-        any(row["stage"] not in (None, "0") for row in rows),
-        os.stat(f"{git_dir}/index").st_mtime_ns,
+    index = Index({}, [], os.stat(f"{git_dir}/index").st_mtime_ns)
+    others = ("--others", "--exclude-standard", "--directory", "--no-empty-directory")
+    listing = git(git_dir, "ls-files", "-z", "-t", "--stage", "--debug", *others, work_tree=work_tree)
+    for row in _INDEX_ROW.findall(os.fsdecode(listing)):
+        if row[0]:
+            index.untracked.append(row[0])
+        else:
+            index.entries[row[4]] = Entry._make((row[2], row[3], row[1] == "S", row[5:]))
+    return index
+
+
+def first_staged(git_dir: str, work_tree: str, commit: str) -> str | None:
+    """A path where the index differs from the commit, conflicts included."""
+    options = ("--cached", "--name-only", "-z", "--no-renames", "--ignore-submodules=none")
+    return (
+        os.fsdecode(git(git_dir, "diff-index", *options, commit, "--", work_tree=work_tree)).partition("\0")[0] or None
     )
 
 
-def first_staged(index: Index, tree: dict[str, Blob]) -> str | None:
-    staged = (path for path, entry in index.entries.items() if entry[:2] != tree.get(path, ())[:2])
-    return next(staged, None) or min(tree.keys() - index.entries.keys(), default=None)
+def has_lossy_filters(git_dir: str) -> bool:
+    """A filter that strips notebook output makes git call a file clean that holds more than its commit does."""
+    keys = os.fsdecode(git(git_dir, "config", "--list", "--name-only")).splitlines()
+    return any(key.startswith("filter.") and not key.startswith("filter.lfs.") for key in keys)
 
 
-def is_unchanged(path: str, info: os.stat_result, blob: Blob, index: Index, entry: Entry, has_modes: bool) -> bool:
-    if blob.mode == SYMLINK and stat.S_ISLNK(info.st_mode):
-        return _object_id(blob, os.fsencode(os.readlink(path))) == blob.id
-    if not stat.S_ISREG(info.st_mode) or (has_modes and bool(info.st_mode & stat.S_IXUSR) != (blob.mode == EXECUTABLE)):
+def is_untouched(info: os.stat_result, entry: Entry, index: Index) -> bool:
+    """By the file's times alone. One written in the same instant as the index could have changed unseen."""
+    ctime, mtime = info.st_ctime_ns, info.st_mtime_ns
+    times = (f"{ctime // 10**9}:{ctime % 10**9}", f"{mtime // 10**9}:{mtime % 10**9}")
+    now = (*times, str(info.st_ino & 0xFFFFFFFF), str(info.st_size))
+    return now == entry.seen and ctime < index.written_ns and mtime < index.written_ns
+
+
+def has_same_content(path: str, info: os.stat_result, entry: Entry, has_modes: bool) -> bool:
+    if entry.mode == SYMLINK and stat.S_ISLNK(info.st_mode):
+        return _object_id(entry, os.fsencode(os.readlink(path))) == entry.id
+    if not stat.S_ISREG(info.st_mode):
         return False
-    now = (*divmod(info.st_ctime_ns, 10**9), *divmod(info.st_mtime_ns, 10**9), info.st_ino & 0xFFFFFFFF, info.st_size)
-    if info.st_size == blob.size_bytes:
-        # A file written in the same instant as the index could have changed unseen.
-        untouched = now == entry.seen and max(info.st_mtime_ns, info.st_ctime_ns) < index.written_ns
-        return untouched or _hash_file(path, _hasher(blob, info.st_size)) == blob.id
+    if has_modes and bool(info.st_mode & stat.S_IXUSR) != (entry.mode == EXECUTABLE):
+        return False
+    if _hash_file(path, _hasher(entry, info.st_size)) == entry.id:
+        return True
     # Checking out can convert a file. Only conversions that lose nothing are accepted.
-    is_as_checked_out = entry.seen[-1:] == (info.st_size & 0xFFFFFFFF,)
-    return is_as_checked_out and any(_object_id(blob, form) == blob.id for form in _stored_forms(path, info.st_size))
+    is_as_checked_out = entry.seen[3] == str(info.st_size & 0xFFFFFFFF)
+    return is_as_checked_out and any(_object_id(entry, form) == entry.id for form in _stored_forms(path, info.st_size))
 
 
 def _stored_forms(path: str, size_bytes: int) -> Iterator[bytes]:
@@ -99,13 +93,13 @@ def _stored_forms(path: str, size_bytes: int) -> Iterator[bytes]:
     yield f"version https://git-lfs.github.com/spec/v1\noid sha256:{digest}\nsize {size_bytes}\n".encode()
 
 
-def _hasher(blob: Blob, size_bytes: int) -> hashlib._Hash:
-    algorithm: Callable[[bytes], hashlib._Hash] = hashlib.sha1 if len(blob.id) == 40 else hashlib.sha256
-    return algorithm(b"blob %d\0" % size_bytes)
+def _hasher(entry: Entry, size_bytes: int) -> hashlib._Hash:
+    header = b"blob %d\0" % size_bytes
+    return hashlib.sha1(header) if len(entry.id) == 40 else hashlib.sha256(header)
 
 
-def _object_id(blob: Blob, content: bytes) -> str:
-    digest = _hasher(blob, len(content))
+def _object_id(entry: Entry, content: bytes) -> str:
+    digest = _hasher(entry, len(content))
     digest.update(content)
     return digest.hexdigest()
 
