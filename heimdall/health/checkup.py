@@ -26,6 +26,7 @@ SETTING_PREFIXES = ("HMD_SYSMON_", "HMD_CLEANUP_", "HMD_STRAY_")
 class Sifted(Record):
     reapable: list[Match]
     spared: list[Match]  # with the reason why they may not be ended
+    in_doubt: list[Match]  # those of the spared that are still a leak, and so still count
 
 
 class Checkup(Record):
@@ -94,15 +95,17 @@ def _stray_threshold_bytes(memory: Memory) -> float:
 
 def _count(table: ProcessTable, least_stray_bytes: float) -> ProcessCounts:
     orphans = find_orphans(table)
-    own = sift(table, match_own_orphans(table, orphans, current_places())).reapable
+    own = sift(table, match_own_orphans(table, orphans, current_places()))
+    counted = own.reapable + own.in_doubt
     stray_sizes = _stray_sizes(table, find_adopted(table, orphans), least_stray_bytes)
     return ProcessCounts(
-        own_orphans=len(own),
-        own_orphan_bytes=sum(match.process.rss_bytes or 0 for match in own),
+        own_orphans=len(counted),
+        own_orphan_bytes=sum(match.process.rss_bytes or 0 for match in counted),
         bare_pythons=count_bare_pythons(table, orphans),
         interpreters=count_interpreters(table),
         strays=len(stray_sizes),
         stray_bytes=sum(stray_sizes),
+        doubt=own.in_doubt[0].reason if own.in_doubt else None,
     )
 
 
@@ -119,8 +122,7 @@ def _stray_sizes(table: ProcessTable, adopted: list[Process], least_bytes: float
 
 
 def sift(table: ProcessTable, matches: list[Match]) -> Sifted:
-    """What is counted is exactly what the self-reap would take."""
-    own = Sifted([], [])
+    own = Sifted([], [], [])
     if matches:
         from heimdall.health.immunity import Immunity
         from heimdall.health.protect import read_protect_list
@@ -129,6 +131,7 @@ def sift(table: ProcessTable, matches: list[Match]) -> Sifted:
         for match in matches:
             if objection := immunity.objection(match.process):
                 own.spared.append(Match(match.process, objection))
+                own.in_doubt.extend(own.spared[-1:] if immunity.is_doubt(objection) else ())
             else:
                 own.reapable.append(match)
     return own

@@ -39,6 +39,7 @@ class ProcessCounts(Record):
     interpreters: dict[str, int]
     strays: int = 0
     stray_bytes: int = 0
+    doubt: str | None = None  # why the self-reap would take none of the own orphans
 
     @property
     def runaway(self) -> tuple[str, int]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from heimdall.system.services import service_manager
+from heimdall.system.services import NO_LAUNCHCTL, service_manager
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,10 @@ class Immunity:
         self._table, self._protect = table, protect
         self._callers = {process.pid for process in table.lineage(table.caller)}
         self._services = service_manager(table)
+
+    def is_doubt(self, objection: str) -> bool:
+        """Whether it only says that something could not be checked."""
+        return objection in (NO_LAUNCHCTL, self._protect.failure)
 
     def objection(self, process: Process) -> str | None:
         if process.pid in self._callers:

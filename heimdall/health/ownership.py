@@ -32,6 +32,7 @@ GONE, ALIVE, UNCHECKED = "gone", "alive", "unchecked"
 
 
 class Claim(Record):
+    key: str
     state: str
     text: str
 
@@ -68,26 +69,33 @@ def claims_on(
         if variables.get(key):
             pid = whole_number(variables[key])
             if not pid:
-                yield Claim(UNCHECKED, f"its {key} is no pid")
+                yield Claim(key, UNCHECKED, f"its {key} is no pid")
             elif pid not in family:
-                yield _check(table, process, pid, None, key, records)
+                yield Claim(key, *_check(table, process, pid, None, key, records))
     # An unknown session id proves nothing: /clear gives a live session a new one.
-    for session in filter(None, map(variables.get, SESSION_KEYS)):
+    for key, session in ((key, variables[key]) for key in SESSION_KEYS if variables.get(key)):
         for owner in records.owners.get(session, ()):
             if owner.pid not in family and owner.start <= process.start:
-                yield _check(table, process, owner.pid, owner.start, "the hook's record", records)
+                yield Claim(key, *_check(table, process, owner.pid, owner.start, "the hook's record", records))
         pid = (records.claude_pids or {}).get(session)
         if pid and pid not in family:
             # Claude Code's own list can be stale, so it may only spare.
-            claim = _check(table, process, pid, None, "Claude Code's session list", records)
+            claim = Claim(key, *_check(table, process, pid, None, "Claude Code's session list", records))
             yield from [claim] if claim.state == ALIVE else ()
 
 
-def _check(table: ProcessTable, process: Process, pid: int, start: int | None, source: str, records: Records) -> Claim:
+def _check(
+    table: ProcessTable, process: Process, pid: int, start: int | None, source: str, records: Records
+) -> tuple[str, str]:
     owner = f"its owner, pid {pid} by {source},"
     holder = table.by_pid.get(pid)
     if holder is None or holder.is_zombie:
-        return Claim(GONE, f"{owner} is gone") if records.is_dead(pid) else Claim(UNCHECKED, f"{owner} cannot be seen")
+        return (GONE, f"{owner} is gone") if records.is_dead(pid) else (UNCHECKED, f"{owner} cannot be seen")
     if holder.start > process.start or start not in (None, holder.start):
-        return Claim(GONE, f"{owner} is gone, and a later process has its pid")
-    return Claim(ALIVE, f"{owner} is alive")
+        return GONE, f"{owner} is gone, and a later process has its pid"
+    return ALIVE, f"{owner} is alive"
+
+
+def host_of(key: str) -> str:
+    """`claude` for `CLAUDECODE` and `CLAUDE_PID`, and so on."""
+    return key.partition("_")[0].replace("CLAUDECODE", "CLAUDE").lower()

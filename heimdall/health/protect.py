@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from heimdall.system.processes import ProcessTable
 
 MAX_BYTES = 1 << 16
+_MOST_CHOICES = 16
 PROTECTED = "it is on the protect list"
 
 
@@ -60,24 +61,37 @@ class ProtectList:
 def _globs(pattern: str) -> set[str]:
     """The pattern covers what is under it. A relative one matches at any depth. `[x]` may be meant literally."""
     pattern = pattern.removeprefix("./").rstrip("/") or "/*"
-    spellings = {pattern, pattern.replace("[", "[[]"), pattern.removeprefix("**/")}
+    spellings = {pattern, pattern.replace("[", "[[]"), pattern.removeprefix("**/").replace("/**/", "/")}
     if not pattern.startswith("/"):
         spellings |= {f"*/{spelling}" for spelling in spellings}
     return spellings | {f"{spelling}/*" for spelling in spellings}
 
 
-def parse_patterns(text: str, home: str) -> list[str]:
-    patterns = []
-    for line in text.splitlines():
-        line = line.strip()
-        # A trailing comment or quotes may also be part of a name, so each reading is protected.
-        for reading in {line, line.partition(" #")[0].strip(), line.strip("\"'")}:
-            for prefix in ("~", "$HOME", "${HOME}"):
-                if reading == prefix or reading.startswith(prefix + "/"):
-                    reading = home + reading.removeprefix(prefix)
-            if reading and not reading.startswith("#"):
-                patterns.append(reading)
-    return patterns
+def parse_patterns(text: str) -> list[str]:
+    """A trailing comment, quotes, braces or a `$` may also be part of a name, so every reading is protected."""
+    lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
+    readings = {reading for line in lines for reading in (line, line.partition(" #")[0].strip().strip("\"'"))}
+    readings |= {_expand_variables(reading) for reading in readings}
+    return sorted({choice for reading in readings for choice in (reading, *_expand_braces(reading))} - {""})
+
+
+def _expand_variables(pattern: str) -> str:
+    known = {"HEIMDALL_HOME": settings.HOME.get(), "HOME": settings.user_home(), "TMPDIR": settings.temp_folder()}
+    for name, folder in known.items():
+        pattern = pattern.replace(f"${{{name}}}", folder).replace(f"${name}/", f"{folder}/")
+    if pattern == "~" or pattern.startswith("~/"):
+        pattern = known["HOME"] + pattern[1:]
+    return os.path.expandvars(pattern)
+
+
+def _expand_braces(pattern: str) -> list[str]:
+    """One group is spelled out. Any further ones match everything, which keeps the cost linear."""
+    before, _, rest = pattern.partition("{")
+    choices, closed, after = rest.partition("}")
+    if "{" in after and "}" in after:
+        after = f"{after.partition('{')[0]}*{after.rpartition('}')[2]}"
+    options = choices.split(",") if choices.count(",") < _MOST_CHOICES else ["*"]
+    return [before + option + after for option in options] if closed else []
 
 
 def read_protect_list() -> ProtectList:
@@ -85,7 +99,7 @@ def read_protect_list() -> ProtectList:
     if not answers(path):
         return ProtectList(failure=f"the protect list {path} is on a mount that does not answer")
     try:
-        patterns = parse_patterns(decode(read_bytes(path, MAX_BYTES)), settings.user_home())
+        patterns = parse_patterns(decode(read_bytes(path, MAX_BYTES)))
     except OSError as error:
         if isinstance(error, FileNotFoundError | NotADirectoryError) and not os.path.islink(path):
             return ProtectList()

@@ -7,7 +7,7 @@ from heimdall.base.record import Record
 from heimdall.base.units import format_duration
 from heimdall.health.census import Match
 from heimdall.health.immunity import Immunity
-from heimdall.health.ownership import ALLOWED_KEYS, GONE, Records, claims_on, read_records
+from heimdall.health.ownership import ALLOWED_KEYS, GONE, PID_KEYS, Claim, Records, claims_on, host_of, read_records
 from heimdall.health.protect import read_protect_list
 from heimdall.health.signatures import SPAWNER, SUITE_COMMANDS, is_bare_python
 from heimdall.system import roles
@@ -43,7 +43,10 @@ class Findings(Record):
 def find_strays(table: ProcessTable, roots: Iterable[Process] | None = None, graded_only: bool = False) -> Findings:
     """With `graded_only`, only helpers and agents: those known only by a marker do not count toward a grade."""
     rules = StrayRules(table, Immunity(table, read_protect_list()), read_records(), Ports().of)
-    return rules.judge_all(find_adopted(table) if roots is None else roots, graded_only)
+    if roots is None:
+        adopted = find_adopted(table)
+        roots = adopted + rules.find_suspected(adopted)
+    return rules.judge_all(roots, graded_only)
 
 
 class StrayRules:
@@ -54,6 +57,25 @@ class StrayRules:
         self._least_age = settings.STRAY_AGE_MIN_SEC.get()
         self._roles: dict[tuple[str, ...], str | None] = {}
         self._shelters: dict[int, str | None] = {}
+        self._suspected: set[int] = set()
+
+    def find_suspected(self, adopted: list[Process]) -> list[Process]:
+        """Helpers that name an owner although their parent comes from no agent: a subreaper leaves no other sign."""
+        table = self._table
+        settled = {process.pid for process in adopted}
+        callers = {process.pid for process in table.lineage(table.caller)}
+        suspected = [
+            process
+            for process in table
+            if (table.interpreter(process) or "mcp" in process.name)
+            and process.pid not in settled
+            and process.ppid not in callers
+            and self._role(process) in roles.HELPERS
+            and table.source.environment(process.pid, PID_KEYS)
+            and table.source.environment(process.ppid, ALLOWED_KEYS) == {}
+        ]
+        self._suspected = {process.pid for process in suspected}
+        return suspected
 
     def judge_all(self, roots: Iterable[Process], graded_only: bool = False) -> Findings:
         verdicts = [self._judge(root, graded_only) for root in roots]
@@ -85,18 +107,37 @@ class StrayRules:
         ports = self._listening_ports(members)
         markers = sorted({key for variables in environments.values() for key, value in variables.items() if value})
         evidence = [
-            f"it is orphaned (its parent is now pid {root.ppid})",
+            f"it {'seems' if root.pid in self._suspected else 'is'} orphaned (its parent is now pid {root.ppid})",
             *(f"{self._role(helper)}: {roles.program_name(table.command(helper))}" for helper in helpers),
             *(f"the agent {table.agent(agent)} has no terminal" for agent in agents),
             *(["it is a bare `python3 -`"] if is_bare else []),
             *([f"its environment has {', '.join(markers)}"] if markers else []),
             *(claim.text for claim in claims),
-            *([] if ports == [] else ["it listens on TCP, so others may use it" if ports else "its ports are unknown"]),
         ]
+        doubts = self._doubts(members, markers, claims, ports) if helpers else []
         # The helpers of an orphaned agent still have their agent, whatever older owner they inherited.
-        is_proven = bool(helpers and claims and not agents and ports == [])
-        confidence = PROVEN if is_proven else LIKELY
-        return Stray(members, confidence, list(dict.fromkeys(evidence)), ports)
+        is_proven = helpers and claims and not (agents or doubts or root.pid in self._suspected)
+        return Stray(members, PROVEN if is_proven else LIKELY, list(dict.fromkeys(evidence + doubts)), ports)
+
+    def _doubts(
+        self, members: list[Process], markers: list[str], claims: list[Claim], ports: list[int] | None
+    ) -> list[str]:
+        """Why a tree with a helper may be wanted although an owner is gone."""
+        doubts = (
+            [] if ports == [] else ["it listens on TCP, so others may use it" if ports else "its ports are unknown"]
+        )
+        # An owner can be inherited, through tmux for one, by the helpers of another host's live session.
+        unaccounted = set(map(host_of, markers)) - {host_of(claim.key) for claim in claims} if claims else ()
+        doubts += [f"it also descends from a {host} session, which cannot be checked" for host in sorted(unaccounted)]
+        in_helper: set[int] = set()
+        for member in members:
+            role = self._role(member)
+            if role in roles.HELPERS or member.ppid in in_helper:
+                in_helper.add(member.pid)
+            elif role != roles.GO_BETWEEN and not self._table.agent(member):
+                name = roles.program_name(self._table.command(member)) or member.name
+                doubts.append(f"{name} is no helper, and may be wanted work that uses one")
+        return doubts
 
     def _role(self, process: Process) -> str | None:
         command = self._table.command(process)
@@ -116,6 +157,8 @@ class StrayRules:
             who = "it" if member is root else f"pid {member.pid} in its tree"
             if self._role(member) in (roles.SHARED, roles.DAEMON):
                 return f"{who} is a {self._role(member)} ({member.name})"
+            if member is root and self._role(member) == roles.LANGUAGE_SERVER:
+                return f"it is an editor's server ({member.name})"
             if member.has_terminal:
                 return f"{who} has a terminal"
         if (table.source.age_seconds(root) or 0) < self._least_age:
@@ -132,7 +175,7 @@ class StrayRules:
         for ancestor in self._table.lineage(parent):
             if agent := self._table.agent(ancestor):
                 return f"it runs under the live agent {agent} (pid {ancestor.pid})"
-            if ancestor.pid != 1 and self._role(ancestor) == roles.SHARED:
+            if ancestor.pid != 1 and self._role(ancestor) in (roles.SHARED, roles.LANGUAGE_SERVER):
                 return f"it runs under {ancestor.name} (pid {ancestor.pid})"
         return None
 

@@ -43,13 +43,15 @@ def _for_procs(health: Health) -> list[str]:
     counts = health.checkup.counts
     if counts is None or not health.procs.findings:
         return []
-    reap = f"`heimdall-sysmon --reap-hmd-orphans` would end {plural(counts.own_orphans, 'orphan')} of Heimdall's own"
-    texts = [reap + ("; add --dry-run to list them" if counts.own_orphans else ", so the cause lies elsewhere")]
+    taken = plural(0 if counts.doubt else counts.own_orphans, "orphan")
+    clauses = [f"`heimdall-sysmon --reap-hmd-orphans` would end {taken} of Heimdall's own"]
+    if counts.own_orphans:
+        clauses.append(counts.doubt or "add --dry-run to list them")
     if health.procs.has("strays", "bare"):
-        texts.append("`heimdall-cleanup --strays` lists what outlived its agent, with the evidence")
+        clauses.append("`heimdall-cleanup --strays` lists what outlived its agent")
     if health.procs.has("runaway") and counts.runaway[1] > counts.own_orphans * 2:
-        texts.append(f"`heimdall-sysmon --agents` shows which sessions hold the {counts.runaway[0]} processes")
-    return texts if counts.own_orphans else texts[::-1]
+        clauses.append(f"`heimdall-sysmon --agents` shows which sessions hold the {counts.runaway[0]} processes")
+    return ["; ".join(clauses)]
 
 
 def _for_memory(health: Health) -> list[str]:

@@ -37,7 +37,7 @@ def read_keeper(path: str, survey: Survey) -> Keeper:
         return Keeper(None, True, f"it cannot be read ({describe(error)})")
     if not pid or pid >= 1 << 31:
         return Keeper(None, False, "it is corrupt")
-    if not survey.table.is_visible:
+    if not survey.sees_all:
         return Keeper(pid, True, NO_PROCESS_TABLE)
     if is_proved_dead(pid):
         return Keeper(pid, False, f"pid {pid} is dead")

@@ -18,7 +18,16 @@ if TYPE_CHECKING:
     from heimdall.reclaim.survey import Survey
 
 SESSION_KINDS = ("temp", "marker")
-_NOT_LINES = (".gz", ".bz2", ".xz", ".zst", ".zip", ".tgz", ".db", ".sqlite")
+_NOT_LINES = (".gz", ".bz2", ".xz", ".zst", ".zip", ".tgz", ".tar", ".br", ".lz4", ".db", "-wal", ".pcap", ".bin")
+_MAGIC_NUMBERS = (
+    b"\x1f\x8b",
+    b"\xfd7zXZ",
+    b"\x28\xb5\x2f\xfd",
+    b"PK\x03\x04",
+    b"SQLite format",
+    b"\x7fELF",
+    b"\x89PNG",
+)
 
 
 class Sweep(Record):
@@ -71,13 +80,15 @@ def _judge_large_log(path: str, info: os.stat_result, limit: int) -> Item:
     item = Item("log", path, info.st_size, SHORTEN, f"it is larger than {format_size(limit)}", proof_of(info))
     if info.st_nlink > 1:
         return item.kept("it has a second hard link, which would be cut too")
-    if path.lower().endswith(_NOT_LINES):
-        return item.kept("it is not made of lines, so cutting would ruin it")
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     except OSError:
         return item.kept("it cannot be read")
     try:
+        if path.lower().endswith(_NOT_LINES) or os.pread(descriptor, 16, 0).startswith(_MAGIC_NUMBERS):
+            return item.kept("it is not made of lines, so cutting would ruin it")
+        if 0 < info.st_blocks * 512 <= limit and os.lseek(descriptor, 0, os.SEEK_HOLE) < info.st_size:
+            return item.kept("most of it is a hole, which takes no space")
         return item._replace(size_bytes=info.st_size - len(log_tail(descriptor, info.st_size)))
     finally:
         os.close(descriptor)

@@ -16,6 +16,17 @@ NEVER_NAMES = frozenset(
 )
 NEVER_FOLDERS = frozenset({"pki", "signing", "ledger", "gh-app"})
 NO_PROCESS_TABLE = "the process table cannot be seen, so it may be in use"
+_SANDBOX_INITS = ("bwrap", "codex", "firejail", "nsjail")
+
+
+def _is_in_agents_sandbox(table: ProcessTable) -> bool:
+    """Such a sandbox shares the user's files but hides the user's processes, which would all look dead."""
+    init = table.by_pid.get(1)
+    if init is None or not init.name.startswith(_SANDBOX_INITS):
+        return False
+    from heimdall.health.ownership import ALLOWED_KEYS
+
+    return bool(table.source.environment(table.caller, ALLOWED_KEYS))
 
 
 class Survey:
@@ -24,6 +35,7 @@ class Survey:
         self.protect = read_protect_list()
         self.now = time.time()
         self.uid = os.geteuid()
+        self.sees_all = self.table.is_visible and not _is_in_agents_sandbox(self.table)
         self._holders: Holders | None = None
 
     @property
@@ -45,8 +57,8 @@ class Survey:
 
     def use_of(self, path: str, whole_tree: bool = False) -> str | None:
         """Why this counts as in use."""
-        holders = self.holders
-        if not holders.is_known:
+        if not self.sees_all:
             return NO_PROCESS_TABLE
+        holders = self.holders
         holder = holders.of_tree(path) if whole_tree else holders.of_file(path)
         return f"it is in use by pid {holder.pid} ({holder.name})" if holder else None

@@ -50,7 +50,7 @@ def _need_for(path: str, info: os.stat_result, survey: Survey) -> str | None:
         return "the launcher does not lead into this folder, so this is no native install"
     if path == target:
         return "it is the launcher's target"
-    if not name.removeprefix("v")[:1].isdigit():
+    if not name.removeprefix("v").partition(".")[0].isdigit():
         return "its name is no version"
     if info.st_nlink > 1:
         return "it has a second hard link"

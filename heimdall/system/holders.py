@@ -22,7 +22,6 @@ DELETED = " (deleted)"
 
 class Holders:
     def __init__(self, table: ProcessTable) -> None:
-        self.is_known = table.is_visible
         self._by_path: dict[str, Process] = {}
         self._aliases: dict[str, list[tuple[str, Process]]] = {}
         self._by_folder: dict[str, Process] | None = None

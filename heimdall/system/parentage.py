@@ -33,11 +33,17 @@ def find_adopted(table: ProcessTable, orphans: list[Process] | None = None) -> l
     adopted = {process.pid: process for process in (find_orphans(table) if orphans is None else orphans)}
     for ppid, children in table.children.items():
         if parent := table.by_pid.get(ppid):
-            foreign = (child for child in children if child.sid != parent.sid and child.sid not in (0, child.pid))
+            foreign = (child for child in children if child.sid != parent.sid and _was_adopted(table, child, parent))
             for child in children if ppid == 1 and table.agent(parent) else foreign:
                 if not child.is_zombie:
                     adopted[child.pid] = child
     return list(adopted.values())
+
+
+def _was_adopted(table: ProcessTable, child: Process, parent: Process) -> bool:
+    # A parent that starts a session of its own leaves its earlier children in the grandparent's.
+    grandparent = table.by_pid.get(parent.ppid)
+    return child.sid not in (0, child.pid, grandparent.sid if grandparent else 0)
 
 
 def _adopts(table: ProcessTable, parent: Process) -> bool:
@@ -52,7 +58,8 @@ def _adopts(table: ProcessTable, parent: Process) -> bool:
     if names.isdisjoint(_CONTAINER_INITS):
         return False
     words = " ".join(command.argv).partition(" -- ")[0].split()
-    return any(word[:1] == "-" and word[:2] != "--" and "s" in word for word in words)
+    has_flag = any(word[:1] == "-" and word[:2] != "--" and "s" in word for word in words)
+    return has_flag or bool(table.source.environment(parent.pid, ["TINI_SUBREAPER"]))
 
 
 def _launched_pid(table: ProcessTable, parent: Process, children: list[Process]) -> int | None:

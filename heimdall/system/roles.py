@@ -9,10 +9,12 @@ from heimdall.base.record import Record
 from heimdall.system.programs import Command
 
 MCP, HEADLESS_BROWSER, TEST_WORKER = "MCP server", "headless browser", "test worker"
-BROWSER, SHARED, DAEMON = "browser", "shared program", "host's own daemon"
+BROWSER, SHARED, DAEMON, LANGUAGE_SERVER = "browser", "shared program", "host's own daemon", "language server"
+GO_BETWEEN, WORK = "go-between", "someone's work"
 HELPERS = (MCP, HEADLESS_BROWSER, TEST_WORKER)  # useless without their agent
 
 _BROWSERS = r"(google[ -])?chrom(e|ium)([ -].*)?|firefox(-.*)?|(ms|microsoft[ -])edge.*|brave(.browser)?|minibrowser"
+_WORK_WORDS = r"tests?|train(ing)?|eval|bench(mark)?|deploy|build|install|setup|client|migrate|fuzz"
 _MAX_LINE = 2000
 
 
@@ -29,9 +31,12 @@ SIGNATURES = (
     Signature(SHARED, r"tmux:?|screen|zellij|dtach|abduco|byobu|wezterm.*|mosh-server|ttyd"),
     Signature(SHARED, r"sshd?:?|sshd-session:?|autossh|ssh-agent|gpg-agent|dirmngr|keyboxd|dbus-daemon"),
     Signature(SHARED, r"[gnm]?vim?(\.\w+)?|neovide|emacs.*|nano|hx|helix|kak|zed(-.*)?|sublime_text|electron"),
-    Signature(SHARED, r"code(-.*)?|codium|cursor|windsurf|(code|cursor|windsurf) helper.*|idea(\.sh)?|pycharm.*"),
+    Signature(
+        SHARED,
+        r"code(-(insiders|oss|server|tunnel))?|codium|cursor|windsurf|(code|cursor|windsurf) helper.*|idea(\.sh)?|pycharm.*",
+    ),
     Signature(SHARED, r".*", r"^(\S+ )?\S*(/\.?(vscode|vscodium|cursor|windsurf|openvscode|code)-server|/JetBrains/)"),
-    Signature(SHARED, r"gopls|clangd|rust-analyzer|pylsp|tsserver(\.js)?|.*(language-?server|langserver).*"),
+    Signature(LANGUAGE_SERVER, r"gopls|clangd|rust-analyzer|pylsp|tsserver(\.js)?|.*lang(uage)?-?server.*"),
     Signature(DAEMON, r".*", r"^\S+( \S+)? (daemon run|app-server|remote-control)\b| --bg-pty-host\b"),
     Signature(DAEMON, r"\.?opencode", r" (serve|web)\b"),
     Signature(HEADLESS_BROWSER, r"(chrome-)?headless[-_]shell|(chrome|gecko|msedge)driver"),
@@ -41,11 +46,16 @@ SIGNATURES = (
     Signature(TEST_WORKER, r"vitest", r"^vitest( \d+)?$|/vitest/dist/workers/"),
     Signature(TEST_WORKER, r"playwright", r"/playwright/lib/(common/process|worker/\w+)\.js"),
     Signature(TEST_WORKER, r"python.*", r"^\S+ -u( -B)? -c import sys;exec\(eval\(sys\.stdin\.readline\(\)\)\)$"),
-    Signature(MCP, r"@?modelcontextprotocol[/.].*|(.*[-_./@])?mcp[-_.]?server([-_.].*)?"),
-    Signature(MCP, r"(?!test_)(.*[-_./@])?(fast)?mcp(\.(py|[cm]?js|ts|sh))?"),
-    # Only a package or a program: a script called mcp_benchmark.py is someone's work.
-    Signature(MCP, r"([^.]*[-/@])?mcp[-/][^.]*"),
+    Signature(WORK, rf"(.*[-_])?({_WORK_WORDS})([-_].*)?\.(py|[cm]?js|ts)"),
+    Signature(MCP, r"@?modelcontextprotocol[/.].*|(.*[-_./@])?mcp[-_.]?server([-_.].*)?(?<!\.sh)"),
+    Signature(MCP, r"(.*[-_./@])?(fast)?mcp|(.*-)?mcp\.(py|[cm]?js|ts)|([^.]*[-/@])?mcp[-/][^.]*(\.[cm]?js)?"),
+    Signature(MCP, r".*", r"^\S+( \S+)? (start-|run-)mcp-server\b"),
     Signature(MCP, r"heimdall-memory|memory_agent\.py|claude", r"^\S+( \S+)? mcp( serve)?$"),
+    Signature(
+        GO_BETWEEN, r"np[mx]|pnp[mx]|yarn|bunx?|uvx?|pipx|env|nohup|setsid|timeout|xvfb(-run)?|sleep|cat|tail|tee"
+    ),
+    Signature(GO_BETWEEN, r"vitest|jest(-cli)?|pytest|playwright(-core)?|@playwright/test|.*(wrapper|launcher).*"),
+    Signature(GO_BETWEEN, r"(ba|da|z)?sh|node|python[\d.]*", r" -l?[ce] "),
 )
 
 _PACKAGE_RUNNERS = frozenset({"npx", "uvx", "bunx", "pnpx", "npx-cli.js"})
@@ -56,6 +66,8 @@ _RUNNER_VERBS = {
     "pipx": ("run",),
     "uv": ("tool", "run"),
 }
+# These run the package as a child, which is judged by itself.
+_NPM_RUNNERS = frozenset({"npm", "npx", "npm-cli.js", "npx-cli.js", "pnpm", "pnpx", "yarn"})
 _VALUED_OPTIONS = frozenset({"--from", "--with", "--python", "--directory", "--project", "--package", "-p", "--spec"})
 _PLAIN_SCRIPTS = frozenset({"index", "cli", "main", "server", "__main__"})
 _BUILD_FOLDERS = frozenset({"dist", "build", "src", "bin", "lib", "out", "."})
@@ -104,5 +116,5 @@ def role_of(command: Command) -> str | None:
     line = " ".join(command.argv)[:_MAX_LINE]
     for signature in _signatures_named(program_name(command)[:255]):
         if not signature.line or re.search(signature.line, line, re.IGNORECASE):
-            return signature.role
-    return None
+            return None if signature.role == WORK else signature.role
+    return GO_BETWEEN if _package_to_run(command) and command.runs in _NPM_RUNNERS else None

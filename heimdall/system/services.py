@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from heimdall.system.process import Process
     from heimdall.system.processes import ProcessTable
 
+NO_LAUNCHCTL = "launchctl did not answer, so it may be a launchd job"
+
 
 class Systemd:
     """Terminals run inside `.service` groups too, so only a unit's main process counts."""
@@ -63,7 +65,7 @@ class Launchd:
 
             self._asked, self._jobs = True, launchd_pids()
         if self._jobs is None:
-            return "launchctl did not answer, so it may be a launchd job"
+            return NO_LAUNCHCTL
         in_job = any(member.pid in self._jobs for member in self._table.lineage(process.pid))
         return "it is a launchd job" if in_job else None
 

@@ -36,6 +36,17 @@ def test_the_file_reads_however_it_was_saved(home, encoding):
     assert not protect.objection("/x/# c", "/x/other")
 
 
+@pytest.mark.parametrize(
+    "line",
+    ["$HEIMDALL_HOME/logs/a.log", "${HOME}/.heimdall/**/logs/*", "{b,a}.log", "logs/{a,b}.{txt,log}", "$LOGS/a*"],
+)
+def test_globs_as_a_shell_user_writes_them(home, line, monkeypatch):
+    monkeypatch.setenv("LOGS", f"{home}/.heimdall/logs")
+    write(home / ".heimdall/protect", line)
+    assert read_protect_list().objection(f"{home}/.heimdall/logs/a.log")
+    assert not read_protect_list().objection(f"{home}/c.log")
+
+
 def test_a_pattern_through_a_symlink_protects_the_real_path(home):
     (home / "link").symlink_to(home / "real")
     write(home / ".heimdall/protect", "~/link/hmd-*")

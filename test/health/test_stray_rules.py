@@ -18,7 +18,8 @@ def verdict(*rows):
     table = table_of(proc(30, 0, "anything"), proc(60, 0, "claude"), *rows)
     immunity = Immunity(table, ProtectList(["precious*"]))
     rules = StrayRules(table, immunity, RECORDS, lambda pid: {8080} if pid == PORT else set())
-    strays, spared = rules.judge_all(find_adopted(table))
+    adopted = find_adopted(table)
+    strays, spared = rules.judge_all(adopted + rules.find_suspected(adopted))
     found = [stray.confidence for stray in strays if stray.root.pid == 50]
     return next(iter(found + [match.reason for match in spared if match.process.pid == 50]), None)
 
@@ -32,7 +33,14 @@ def verdict(*rows):
         ("proven", [proc(50, 1, SERVER, env={"CODEX_THREAD_ID": "ended"})]),
         ("proven", [proc(50, 1, "sh -c x", env=DEAD), proc(51, 50, "chrome --headless", env=None)]),
         ("proven", [proc(45, 0, "unknown-subreaper", sid=45), proc(50, 45, SERVER, env=DEAD, sid=40)]),
+        ("proven", [proc(50, 1, SERVER, env=DEAD), proc(51, 50, "gopls")]),
         ("likely", [proc(50, 1, SERVER)]),
+        ("likely", [proc(50, 30, SERVER, env=DEAD)]),
+        ("likely", [proc(50, 1, "claude"), proc(51, 50, "gopls")]),
+        ("likely", [proc(50, 1, "python3 train.py", env=DEAD), proc(51, 50, "chrome --headless", env=DEAD)]),
+        ("likely", [proc(50, 1, "sh -c x", env=DEAD), proc(51, 50, SERVER), proc(52, 50, "postgres")]),
+        ("likely", [proc(50, 1, SERVER, env=DEAD | {"GEMINI_CLI": "1"})]),
+        ("editor's server", [proc(50, 1, "gopls", env=DEAD)]),
         ("likely", [proc(50, 1, "node (vitest 2)", env=None)]),
         ("likely", [proc(50, 1, SERVER, env={"CLAUDE_CODE_SESSION_ID": "cleared"})]),
         ("likely", [proc(50, 1, SERVER, env={"CLAUDE_CODE_SESSION_ID": "stale"})]),
@@ -64,7 +72,8 @@ def verdict(*rows):
         ("Heimdall's own", [proc(50, 1, "python3 /x/heimdall-cleanup --auto", env=DEAD)]),
         ("live agent", [proc(1, 0, "claude"), proc(50, 1, SERVER, env=DEAD)]),
         ("under tmux", [proc(44, 0, "tmux"), proc(45, 44, "tini -s x"), proc(50, 45, SERVER, env=DEAD)]),
-        (None, [proc(50, 30, SERVER, env=DEAD)]),
+        (None, [proc(45, 0, "supervisor", env=DEAD), proc(50, 45, SERVER, env=DEAD)]),
+        (None, [proc(44, 0, "bash", sid=44), proc(45, 44, "daemon", sid=45), proc(50, 45, SERVER, sid=44)]),
         (None, [proc(50, 1, "python3 train.py")]),
     ],
 )

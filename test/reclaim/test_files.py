@@ -13,7 +13,7 @@ from heimdall.logs.audit import read_entries
 from heimdall.reclaim.survey import NEVER_FOLDERS, NEVER_NAMES
 from support import real_processes as real
 from support.collector import apply, collect, item_for, plan
-from support.commands import run
+from support.commands import run, run_argv, script
 from support.garbage import age, gc, old, snapshot, write
 from support.isolation import mount
 
@@ -142,14 +142,16 @@ def test_a_log_shrinks_in_place_and_its_writer_carries_on(home, content, mode):
         assert content.endswith(tail) and 0 < len(tail) <= 1 << 19 and tail.count(b"\n") in (0, 200)
         assert collect().taken() == []
         writer.write(b"more\n")
+    assert collect().taken() == []
     assert log.read_bytes().startswith(tail) and log.read_bytes().endswith(b"more\n")
 
 
 def test_logs_that_cutting_would_harm_stay_whole(home):
     packed, linked = (write(home / ".heimdall/logs" / name, bytes(range(256)) * 5000) for name in ("a.gz", "b.log"))
     os.link(linked, home / "backup")
+    database = write(home / ".heimdall/logs/events", b"SQLite format 3".ljust(256 * 5000))
     collect()
-    assert packed.stat().st_size == linked.stat().st_size == 256 * 5000
+    assert database.stat().st_size == packed.stat().st_size == linked.stat().st_size == 256 * 5000
 
 
 def swap_folder(path, home):
@@ -191,6 +193,19 @@ def test_a_second_run_leaves_at_once(tmp_path, home, command):
     fcntl.flock(os.open(home / ".heimdall", os.O_RDONLY), fcntl.LOCK_EX)
     done = run(*command)
     assert done.returncode == 0 and "already running" in done.stderr and stale.exists()
+
+
+def test_a_run_that_is_told_to_stop_still_records_what_it_deleted(tmp_path):
+    paths = [old(tmp_path / f"tmp/hmd-{number}") for number in range(20)]
+    run_argv(["strace", "-o", os.devnull, "-e", "inject=unlinkat:signal=TERM:when=5", script("heimdall-gc"), "temp"])
+    assert len(read_entries()) == sum(not path.exists() for path in paths) == 5
+
+
+def test_inside_an_agents_sandbox_what_it_cannot_see_may_be_alive(tmp_path, home):
+    kept = [live_keeper(home, "s1"), old(tmp_path / "tmp/hmd-1")]
+    shutil.copy("/bin/sh", tmp_path / "bwrap")
+    sandbox = ["unshare", "--pid", "--fork", "--mount-proc", tmp_path / "bwrap", "-c", "heimdall-gc run; :"]
+    assert "cannot be seen" in run_argv(sandbox, env={"CLAUDECODE": 1}).stderr and all(path.exists() for path in kept)
 
 
 def test_it_works_on_a_full_disk(tmp_path, home):

@@ -33,7 +33,7 @@ def test_each_pile_is_sized_as_du_does_and_its_command_clears_only_it(tmp_path, 
         write(path, bytes((800 - 100 * rank) * KB))
     os.link(piles["debug logs"], home / ".claude/debug/same.txt")
     names = (".claude/projects/p/memory/note.md", ".claude/settings.json", ".claude/.credentials.json", "real/a")
-    precious = [write(home / name, bytes(900 * KB)) for name in names] + [write(tree / "dist/.env")]
+    precious = [write(home / name, bytes(900 * KB)) for name in names]
     (home / ".cache/pip").symlink_to(home / "real")
     for folder in (home, tmp_path / "tmp"):
         subprocess.run(["find", folder, "-exec", "touch", "-hd", "40 days ago", "{}", "+"], check=True)
@@ -47,6 +47,12 @@ def test_each_pile_is_sized_as_du_does_and_its_command_clears_only_it(tmp_path, 
         subprocess.run(row["command"], shell=True, check=True)
     assert not any(path.exists() for path in piles.values()) and os.listdir() == []
     assert all(path.exists() for path in (*precious, tree / "build/tracked.py"))
+
+
+@pytest.mark.parametrize("name", ["dist/deploy/.env", "node_modules/a/.git/HEAD"])
+def test_build_output_that_hides_work_gets_no_delete_command(tmp_path, name):
+    write(worktree(repository(tmp_path / "work")) / name)
+    assert [row["command"][:3] for row in deep()] == ["du "]
 
 
 def test_what_is_in_use_growing_protected_or_deleted_gets_no_delete_command(tmp_path, home):

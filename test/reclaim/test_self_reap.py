@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
 
@@ -187,6 +188,22 @@ def test_the_protect_list_is_obeyed_even_when_it_changes_after_the_plan(tmp_path
     write(home / ".heimdall/protect", "mock_cp.py\n")
     end_targets(survey.table, targets, AuditLog("test"))
     assert "protect list" in sysmon("--reap")["processes"][0]["reason"] and is_alive(pid)
+
+
+def test_an_unreadable_protect_list_stops_the_reap_but_hides_no_leak(tmp_path, home):
+    pid = leak(tmp_path)
+    (home / ".heimdall/protect").mkdir(parents=True)
+    report = sysmon(env={"HMD_SYSMON_ORPHAN_WARN": 1})
+    assert report["procs"]["hmd_orphans"] == 1 and "end 0 orphans" in report["suggestions"][0]
+    assert sysmon("--reap")["orphans"] == 0 and is_alive(pid)
+
+
+def test_ctrl_c_during_the_wait_still_records_the_kills(tmp_path):
+    obedient, stubborn = leak(tmp_path), leak(tmp_path, STUBBORN)
+    reaper = real.child([script("heimdall-sysmon"), "--reap"], preexec_fn=lambda: signal.signal(2, signal.SIG_DFL))
+    wait_until(lambda: not is_alive(obedient))
+    reaper.send_signal(signal.SIGINT)
+    assert reaper.wait() == 130 and {entry["pid"] for entry in read_entries()} == {obedient, stubborn}
 
 
 def test_a_command_line_reaches_no_terminal_or_log_raw(tmp_path, home):

@@ -72,6 +72,15 @@ WORK = {
     "untracked, named like output": lambda repo, tree: write(tree / "target/notes.txt"),
     "ignored file .env": lambda repo, tree: write(tree / ".env"),
     "ignored file dist/.env": lambda repo, tree: write(tree / "dist/.env"),
+    "ignored file dist/deploy/signing.pem": lambda repo, tree: write(tree / "dist/deploy/signing.pem"),
+    "ignored file vendor/target": lambda repo, tree: write(tree / "vendor/target/labels.csv"),
+    "nested repository, bare": lambda repo, tree: git(tree, "init", "-q", "--bare", "dist/mirror"),
+    "on no branch, after a reset": lambda repo, tree: (
+        git(tree, "checkout", "-q", "--detach"),
+        commit(tree, "lost.py"),
+        git(tree, "reset", "--hard", "main"),
+    ),
+    "base branch, by another name": lambda repo, tree: git(tree, "checkout", "-qb", "trunk"),
     "ignored file vendor": lambda repo, tree: write(tree / "vendor/patched.c"),
     "ignored file notes": lambda repo, tree: (write(repo / ".git/info/exclude", "*"), write(tree / "notes")),
     "agent memory": lambda repo, tree: write(tree / ".claude/agent-memory/a/MEMORY.md"),
@@ -170,6 +179,41 @@ def test_a_similar_change_is_no_merge(repo, ours, theirs):
     commit(tree, "a", ours)
     commit(repo, "a", theirs)
     assert not item_for(plan(repo), tree).is_taken
+
+
+def test_a_squash_on_the_forge_counts_before_a_pull_and_beside_other_edits(repo, tmp_path):
+    lines = [f"{number}\n" for number in range(20)]
+    commit(repo, "a.py", "".join(lines))
+    git(repo, "clone", "-q", repo, tmp_path / "clone")
+    tree = worktree(tmp_path / "clone")
+    tip = commit(tree, "a.py", "".join([*lines[:10], "ours\n", *lines[11:]]))
+    commit(repo, "a.py", "".join([*lines[:12], "theirs\n", *lines[13:]]))
+    git(repo, "fetch", "-q", tree, "agent-1")
+    squash(repo, [tip])
+    git(tree, "fetch", "-q")
+    assert "squash" in item_for(collect(tmp_path / "clone"), tree).reason and not tree.exists()
+
+
+def test_a_branch_whose_reflog_holds_dropped_commits_stays(repo):
+    tree = worktree(repo)
+    dropped = commit(tree, "a.py")
+    git(tree, "reset", "--hard", "main")
+    collect(repo)
+    assert not tree.exists() and git(repo, "rev-parse", "agent-1@{1}") == dropped
+
+
+def test_a_vanished_worktree_with_staged_work_is_not_pruned(repo):
+    tree = worktree(repo)
+    stage_only(repo, tree)
+    shutil.rmtree(tree)
+    assert "staged" in item_for(collect(repo), tree).reason and (repo / ".git/worktrees/agent-1/index").exists()
+
+
+def test_a_removal_that_git_cannot_record_is_undone(repo):
+    tree = worktree(repo)
+    mount(repo / ".git", repo / ".git", flags=0x1000)
+    subprocess.run(["mount", "-o", "remount,bind,ro", repo / ".git"], check=True)
+    assert item_for(collect(repo), tree).decision == "failed" and (tree / "app.py").exists() and not read_entries()
 
 
 def test_re_applying_what_the_base_reverted_is_no_merge(repo):

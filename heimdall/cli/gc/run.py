@@ -26,6 +26,8 @@ def run(
         _use_home(home)
     output.check_settings(*SETTING_PREFIXES, mutating=not dry_run)
     steps = tuple(name for name in (QUICK_STEPS if quick else ALL_STEPS) if step in ("run", name))
+    if not steps and not quiet:
+        output.warn(f"--quick skips {step}, so there is nothing to do")
     skipped = None if dry_run else collecting.reason_to_skip(obeys_opt_out=True, quiet=quiet)
     plan = Plan((), [], []) if skipped else plan_collection(Scope(steps, repo, base_branch), Survey())
     if not dry_run:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.reclaim.act.files import FileRemover
+from heimdall.reclaim.act.interrupts import HeldInterrupts
 from heimdall.reclaim.plan import FAILED, KEEP, REAP, SHORTEN, Item, Plan
 
 TYPE_CHECKING = False
@@ -21,8 +22,10 @@ def carry_out(plan: Plan, audit: AuditLog, advance: Callable[[int], None] = lamb
     receipt = Plan(plan.steps, [], list(plan.problems))
     files = FileRemover()
     unlogged: list[Item] = []
-    try:
+    with HeldInterrupts() as interrupts:
         for item in plan.items:
+            if interrupts.is_pending:
+                break
             if item.decision != KEEP:
                 is_folder = item.kind in _FOLDER_KINDS
                 if is_folder or len(unlogged) >= _AUDIT_BATCH:
@@ -35,7 +38,6 @@ def carry_out(plan: Plan, audit: AuditLog, advance: Callable[[int], None] = lamb
                     unlogged.append(item)
                 advance(1)
             receipt.items.append(item)
-    finally:
         files.close()
         _log_files(unlogged, audit)
     return receipt

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from heimdall.health.protect import read_protect_list
 from heimdall.logs.audit import AuditLog
+from heimdall.reclaim.act.interrupts import HeldInterrupts
 from heimdall.reclaim.plan import FAILED, KEEP, REAP
 from heimdall.reclaim.self_reap import Target
 from heimdall.system.process import Process
@@ -26,14 +27,15 @@ def end_targets(table: ProcessTable, targets: list[Target], audit: AuditLog) -> 
         return protect.objection_to_ending(table, process)
 
     wanted = [target.process for target in targets if target.decision == REAP]
-    endings = {ending.process: ending for ending in end_processes(table, wanted, objection)}
-    outcomes = []
-    for target in targets:
-        if ending := endings.get(target.process):
-            unended = target._replace(decision=FAILED if ending.has_failed else KEEP, reason=ending.detail)
-            target = target._replace(signal=ending.detail) if ending.ended else unended
-        outcomes.append(target)
-    audit.record("killed", [_audit_entry(target) for target in outcomes if target.signal])
+    with HeldInterrupts():
+        endings = {ending.process: ending for ending in end_processes(table, wanted, objection)}
+        outcomes = []
+        for target in targets:
+            if ending := endings.get(target.process):
+                unended = target._replace(decision=FAILED if ending.has_failed else KEEP, reason=ending.detail)
+                target = target._replace(signal=ending.detail) if ending.ended else unended
+            outcomes.append(target)
+        audit.record("killed", [_audit_entry(target) for target in outcomes if target.signal])
     return outcomes
 
 

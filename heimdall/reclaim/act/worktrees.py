@@ -26,10 +26,15 @@ def take_worktree(planned: Item, audit: AuditLog) -> Item:
         return item.kept("it changed after it was planned")
     proof: WorktreeProof = item.proof
     leftover = None if item.decision == PRUNE else _set_aside(item.path)
-    dropped = False
     try:
         # Without this file git no longer knows the worktree, whatever else of its folder is left.
         os.unlink(f"{proof.worktree.git_dir}/gitdir")
+    except OSError:
+        if leftover:
+            os.rename(leftover, item.path)
+        raise
+    dropped = False
+    try:
         _delete_tree(proof.worktree.git_dir)
         dropped = proof.drops_branch and _drop_branch(proof)
     finally:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from heimdall.base.errors import HeimdallError
 from heimdall.base.project import git_folder
 from heimdall.reclaim.piles.places import REMOVE, Place
-from heimdall.reclaim.worktrees.contents import REBUILDABLE_FOLDERS
+from heimdall.reclaim.worktrees.contents import REBUILDABLE_FOLDERS, is_precious
 from heimdall.reclaim.worktrees.git import git
 
 
@@ -17,10 +17,7 @@ def output_in(worktree: str) -> Iterator[Place]:
         options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
         ignored = os.fsdecode(git(git_folder(worktree), "ls-files", *options, work_tree=worktree)).split("\0")
         for path in (os.path.join(worktree, name.rstrip("/")) for name in ignored if name.endswith("/")):
-            is_output = os.path.basename(path) in REBUILDABLE_FOLDERS
-            if is_output and not any(
-                name.startswith((".env", ".git")) for name in set(os.listdir(path)) - {".gitignore"}
-            ):
-                yield Place("build output", path, REMOVE)
+            if os.path.basename(path) in REBUILDABLE_FOLDERS:
+                yield Place("build output", path, REMOVE, is_precious=is_precious)
     except (OSError, HeimdallError):
         return  # gc's own plan says why it could not be read.

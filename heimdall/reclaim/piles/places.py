@@ -14,7 +14,7 @@ from heimdall.system.mounts import answers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
 REMOVE = "rm -rf {}"
 _OLD_FILES = "find {} -type f -mtime +1 -delete"
@@ -31,6 +31,7 @@ class Place(Record):
     path: str
     command: str  # `{}` stands for the quoted path
     suffix: str = ""  # only files with this ending count
+    is_precious: Callable[[str, str], bool] | None = None  # given an entry and the place: must it never be deleted?
 
 
 def known_places() -> Iterator[Place]:

@@ -41,6 +41,7 @@ class _Walk:
         self.place = place
         self.blocks = self.files = 0
         self.is_complete = True
+        self.holds_precious = False
         self.recent: dict[str, int] = {}  # sizes of the files that were written a moment ago
         self._linked: set[int] = set()
         self._device = os.lstat(place.path).st_dev
@@ -57,7 +58,10 @@ class _Walk:
         suffix, lately = self.place.suffix, time.time() - _RECENT_SECONDS
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
         try:
-            for name in os.listdir(descriptor):
+            names = os.listdir(descriptor)
+            if (is_precious := self.place.is_precious) and not self.holds_precious:
+                self.holds_precious = any(is_precious(f"{folder}/{name}", self.place.path) for name in names)
+            for name in names:
                 try:
                     info = os.lstat(name, dir_fd=descriptor)
                 except FileNotFoundError:
@@ -100,12 +104,12 @@ def _own_real_folder(path: str, uid: int) -> str | None:
 
 
 def _pile(walk: _Walk, survey: Survey) -> Pile:
-    kind, path, command, _ = walk.place
+    kind, path, command, *_ = walk.place
     holder = survey.holders.of_tree(path)
     is_growing = any(_size_now(file) > size for file, size in walk.recent.items())
     if holder:
         command = _look_at(holder)
-    elif is_growing or survey.protect.objection(path) or survey.protect.names_something_in(path):
+    elif is_growing or walk.holds_precious or survey.protect.objection(path) or survey.protect.names_something_in(path):
         command = "du -ah {} | sort -h | tail"
     command = command.replace("{}", shell_quote(path))
     return Pile(kind, path, walk.blocks * 512, walk.files, command, holder, is_growing, not walk.is_complete)

@@ -14,12 +14,18 @@ from heimdall.reclaim.worktrees import tracked
 from heimdall.reclaim.worktrees.git import git_lines
 from heimdall.reclaim.worktrees.listing import Keep
 
+# Ordinary words, which people also use for folders of their own.
+_PLAIN_FOLDERS = {"target", "build", "dist", "coverage"}
 REBUILDABLE_FOLDERS = frozenset(
     {"node_modules", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".vite", ".angular", ".nyc_output"}
     | {".venv", "venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".hypothesis"}
-    | {"target", "build", "dist", "coverage", "htmlcov", ".gradle", ".dart_tool", ".zig-cache"}
+    | {"htmlcov", ".gradle", ".dart_tool", ".zig-cache"}
+    | _PLAIN_FOLDERS
 )
-REBUILDABLE_ENDINGS = (".pyc", ".pyo", ".o", ".class", ".tsbuildinfo", "/.DS_Store", "/.coverage", "/.eslintcache")
+REBUILDABLE_ENDINGS = (
+    *(".pyc", ".pyo", ".o", ".class", ".tsbuildinfo"),
+    *("/.DS_Store", "/.coverage", "/.eslintcache", "/next-env.d.ts"),
+)
 AGENT_MEMORY = (".claude/agent-memory/", ".claude/agent-memory-local/", ".qwen/memory/")
 _OPERATIONS = {
     **dict.fromkeys(("rebase-merge", "rebase-apply"), "a rebase"),
@@ -54,7 +60,7 @@ class Inspection:
         self._root, self._survey, self._trusts_times = root, survey, trusts_times
         info = os.lstat(root)
         self._device = info.st_dev
-        self._output_folders: list[str] = []
+        self._output_folders: list[tuple[str, str]] = []  # each with the rebuildable folder that it is in
         self.size_bytes = 0
         self.newest_mtime = info.st_mtime
 
@@ -87,18 +93,16 @@ class Inspection:
     def check_output(self, deadline: float | None = None) -> bool:
         """Size the rebuildable folders and look for work hidden in them. False if the time ran out."""
         while self._output_folders:
-            folder = self._output_folders.pop()
-            is_top = _is_output_folder(os.path.basename(folder))
+            folder, top = self._output_folders.pop()
             for path, info in self._entries(folder):
                 if deadline is not None and time.monotonic() > deadline:
                     return False
-                name = os.path.basename(path)
-                if name == ".git":
-                    raise HoldsWork(f"{self._name(folder)} is a nested repository", "move it out or delete it")
-                if stat.S_ISDIR(info.st_mode):
-                    self._output_folders.append(path)
-                elif is_top and (name == ".env" or name.startswith(".env.")):
+                if is_precious(path, top):
+                    if path.endswith(("/.git", "/HEAD")):
+                        raise HoldsWork(f"{self._name(folder)} is a nested repository", "move it out or delete it")
                     _check_rebuildable(self._name(path), info)
+                if stat.S_ISDIR(info.st_mode):
+                    self._output_folders.append((path, top))
         return True
 
     def _files(self, top: str, tree: dict[str, tracked.Entry]) -> Iterator[tuple[str, os.stat_result]]:
@@ -117,9 +121,9 @@ class Inspection:
                     raise HoldsWork(f"{self._name(path[:-5])} is a nested repository", "move it out or delete it")
                 if name in tree or not stat.S_ISDIR(info.st_mode):
                     yield name, info
-                elif name not in tracked_folders and _is_output_folder(os.path.basename(name)):
+                elif _is_output(name, tracked_folders):
                     _check_not_memory(name)
-                    self._output_folders.append(path)
+                    self._output_folders.append((path, path))
                 else:
                     folders.append(path)
 
@@ -151,6 +155,22 @@ class Inspection:
 
     def _name(self, path: str) -> str:
         return path[len(self._root) + 1 :]
+
+
+def _is_output(name: str, tracked_folders: set[str]) -> bool:
+    parent, _, last = name.rpartition("/")
+    if name in tracked_folders or (last in _PLAIN_FOLDERS and parent not in tracked_folders):
+        return False
+    return _is_output_folder(last) or f"/{name}".endswith("/.husky/_")
+
+
+def is_precious(path: str, output_folder: str) -> bool:
+    """A repository or a secret among rebuildable output. Packages ship sample secrets, so those do not count."""
+    folder, _, name = path.rpartition("/")
+    if name == ".git" or (name == "HEAD" and os.path.isdir(f"{folder}/objects")):
+        return True
+    is_secret = name == ".env" or name.startswith(".env.") or name.endswith((".pem", ".key", ".p12", ".jks"))
+    return is_secret and (folder == output_folder or os.path.basename(output_folder) in _PLAIN_FOLDERS)
 
 
 def _is_output_folder(name: str) -> bool:

@@ -15,6 +15,7 @@ from heimdall.reclaim.worktrees.listing import Repository, list_worktrees
 
 _MAX_REFLOG_BYTES = 64 << 20
 _LEFT_DETACHED = re.compile(rb"^(\w+) \w+ [^\t]*\tcheckout: moving from [0-9a-f]{40,64} to ", re.MULTILINE)
+_RESET_AWAY = re.compile(rb"^(\w+) (?!\1)\w+ [^\t]*\treset: ", re.MULTILINE)
 
 
 class Head(Record):
@@ -25,8 +26,12 @@ class Head(Record):
 class Branches:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        rows = git_lines(repository.git_dir, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/")
-        self._commits = {name.removeprefix("refs/heads/"): commit for commit, name in (r.split(" ", 1) for r in rows)}
+        form = "--format=%(refname) %(objectname) %(upstream)"
+        rows = [
+            row.split(" ") for row in git_lines(repository.git_dir, "for-each-ref", form, "refs/heads", "refs/remotes")
+        ]
+        self._commits = {row[0]: row[1] for row in rows}
+        self._upstreams = {row[0]: row[2] for row in rows if row[2].startswith("refs/remotes/")}
 
     def head(self, git_dir: str) -> Head:
         text = os.fsdecode(read_bytes(f"{git_dir}/HEAD", 4096)).strip()
@@ -35,17 +40,19 @@ class Branches:
             text = commit if name == "HEAD" else f"ref: {name}"
         if text.startswith("ref: "):
             branch = text.removeprefix("ref: refs/heads/")
-            return Head(branch, self._commits.get(branch))
+            return Head(branch, self._commits.get(f"refs/heads/{branch}"))
         if not re.fullmatch(r"[0-9a-f]{40,64}", text):
             raise HeimdallError("its HEAD is damaged")
         git_lines(git_dir, "cat-file", "-e", f"{text}^{{commit}}")
         return Head(None, text)
 
-    def base(self, named: str | None) -> tuple[str, str]:
-        """Its name and commit."""
+    def base(self, named: str | None) -> tuple[str, list[str]]:
+        """Its name and its commits: its own, and its upstream's, which has a forge's merges before a pull does."""
         for name in [named] if named else ["main", "master", self.head(self._repository.git_dir).branch]:
-            if name in self._commits:
-                return name, self._commits[name]
+            for ref in (f"refs/heads/{name}", f"refs/remotes/{name}"):
+                if name and ref in self._commits:
+                    tips = (self._commits[ref], self._commits.get(self._upstreams.get(ref, "")))
+                    return name, list(dict.fromkeys(filter(None, tips)))
         raise HeimdallError(f"there is no branch {named or 'main or master'}; name the base branch with --main")
 
 
@@ -62,15 +69,26 @@ def check_nothing_only_here(git_dir: str, head: Head) -> None:
         raise HoldsWork("it has references of its own", "move them to branches")
     for module in _module_folders(f"{git_dir}/modules"):
         check_pushed(module, os.path.basename(module))
+    lost = _unreachable(git_dir, head, _LEFT_DETACHED) or (None if head.branch else reset_away(git_dir, head))
+    if lost:
+        save = f"`git branch rescued {lost[:12]}` saves it"
+        raise HoldsWork(f"commit {lost[:12]} was made there on a detached HEAD and is on no branch", save)
+
+
+def reset_away(git_dir: str, head: Head) -> str | None:
+    """A commit that `git reset` dropped, and that only reflogs still hold."""
+    return _unreachable(git_dir, head, _RESET_AWAY)
+
+
+def _unreachable(git_dir: str, head: Head, left_behind: re.Pattern[bytes]) -> str | None:
     try:
         reflog = read_bytes(f"{git_dir}/logs/HEAD", _MAX_REFLOG_BYTES)
     except FileNotFoundError:
-        return
-    if left := [commit.decode() for commit in _LEFT_DETACHED.findall(reflog)]:
-        reachable = ["--not", "--branches", "--tags", "--remotes", *filter(None, [head.commit])]
-        for commit in git_lines(git_dir, "rev-list", "-1", "--ignore-missing", "--stdin", *reachable, stdin=left):
-            save = f"`git branch rescued {commit[:12]}` saves it"
-            raise HoldsWork(f"commit {commit[:12]} was made there on a detached HEAD and is on no branch", save)
+        return None
+    left = sorted({commit.decode() for commit in left_behind.findall(reflog)} - {head.commit})
+    reachable = ["--not", "--branches", "--tags", "--remotes", *filter(None, [head.commit])]
+    found = git_lines(git_dir, "rev-list", "-1", "--ignore-missing", "--stdin", *reachable, stdin=left) if left else []
+    return next(iter(found), None)
 
 
 def _module_folders(folder: str) -> Iterator[str]:

@@ -83,7 +83,8 @@ def _patch_ids_and_twins(
     names = {change: tuple(line.partition(b"\t")[2] for line in lines) for change, lines in files.items()}
     shared = {names[change] for change in own} & {names[change] for change in in_base} - {()}
     wanted = [change for change, touched in names.items() if touched in shared]
-    ids = {change: patch_id(lines) for change, lines in _diffs(git_dir, wanted, "--patch", "--full-index", "-U3")}
+    # One line of context, so that the base's own edits nearby do not hide a merge.
+    ids = {change: patch_id(lines) for change, lines in _diffs(git_dir, wanted, "--patch", "--full-index", "-U1")}
     landed: dict[bytes | None, set[str]] = {}
     for change in in_base:
         if change in ids:

@@ -19,10 +19,10 @@ from heimdall.reclaim.plan import KEEP, PRUNE, REAP, Item, Scope
 from heimdall.reclaim.survey import Survey
 from heimdall.reclaim.worktrees import listing
 from heimdall.reclaim.worktrees.contents import HoldsWork, Inspection, check_no_operation
-from heimdall.reclaim.worktrees.history import Branches, Head, check_nothing_only_here
+from heimdall.reclaim.worktrees.history import Branches, Head, check_nothing_only_here, reset_away
 from heimdall.reclaim.worktrees.listing import Keep, Repository, Worktree
 from heimdall.reclaim.worktrees.merged import ANCESTRY, how_merged
-from heimdall.reclaim.worktrees.tracked import has_lossy_filters
+from heimdall.reclaim.worktrees.tracked import first_staged, has_lossy_filters
 from heimdall.system.mounts import mounts
 from heimdall.system.processes import is_proved_dead
 
@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 SIZING_SECONDS = 0.5
 _THREADS = 4
-_LONG_LIVED_BRANCHES = frozenset({"main", "master", "develop", "trunk"})
+_BASE_NAMES = frozenset({"main", "master", "develop", "trunk"})
 
 
 class WorktreeProof(Record):
@@ -104,7 +104,7 @@ class _Judge:
     def __init__(self, repository: Repository, scope: Scope, survey: Survey) -> None:
         self._repository, self._scope, self._survey = repository, scope, survey
         self._branches = Branches(repository)
-        self._base, self._base_commit = self._branches.base(scope.base_branch)
+        self._base, self._base_commits = self._branches.base(scope.base_branch)
         self._merged: dict[str, str] = {}
         self._trusts_times = False
 
@@ -113,7 +113,8 @@ class _Judge:
         heads = {worktree: _or_keep(self.check_quick_rules, worktree) for worktree in worktrees}
         passed = {worktree: head for worktree, head in heads.items() if isinstance(head, Head)}
         if tips := {head.commit for head in passed.values() if head.commit}:
-            self._merged = how_merged(self._repository.git_dir, self._base_commit, tips)
+            for base in self._base_commits:
+                self._merged |= how_merged(self._repository.git_dir, base, tips - self._merged.keys())
             self._trusts_times = not is_final and not has_lossy_filters(self._repository.git_dir)
         with ThreadPoolExecutor(_THREADS) as pool:
             looks = pool.map(lambda pair: _or_keep(self._check_slow_rules, *pair), passed.items())
@@ -145,8 +146,8 @@ class _Judge:
             return head
         if not listing.belongs_to(path, worktree):
             raise HoldsWork("its folder no longer points to this repository", "see `git worktree repair`")
-        if head.branch == self._base:
-            raise HoldsWork(f"it is on the base branch {self._base}", "remove it by hand if it is not wanted")
+        if head.branch == self._base or head.branch in _BASE_NAMES:
+            raise HoldsWork(f"it is on the base branch {head.branch}", "remove it by hand if it is not wanted")
         touched = [path, *(f"{git_dir}/{name}" for name in ("HEAD", "index", "logs/HEAD"))]
         self._check_idle(max(os.lstat(file).st_mtime for file in touched if os.path.lexists(file)))
         return head
@@ -160,7 +161,13 @@ class _Judge:
             step = f"merge it into {self._base}" + ("" if head.branch else ", or put a branch on it")
             raise HoldsWork(f"{what} is unmerged: it has commits that are not in {self._base}", step)
         check_nothing_only_here(worktree.git_dir, head)
-        if is_gone or head.commit is None:
+        if head.commit is None:
+            return None
+        if is_gone:
+            if staged := first_staged(worktree.git_dir, worktree.git_dir, head.commit):
+                raise HoldsWork(
+                    f"its folder is gone, but {staged} is staged", "`git worktree prune` if it is not wanted"
+                )
             return None
         inspection = Inspection(worktree.path, self._survey, self._trusts_times)
         inspection.check_checkout(worktree.path, worktree.git_dir, head.commit)
@@ -173,8 +180,9 @@ class _Judge:
         is_sized = inspection.check_output(deadline)
         self._check_idle(inspection.newest_mtime)
         how = self._merged[head.commit or ""]
-        is_disposable = head.branch is not None and head.branch not in _LONG_LIVED_BRANCHES
-        proof = proof._replace(drops_branch=worktree.is_agents and how == ANCESTRY and is_disposable)
+        is_disposable = worktree.is_agents and how == ANCESTRY and head.branch is not None
+        # The branch's reflog is then the last place that holds what was reset away.
+        proof = proof._replace(drops_branch=is_disposable and not reset_away(worktree.git_dir, head))
         reason = f"it is clean, idle and in {self._base} by {how}"
         if head.branch:
             reason += f"; its branch {head.branch} {'goes too' if proof.drops_branch else 'stays'}"
