@@ -20,6 +20,8 @@ def run_hook(marker: str | None) -> int:
         return 0
     try:
         _answer(_read_payload(), marker)
+    except BrokenPipeError:
+        pass  # The host has gone, so there is nobody to tell.
     except (HeimdallError, OSError, MemoryError) as error:
         output.warn(f"{describe(error)}; letting the call pass")
     return 0
