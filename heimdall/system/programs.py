@@ -77,7 +77,7 @@ def parse_command(argv: tuple[str, ...]) -> Command:
 def _without_title(argv: tuple[str, ...]) -> tuple[str, ...]:
     """A process that retitles itself (`npm exec x`) has a whole command in argv[0]. A path with a space is no title."""
     first, space, _ = argv[0].partition(" ")
-    if space and first and ("/" not in first or " --" in argv[0] or interpreter_of(first.rpartition("/")[2])):
+    if space and first.strip() and ("/" not in first or " --" in argv[0] or interpreter_of(first.rpartition("/")[2])):
         return (*argv[0].split(), *argv[1:])
     return argv
 
