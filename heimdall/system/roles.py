@@ -31,10 +31,8 @@ SIGNATURES = (
     Signature(SHARED, r"tmux:?|screen|zellij|dtach|abduco|byobu|wezterm.*|mosh-server|ttyd"),
     Signature(SHARED, r"sshd?:?|sshd-session:?|autossh|ssh-agent|gpg-agent|dirmngr|keyboxd|dbus-daemon"),
     Signature(SHARED, r"[gnm]?vim?(\.\w+)?|neovide|emacs.*|nano|hx|helix|kak|zed(-.*)?|sublime_text|electron"),
-    Signature(
-        SHARED,
-        r"code(-(insiders|oss|server|tunnel))?|codium|cursor|windsurf|(code|cursor|windsurf) helper.*|idea(\.sh)?|pycharm.*",
-    ),
+    Signature(SHARED, r"code(-(insiders|oss|server|tunnel))?|codium|cursor|windsurf|idea(\.sh)?|pycharm.*"),
+    Signature(SHARED, r"(code|cursor|windsurf) helper.*"),
     Signature(SHARED, r".*", r"^(\S+ )?\S*(/\.?(vscode|vscodium|cursor|windsurf|openvscode|code)-server|/JetBrains/)"),
     Signature(LANGUAGE_SERVER, r"gopls|clangd|rust-analyzer|pylsp|tsserver(\.js)?|.*lang(uage)?-?server.*"),
     Signature(DAEMON, r".*", r"^\S+( \S+)? (daemon run|app-server|remote-control)\b| --bg-pty-host\b"),
