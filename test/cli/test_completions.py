@@ -111,8 +111,9 @@ def test_tab_completes_and_starts_no_python(name, scratch):
 @pytest.mark.parametrize("name", ["zsh", "fish"])
 def test_a_gated_command_gets_its_own_completion(name, scratch):
     shell = start(name, scratch)
-    assert shell.complete("heimdall-gate run --need 1G -- heimdall-gc work").endswith(" worktrees ")
-    assert shell.complete("heimdall-gate run heimdall-gc --dry").endswith(" --dry-run ")
+    for options in ("", "-- ", "--need 1G ", "--need 1G -- ", "--need=1G --max 2G -- "):
+        assert shell.complete(f"heimdall-gate run {options}heimdall-gc work").endswith(" worktrees ")
+        assert shell.complete(f"heimdall-gate run {options}heimdall-gc --dry").endswith(" --dry-run ")
     shell.close()
 
 

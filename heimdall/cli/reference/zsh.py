@@ -52,7 +52,9 @@ def _option_specs(option: Parameter) -> list[str]:
 
 def _argument_specs(argument: Parameter) -> list[str]:
     if argument.takes is Takes.COMMAND:
-        return ["(-):command:_command_names -e", "*::arguments:_normal"]
+        # `_arguments` leaves a `--` in the words when no option came before it.
+        wrapped = "{[[ $words[1] = -- ]] && shift words && (( CURRENT-- )); _normal}"
+        return ["(-):command:_command_names -e", f"*::arguments:{wrapped}"]
     # A plain hint would stop Tab from finishing a flag that is typed in the argument's place.
     hint = f' :_guard "^-*" {argument.metavar.lower()}'
     return [f"{'*' if argument.repeats else ''}:{hint if argument.takes is Takes.TEXT else _value(argument)}"]
