@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from heimdall.base import secret_names as names
-from heimdall.base.secrets import ALPHANUMERIC, NAME_HINTS, run_end, run_start
+from heimdall.base.secrets import ALPHANUMERIC, CJK_NAMES, NAME_HINTS, run_end, run_start
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ _CLOSERS = ".,;:)]}>/\\"
 _CREDENTIALS = _NAME + ".~+/=:"
 _QUOTES = ('\\"', '"', "'", "`")
 _SEPARATORS = (":=", "=>", "=", ":", "is set to ", "is now ", "is: ", "is ", "was ", "to ")
+_CJK_SEPARATORS = ":=\uff1a\uff1d是为為は는 \"'“「"
 _SCHEMES = ("bearer ", "basic ", "token ", "apikey ", "api-key ", "negotiate ", "ntlm ", "bot ", "key ")
 _HEADER_WORDS = (
     "token",
@@ -46,6 +47,24 @@ def assigned_spans(text: str, folded: str, in_command: bool = False) -> Iterator
         if end > done and (span := _value_of_name(text, folded, end, in_command)):
             done = span[1]
             yield span
+
+
+def cjk_assigned_spans(text: str) -> Iterator[Span]:
+    for name in CJK_NAMES:
+        position = 0
+        while (found := text.find(name, position)) >= 0:
+            name_end = found + len(name)
+            start = run_end(text, name_end, _CJK_SEPARATORS, 4)
+            position = run_end(text, start, _VALUE)
+            value = text[start:position].rstrip(_CLOSERS)
+            is_assigned = text[name_end:start].strip() and value and not names.is_placeholder(value)
+            if is_assigned and not names.is_code(value) and _is_cjk_secret(value[:_HEAD]):
+                yield start, start + len(value)
+
+
+def _is_cjk_secret(value: str) -> bool:
+    """A Latin word after such a name is more often a term, such as `JWT`, than the secret."""
+    return names.looks_made_up(value, 7) or (value.isdigit() and len(value) >= 6)
 
 
 def _name_ends(folded: str) -> set[int]:

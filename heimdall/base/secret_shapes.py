@@ -14,6 +14,7 @@ _URL_SAFE = ALPHANUMERIC + "_-"
 _DOTTED = _URL_SAFE + "."
 _BASE64 = ALPHANUMERIC + "+/="
 _UPPER = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+_SEPARATORS_TO_SPACES = str.maketrans(",;:.?()\"'`", " " * 10)
 _AUTHORITY = _DOTTED + "~%!$&'()*+,;=:@^#?[]{}|"
 
 # Prefixes, the characters that follow one, and how many of them at least.
@@ -41,6 +42,7 @@ def shaped_spans(text: str, folded: str) -> Iterator[Span]:
     yield from _url_passwords(text, folded)
     yield from _web_tokens(text)
     yield from _bearer_tokens(text, folded)
+    yield from _aws_secret_keys(text, folded)
     for prefixes, chars, shortest in _TOKEN_SHAPES:
         for prefix in prefixes.split():
             for start, end in _runs_after(text, prefix, chars):
@@ -87,6 +89,18 @@ def _bearer_tokens(text: str, folded: str) -> Iterator[Span]:
         token = text[start:end]
         if len(token) >= 8 and not _reads_as_words(token) and (len(token) >= 20 or not token.isalpha()):
             yield start, end
+
+
+def _aws_secret_keys(text: str, folded: str) -> Iterator[Span]:
+    """One has no prefix, but is often pasted unnamed after its key id, as in the CSV that AWS hands out."""
+    for prefix in ("AKIA", "ASIA"):
+        for id_start, id_end in _runs_after(text, prefix, _UPPER):
+            nearby = folded[id_end : id_end + 100].translate(_SEPARATORS_TO_SPACES) if id_end - id_start == 16 else ""
+            for word in nearby.split():
+                if len(word) == 40 and not word.strip(_BASE64):
+                    start = id_end + nearby.index(word)
+                    if not (key := text[start : start + 40]).islower() and not key.isupper():
+                        yield start, start + 40
 
 
 def _private_spans(folded: str) -> Iterator[Span]:
@@ -161,7 +175,11 @@ def _url_passwords(text: str, folded: str) -> Iterator[Span]:
     while (found := folded.find("://", position)) >= 0:
         start = found + 3
         position = run_end(folded, start, _AUTHORITY)
-        user, colon, password = text[start:position].rpartition("@")[0].partition(":")
+        login, _, host = text[start:position].rpartition("@")
+        if ":" in login and not _is_surely_host(host):  # The password may hold both an @ and a slash.
+            path = text[position : run_end(folded, position, _AUTHORITY + "/", 200)].partition("://")[0]
+            login += f"@{host}{path.rpartition('@')[0]}" if "@" in path else ""
+        user, colon, password = login.partition(":")
         port, query, _ = password.partition("?")
         if query and port.isdigit():  # host:8080?mail=a@b
             continue
@@ -171,6 +189,10 @@ def _url_passwords(text: str, folded: str) -> Iterator[Span]:
             yield start + len(user) + 1, start + len(user) + 1 + len(password)
         elif len(user) >= 20 and user.isalnum() and user.strip(LETTERS):  # A token in place of the user's name.
             yield start, start + len(user)
+
+
+def _is_surely_host(host: str) -> bool:
+    return "." in host or host == "localhost" or host.partition(":")[2].isdigit()
 
 
 def _is_template(password: str) -> bool:

@@ -17,6 +17,8 @@ LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 ALPHANUMERIC = LETTERS + "0123456789"
 # Every name of a secret holds one of these.
 NAME_HINTS = ("pass", "pwd", "secret", "token", "key", "credential", "auth", "cookie", "sig", "_pat", "_pw")
+# Chinese, Japanese and Korean for password, key and token.
+CJK_NAMES = ("密码", "密碼", "口令", "密钥", "密鑰", "令牌", "パスワード", "トークン", "비밀번호")
 # Every program with a secret option of its own holds one of these.
 PROGRAM_HINTS = ("curl", "mysql", "mariadb", "mongo", "sshpass", "redis-cli", "sqlcmd", "ldap", "zip ", " login ")
 _SHORTEST_TOKEN = 16
@@ -55,6 +57,10 @@ def _secret_spans(text: str) -> Iterator[Span]:
         from heimdall.base.secret_assignments import assigned_spans
 
         yield from assigned_spans(text, folded)
+    if not text.isascii() and any(name in text for name in CJK_NAMES):
+        from heimdall.base.secret_assignments import cjk_assigned_spans
+
+        yield from cjk_assigned_spans(text)
     if " -" in text and any(hint in folded for hint in PROGRAM_HINTS):
         from heimdall.base.secret_arguments import quoted_command_spans
 

@@ -98,6 +98,10 @@ def test_a_known_shape_is_masked_wherever_it_stands(token, template):
         ("https://hooks.slack.com/services/§", "T0000/B0000/" + RANDOM),
         ("run `mysql -u root -p§ app` first", "hunter"),
         ("curl -s \\\n  -u me:§ https://x.test", "hunter"),
+        ("postgres://me:§@db.local/app", "p@ss:w/rd"),
+        ("https://me:§@git.test/x.git@main", "hunter2"),
+        ("数据库密码\uff1a§。", "hunter2abc"),
+        ("パスワードは「§」です", "S3cret!x"),
         ("deploy --token § --fast", "abc123def"),
         ("a § b", "<private>x</private>"),
         ("a § b", "<PRIVATE>x\ny</Private >"),
@@ -116,6 +120,11 @@ def test_a_known_shape_is_masked_wherever_it_stands(token, template):
 )
 def test_only_the_secret_is_masked(template, secret):
     check(template, secret)
+
+
+def test_an_unnamed_aws_secret_is_known_by_the_key_id_before_it():
+    key_id = "AKIA" + "IOSFODNN7EXAMPLE"
+    assert mask_secrets(f"me,{key_id},{RANDOM[:39]}/,{COMMIT}") == f"me,{MASK},{MASK},{COMMIT}"
 
 
 @pytest.mark.parametrize(
@@ -150,6 +159,7 @@ def test_only_the_secret_is_masked(template, secret):
         "-----BEGIN PUBLIC KEY-----\nMIIBIjANBgkqhkiG9w0BAQEFAAOCAQ8A\n-----END PUBLIC KEY-----",
         "a private method, and a stray </private>",
         "mysql -u root -p app\ndocker run -p 3306:3306 mysql\nfind /var/lib/mysql -print",
+        "令牌是 JWT。密码: bcrypt。密钥为 $API_KEY",
         "\udcff naïve 日本語",
     ],
     ids=lambda text: ascii(text[:24]),
@@ -235,6 +245,7 @@ PIECES = [
     *("password", "API_KEY", "token", "key", "Authorization", "Cookie", "Bearer ", "--token", "mysql", " -p", "curl"),
     *("=", ":", ": ", " ", "\n", '"', "'", "\\", "&", "@", "://", "|", ".", "<", ">", " is ", " -u ", "é", "\udcff"),
     *("hunter2", "word", "ghp_", "sk-", RANDOM, JWT, BEGIN, END, "<private>", "</private>", MASK),
+    *("/", "密码", "是"),
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 
