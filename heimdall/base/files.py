@@ -6,6 +6,10 @@ import errno
 import os
 import stat
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 
 def read_bytes(path: str, limit: int) -> bytes:
     """A regular file's content. A FIFO or device, or more than `limit` bytes, raises OSError instead of blocking."""
@@ -36,22 +40,28 @@ def read_text_or_none(path: str, limit: int = 1 << 22) -> str | None:
         return None
 
 
-def write_atomically(path: str, content: bytes, new_mode: int = 0o600) -> None:
+def write_atomically(path: str, content: bytes | Iterable[bytes], new_mode: int = 0o600) -> None:
     """Replace the file, or the one that it links to, in one step. An existing file keeps its mode and owner."""
     target = os.path.realpath(path)
     folder, name = os.path.split(target)
     draft = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}.tmp")
-    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, new_mode)
     try:
-        with open(descriptor, "wb") as file:
-            _copy_permissions(target, descriptor)
-            file.write(content)
-            file.flush()
-            os.fsync(descriptor)
+        write_draft(draft, content, target, new_mode)
         os.replace(draft, target)
-    except BaseException:
-        os.unlink(draft)
-        raise
+    finally:
+        if os.path.lexists(draft):
+            os.unlink(draft)
+
+
+def write_draft(draft: str, content: bytes | Iterable[bytes], target: str, new_mode: int) -> None:
+    """Make a new file that is ready to be renamed to `target`: on disk, and with its mode and owner if it exists."""
+    mode = 0o600 if os.path.exists(target) else new_mode
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    with open(descriptor, "wb") as file:
+        _copy_permissions(target, descriptor)
+        file.writelines([content] if isinstance(content, bytes) else content)
+        file.flush()
+        os.fsync(descriptor)
 
 
 def _copy_permissions(source: str, descriptor: int) -> None:
@@ -60,7 +70,7 @@ def _copy_permissions(source: str, descriptor: int) -> None:
         os.fchmod(descriptor, stat.S_IMODE(info.st_mode))
         os.fchown(descriptor, info.st_uid, info.st_gid)
     except (FileNotFoundError, PermissionError):
-        pass
+        pass  # Only root may give a file away, and some mounts have no modes.
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -7,7 +7,7 @@ import os
 import stat
 
 from heimdall.base.errors import HeimdallError
-from heimdall.base.files import read_bytes
+from heimdall.base.files import read_bytes, write_draft
 from heimdall.guard.fixes import Fix
 from heimdall.guard.notes import MAX_FILE_BYTES
 
@@ -27,8 +27,10 @@ def apply(fix: Fix) -> None:
     target = os.path.realpath(fix.path)
     hidden = os.path.join(os.path.dirname(target), f".heimdall-{os.urandom(6).hex()}")
     draft, original = f"{hidden}.new", f"{hidden}.old"
+    if fix.before is not None and not os.stat(target).st_mode & stat.S_IWUSR:
+        raise HeimdallError("it is read-only")
     try:
-        _write_draft(draft, fix.after, None if fix.before is None else os.stat(target))
+        write_draft(draft, fix.after, target, 0o666)
         if fix.before is None:
             _create(draft, target)
         else:
@@ -40,22 +42,6 @@ def apply(fix: Fix) -> None:
         for leftover in (draft, original):
             if os.path.lexists(leftover):
                 os.unlink(leftover)
-
-
-def _write_draft(draft: str, content: bytes, like: os.stat_result | None) -> None:
-    if like and not like.st_mode & stat.S_IWUSR:
-        raise HeimdallError("it is read-only")
-    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if like else 0o666)
-    with open(descriptor, "wb") as file:
-        if like:
-            try:
-                os.fchmod(descriptor, stat.S_IMODE(like.st_mode))
-                os.fchown(descriptor, like.st_uid, like.st_gid)
-            except PermissionError:
-                pass  # Only root may give a file away, and some mounts have no modes.
-        file.write(content)
-        file.flush()
-        os.fsync(descriptor)
 
 
 def _create(draft: str, target: str) -> None:

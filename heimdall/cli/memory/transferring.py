@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from sqlite3 import Connection
 
 from heimdall.base import fastjson
 from heimdall.base.errors import HeimdallError, describe
+from heimdall.base.files import write_atomically
 from heimdall.base.text import plural
 from heimdall.cli import output
 from heimdall.cli.memory.call import Call, update_index
@@ -83,23 +83,14 @@ def _is_database(path: str) -> bool:
 
 
 def _write_file(path: str, lines: Iterable[str]) -> None:
-    """As private as the store, and an earlier export survives a failed one."""
+    """A new file is as private as the store, and an earlier export survives a failed one."""
+    content = (f"{line}\n".encode() for line in lines)
     try:
         if os.path.exists(path) and not os.path.isfile(path):
-            with open(path, "w", encoding="utf-8") as device:
-                device.writelines(line + "\n" for line in lines)
-            return
-        target = os.path.realpath(path)
-        descriptor, draft = tempfile.mkstemp(".tmp", ".export.", os.path.dirname(target))
-        try:
-            with open(descriptor, "w", encoding="utf-8") as file:
-                file.writelines(line + "\n" for line in lines)
-                file.flush()
-                os.fsync(descriptor)
-            os.replace(draft, target)
-        except BaseException:
-            os.unlink(draft)
-            raise
+            with open(path, "wb") as device:
+                device.writelines(content)
+        else:
+            write_atomically(path, content)
     except OSError as error:
         raise HeimdallError(f"cannot write {path}: {error.strerror}") from error
 
