@@ -77,7 +77,7 @@ def _consolidate_batch(db: Connection, kind: Kind, session_id: str, max_rows: in
         return 0
     queue += f" AND row_id IN ({id_list(within_size(queued, _BATCH_CHARS))})"
     unread = (
-        f"SELECT row_id, CAST(timestamp AS TEXT), CAST({kind.head} AS TEXT), CAST({kind.body} AS TEXT) "
+        f"SELECT row_id, CAST(timestamp AS TEXT), {kind.texts} "
         f"FROM unconsolidated CROSS JOIN {kind.table} ON {kind.key} = row_id WHERE {queue} ORDER BY row_id"
     )
     # Extraction comes before the lock is taken. Meanwhile a row may be forgotten, or read by another process.
@@ -96,7 +96,7 @@ def _extract(kind: Kind, row: _Row) -> tuple[list[Fact], list[tuple[str, str]]]:
     from heimdall.memory.extraction import extract_facts, extract_preferences
 
     # The original script stores text as it comes, secrets included.
-    head, body = (as_stored(text or "") for text in row[2:])
+    head, body = (as_stored(text) for text in row[2:])
     if kind is INTERACTION:
         return extract_facts(head) + extract_facts(body), extract_preferences(head)
     return extract_facts(head), []

@@ -17,6 +17,11 @@ class Kind(Record):
     body: str
     search_table: str
 
+    @property
+    def texts(self) -> str:
+        """SQL that selects both columns as text, whatever another program has put in them."""
+        return f"ifnull(CAST({self.head} AS TEXT), ''), ifnull(CAST({self.body} AS TEXT), '')"
+
 
 INSIGHT = Kind("insight", "insights", "insight_id", "insight_text", "category", "insight_search")
 INTERACTION = Kind("interaction", "interactions", "interaction_id", "request", "response", "interaction_search")

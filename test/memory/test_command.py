@@ -48,6 +48,37 @@ def test_a_hot_verb_is_light_and_does_what_typer_does(call):
     assert not imported_modules("heimdall-memory", *call) & (HEAVY_MODULES | {"json", "re"})
 
 
+@pytest.mark.parametrize(
+    ("words", "stored"),
+    [
+        (["--help", "2"], ("--help", 2)),
+        (["--json", "2"], ("--json", 2)),
+        (["--db"], ("--db", 1)),
+        (["--json", "text"], ("text", 1)),
+    ],
+)
+def test_a_call_that_is_whole_without_options_has_none(words, stored):
+    memory("add-insight", "s", "sre", *words)
+    assert sql("SELECT insight_text, impact_score FROM insights") == [stored]
+
+
+def test_an_option_can_be_searched_for_and_help_is_still_help():
+    memory("add-insight", "s", "sre", "Pass --json to get JSON")
+    assert "Pass --json" in memory("query", "--json").stdout
+    assert memory("query", "--help").stdout.startswith("Usage:")
+
+
+def test_rows_without_text_do_not_break_a_verb():
+    original_store()
+    sql("DROP TABLE insights")
+    columns = "insight_id INTEGER PRIMARY KEY, session_id, timestamp, category, insight_text, impact_score"
+    sql(f"CREATE TABLE insights ({columns})")
+    sql("INSERT INTO insights (insight_id, session_id) VALUES (1, 's')")
+    assert "#1" in memory("start", "s").stdout
+    memory("import", "-", stdin=memory("export").stdout)
+    assert sql("SELECT count(*) FROM insights") == [(1,)]
+
+
 def test_a_batch_answers_every_line_in_the_shape_of_one_query():
     memory("import", "-", stdin=json_lines(insight("café au lait", insight_id=7)))
     lines = memory("recall", "--batch", stdin="\ufeffcafe\r\n\n" + "x" * 30_000 + '\n"(\n').stdout.splitlines()

@@ -68,6 +68,22 @@ def test_rows_of_the_original_are_recognised_though_they_would_now_be_masked():
     assert not +merge(exported()).added
 
 
+def test_an_export_can_be_imported_whatever_other_programs_stored():
+    original_store()
+    sql("INSERT INTO insights VALUES (90, 'ghost', 'yesterday', 'x', x'626c6f62', 'high')")
+    sql("INSERT INTO interactions VALUES (90, 'old', 12345, '', 7, 'many')")
+    sql("INSERT INTO relationships VALUES (90, 1, 999, 'uses', 'old', '2025-01-01')")
+    text = exported()
+    merge(text, "copy.db")
+    assert sql("SELECT insight_text FROM insights WHERE insight_id = 90", path="copy.db") == [("blob",)]
+    assert not +merge(text, "copy.db").added and not +merge(text).added
+
+
+def test_null_is_the_default_where_a_column_cannot_be_null():
+    merge(json_lines(insight("x", session_id=None, impact_score=None)))
+    assert sql("SELECT session_id, impact_score FROM insights") == [("default_session", None)]
+
+
 def test_a_teammates_export_is_merged_with_its_links():
     fill("memory.db", "Billing API")
     fill("theirs.db", "Search API")
@@ -102,6 +118,7 @@ def test_times_are_brought_to_utc():
         (b'{"kind": "caf\xe9"}', "not UTF-8"),
         ({"kind": "thought"}, "kind 'thought'"),
         ({"name": "x"}, "`kind` is missing"),
+        ({"type": "entity", "name": " "}, "`name` is empty"),
         (insight(None), "`insight_text` is missing"),
         (insight(7), "must be text"),
         (insight("x" * 1_000_001), "limit"),
@@ -147,7 +164,7 @@ def test_a_file_as_people_save_it(encoding):
 def test_the_mcp_reference_servers_file():
     text = json_lines(
         {"type": "relation", "from": "Ada", "to": "Acme", "relationType": "works at"},
-        {"type": "entity", "name": "Ada", "entityType": "person", "observations": ["Speaks Dutch", "Likes tea"]},
+        {"type": "Entity", "name": "Ada", "entityType": "person", "observations": ["Speaks Dutch", "Likes tea"]},
     )
     assert merge(text).added == {"session": 1, "insight": 2, "entity": 2, "relationship": 1}
     assert not +merge(text).added
@@ -175,8 +192,9 @@ def test_a_folder_of_notes_is_mirrored(db, capsys):
     complete_session(db, "notes")
     os.rename("notes/a.md", "notes/b.md")
     assert sync() == ("Notes: 0 added, 0 updated, 1 unchanged, 0 retired.", first)
-    Path("notes/b.md").write_text(head + "On Fridays.\n")
-    assert sync() == ("Notes: 0 added, 1 updated, 0 unchanged, 0 retired.", ["Deploy: when\nOn Fridays."])
+    Path("notes/b.md").write_text(head + "On\rFridays.\n")
+    Path("notes/empty.md").write_text("\n")
+    assert sync() == ("Notes: 0 added, 1 updated, 0 unchanged, 0 retired.", ["Deploy: when\nOn\nFridays."])
     assert reports.counts(db).items() >= {"insights": 1, "relationships": 0}.items()
     os.remove("notes/b.md")
     assert sync() == ("Notes: 0 added, 0 updated, 0 unchanged, 1 retired.", [])

@@ -43,6 +43,8 @@ def _shortcut(arguments: list[str]) -> int | None:
     as_json = False
     rest = iter(arguments[verb_words:])
     for word in rest:
+        if word.startswith("--") and 0 < len(texts) < least:
+            return None  # It may be text.
         if word == "--json":
             as_json = True
         elif word in ("--db", *own_options) and (value := next(rest, None)) is not None:

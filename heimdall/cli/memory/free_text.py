@@ -2,18 +2,27 @@
 
 from typing import Any
 
-from typer.core import TyperCommand, TyperGroup, TyperOption
+from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
+
+_FREE_TEXT = ("TEXT", "REQUEST", "RESPONSE", "VALUE", "ENTITY")
 
 
 class FreeTextCommand(TyperCommand):
-    """Only a word that is one of the command's own options is an option. The rest goes to Typer after `--`."""
+    """Only a word that is one of the command's own options is an option. The rest goes to Typer after `--`.
+
+    The original had no options, so a call that is whole without any has none: in `query --json`, that is the text.
+    """
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         parameters = self.get_params(ctx)
+        arguments = [parameter for parameter in parameters if isinstance(parameter, TyperArgument)]
+        needed = sum(argument.required for argument in arguments)
+        is_help = len(args) == 1 and args[0] in ctx.help_option_names
+        if needed <= len(args) <= len(arguments) and all(map(_fits, arguments, args)) and not is_help:
+            return super().parse_args(ctx, ["--", *args])
         is_flag = {
             name: option.is_flag for option in parameters if isinstance(option, TyperOption) for name in option.opts
         }
-        needed = sum(parameter.required for parameter in parameters if not isinstance(parameter, TyperOption))
         options: list[str] = []
         texts: list[str] = []
         rest = iter(args)
@@ -33,6 +42,17 @@ class FreeTextCommand(TyperCommand):
             else:
                 texts.append(word)
         return super().parse_args(ctx, [*options, "--", *texts])
+
+
+def _fits(argument: TyperArgument, word: str) -> bool:
+    """Whether the word can be this argument in a call without options, where only a number may be optional."""
+    if argument.required:
+        return argument.metavar in _FREE_TEXT or not word.startswith("-")
+    try:
+        float(word)
+    except ValueError:
+        return False
+    return True
 
 
 class VerbGroup(TyperGroup):

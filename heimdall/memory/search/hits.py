@@ -30,17 +30,15 @@ def load(db: Connection, kind: Kind, row_id: int, score: float = 0.0) -> Hit:
     details: dict[str, object]
     if kind is INSIGHT:
         session_id, timestamp, text, category, impact, retired_at, superseded_by = db.execute(
-            "SELECT session_id, timestamp, CAST(insight_text AS TEXT), CAST(category AS TEXT), impact_score, "
-            "retired_at, superseded_by FROM insights LEFT JOIN retired_insights USING (insight_id) "
-            "WHERE insight_id = ?",
+            f"SELECT session_id, timestamp, {kind.texts}, impact_score, retired_at, superseded_by "
+            "FROM insights LEFT JOIN retired_insights USING (insight_id) WHERE insight_id = ?",
             (row_id,),
         ).fetchone()
         details = {"category": category, "impact_score": finite(impact)}
         details |= {"retired_at": retired_at, "superseded_by": superseded_by}
     else:
         session_id, timestamp, request, response, tokens = db.execute(
-            "SELECT session_id, timestamp, CAST(request AS TEXT), CAST(response AS TEXT), tokens_used "
-            "FROM interactions WHERE interaction_id = ?",
+            f"SELECT session_id, timestamp, {kind.texts}, tokens_used FROM interactions WHERE interaction_id = ?",
             (row_id,),
         ).fetchone()
         text = "\n".join(filter(None, (request, response)))

@@ -107,8 +107,7 @@ def within_size(sized_ids: Iterable[tuple[int, int]], max_chars: int) -> list[in
 
 def _read(db: sqlite3.Connection, kind: Kind, row_ids: list[int]) -> list[Row]:
     return db.execute(
-        f"SELECT {kind.key}, ifnull(CAST({kind.head} AS TEXT), ''), ifnull(CAST({kind.body} AS TEXT), '') "
-        f"FROM {kind.table} WHERE {kind.key} IN ({id_list(row_ids)}) ORDER BY 1"
+        f"SELECT {kind.key}, {kind.texts} FROM {kind.table} WHERE {kind.key} IN ({id_list(row_ids)}) ORDER BY 1"
     ).fetchall()
 
 

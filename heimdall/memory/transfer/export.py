@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from sqlite3 import Connection
 
+from heimdall.memory import clock
 from heimdall.memory.edges import Source
 from heimdall.memory.search.hits import finite
-from heimdall.memory.transfer.layout import COLUMNS, TABLES, Row
+from heimdall.memory.transfer.layout import COLUMNS, TABLES, TIMES, Row
 
 # What Heimdall's own tables add to a kind of line. These keys are left out where they are null.
 _EXTRAS = {
     "insight": (("retired_at", "superseded_by"), "LEFT JOIN retired_insights USING (insight_id)"),
     "preference": (("interaction_id",), "LEFT JOIN preference_origins USING (key)"),
 }
+_BOTH_ENDS_EXIST = " AND ".join(f"{end} IN (SELECT entity_id FROM entities)" for end in ("+source_id", "+target_id"))
 
 
 def row_count(db: Connection) -> int:
-    return sum(db.execute(f"SELECT count(*) FROM {table.name}").fetchone()[0] for table in TABLES.values())
+    counts = (f"SELECT count(*) FROM {table.name} {_where(kind)}" for kind, table in TABLES.items())
+    return sum(db.execute(count).fetchone()[0] for count in counts)
 
 
 def all_rows(db: Connection) -> Iterator[Row]:
@@ -30,17 +33,43 @@ def rows_of(db: Connection, kind: str, order: str = "") -> Iterator[Row]:
     table, columns = TABLES[kind], COLUMNS[kind]
     extras, join = _EXTRAS.get(kind, ((), ""))
     order = order or ", ".join(column.name for column in table.primary_key)
-    for stored in db.execute(f"SELECT {', '.join([*columns, *extras])} FROM {table.name} {join} ORDER BY {order}"):
-        values = list(map(_as_json, stored))
-        row: Row = {"kind": kind, **dict(zip(columns, values, strict=False))}
-        row |= {name: value for name, value in zip(extras, values[len(columns) :], strict=True) if value is not None}
+    readers = [_reader(column.name, column.type.python_type, bool(column.nullable)) for column in table.columns]
+    query = f"SELECT {', '.join([*columns, *extras])} FROM {table.name} {join} {_where(kind)} ORDER BY {order}"
+    for stored in db.execute(query):
+        row: Row = {"kind": kind}
+        row |= {name: read(value) for name, read, value in zip(columns, readers, stored, strict=False)}
+        row |= {name: value for name, value in zip(extras, stored[len(columns) :], strict=True) if value is not None}
         if kind == "relationship":
             cited = db.execute("SELECT kind, row_id, session_id FROM citations WHERE rel_id = ?", (row["rel_id"],))
             row["sources"] = [Source(*source)._asdict() for source in cited]
         yield row
 
 
-def _as_json(stored: object) -> object:
+def _where(kind: str) -> str:
+    """An edge whose entity another program deleted names nothing, and could not be imported."""
+    return f"WHERE {_BOTH_ENDS_EXIST}" if kind == "relationship" else ""
+
+
+def _reader(column: str, expected: type, nullable: bool) -> Callable[[object], object]:
+    """SQLite lets other programs put anything in a column. What comes out must be what an import accepts."""
+    if column in TIMES:
+        return _time
+    if expected is float:
+        return finite
+    if expected is int:
+        return lambda stored: stored if isinstance(stored, int) else None
+    return lambda stored: None if stored is None and nullable else _text(stored)
+
+
+def _text(stored: object) -> str:
     if isinstance(stored, bytes):
         return stored.decode("utf-8", "backslashreplace")
-    return finite(stored) if isinstance(stored, float) else stored
+    return "" if stored is None else str(stored)
+
+
+def _time(stored: object) -> str | None:
+    try:
+        clock.normalise(text := _text(stored))
+    except ValueError:
+        return None
+    return text

@@ -27,3 +27,4 @@ COLUMNS = {kind: [column.name for column in table.columns] for kind, table in TA
 ID_COLUMNS = {
     kind: table.autoincrement_column.name for kind, table in TABLES.items() if table.autoincrement_column is not None
 }
+TIMES = frozenset(("timestamp", "start_time", "end_time", "updated_at", "retired_at"))

@@ -26,10 +26,11 @@ class NoteText(Record):
 
 
 def note_text(path: str, name: str | None, description: str | None, note_type: str | None, body: str) -> NoteText:
-    """The name and description make the first line, which search weighs most."""
+    """The name and description make the first line, which search weighs most. An empty file has no text."""
     title = name or os.path.splitext(os.path.basename(path))[0]
     heading = f"{title}: {description}" if description else title
-    text = f"{heading}\n{body.strip()}".replace("\r\n", "\n").strip()
+    body = body.replace("\r\n", "\n").replace("\r", "\n").strip()
+    text = f"{heading}\n{body}".strip() if name or description or body else ""
     return NoteText(
         storable(path), clean_name(note_type or DEFAULT_CATEGORY, f"the type in {path}"), clean_text(text, path)
     )

@@ -17,13 +17,12 @@ from heimdall.base.text import shorten
 from heimdall.memory import clock, edges
 from heimdall.memory.intake import MAX_INTEGER, clean_text, clean_value
 from heimdall.memory.records import DEFAULT_SESSION
-from heimdall.memory.transfer.layout import FORMAT_VERSION, ID_COLUMNS, TABLES, Row
+from heimdall.memory.transfer.layout import FORMAT_VERSION, ID_COLUMNS, TABLES, TIMES, Row
 from heimdall.memory.transfer.lines import bounded_lines
 
 MAX_LINE_CHARS = 32 << 20
 MCP_SESSION = "mcp_memory"
 
-_TIMES = frozenset(("timestamp", "start_time", "end_time", "updated_at", "retired_at"))
 _REPEATED_OFTEN = frozenset(("session_id", "category", "status", "type", "predicate"))
 _DEFAULTS = {
     "session_id": DEFAULT_SESSION,
@@ -43,7 +42,7 @@ _FIELDS: dict[str, dict[str, tuple[type, bool]]] = {
     kind: {
         column.name: (
             column.type.python_type,
-            not column.nullable and column.name not in {*_TIMES, ID_COLUMNS.get(kind)},
+            not column.nullable and column.name not in {*TIMES, ID_COLUMNS.get(kind)},
         )
         for column in table.columns
     }
@@ -115,7 +114,7 @@ def _records(line: str) -> list[Row]:
     except UnicodeEncodeError:
         raise ValueError("it is not UTF-8") from None
     except ValueError as error:
-        raise ValueError(f"it is not one JSON object ({getattr(error, 'msg', error)})") from None
+        raise ValueError(f"it is not one JSON object on one line ({getattr(error, 'msg', error)})") from None
     if not isinstance(record, dict):
         raise ValueError("it is not a JSON object")
     if "kind" in record:
@@ -128,14 +127,15 @@ def _records(line: str) -> list[Row]:
 def _from_mcp_server(record: Row) -> list[Row]:
     """The MCP reference memory server's lines. Each observation becomes an insight."""
     common = {"session_id": MCP_SESSION}
-    if record.get("type") == "relation":
-        source, predicate, target = (_value(key, record.get(key), str, True) for key in ("from", "relationType", "to"))
+    line_type = str(record.get("type")).strip().lower()
+    if line_type == "relation":
+        source, predicate, target = (_name(record, key) for key in ("from", "relationType", "to"))
         edge: Row = {"kind": "relationship", "source_id": Name(source), "target_id": Name(target), **common}
         by_hand = [{"kind": edges.MANUAL, "id": 0, **common}]
         return [edge | {"predicate": edges.predicate_name(predicate), "sources": by_hand}]
-    if record.get("type") != "entity":
-        raise ValueError(f"`kind` is missing; it is one of {', '.join(TABLES)}")
-    name = _value("name", record.get("name"), str, True)
+    if line_type != "entity":
+        raise ValueError(f"`kind` is missing ({', '.join(TABLES)}), and so is an MCP `type` of entity or relation")
+    name = _name(record, "name")
     observations = [
         _value("observations", text, str, True)
         for text in _value("observations", record.get("observations"), list) or ()
@@ -149,16 +149,23 @@ def _from_mcp_server(record: Row) -> list[Row]:
     ]
 
 
+def _name(record: Row, key: str) -> str:
+    name: str = _value(key, record.get(key), str, True)
+    if not name.strip():
+        raise ValueError(f"`{key}` is empty")
+    return name
+
+
 def _checked(record: Row) -> tuple[str, Row]:
     if record.get("format", FORMAT_VERSION) != FORMAT_VERSION:
         raise ValueError(f"its format is not {FORMAT_VERSION}, the one that this Heimdall reads")
     kind = str(record.get("kind")).strip().lower()
     if kind not in TABLES:
         raise ValueError(f"the kind {shorten(repr(record.get('kind')), 40)} is not one of {', '.join(TABLES)}")
-    row = {
-        key: _value(key, record.get(key, _DEFAULTS.get(key)), expected, required)
-        for key, (expected, required) in _FIELDS[kind].items()
-    }
+    row: Row = {}
+    for key, (expected, required) in _FIELDS[kind].items():
+        is_left_out = key not in record or (required and record[key] is None)
+        row[key] = _value(key, _DEFAULTS.get(key) if is_left_out else record[key], expected, required)
     if "value" in row:
         row["value"] = clean_value(row.get("key") or row.get("name", ""), row["value"])
     if row.get("sources"):
@@ -177,7 +184,7 @@ def _source(source: object) -> tuple[str, int, str]:
 
 
 def _value(key: str, value: object, expected: type, required: bool = False) -> Any:
-    if value is None or (key in _TIMES and value == ""):
+    if value is None or (key in TIMES and value == ""):
         if required:
             raise ValueError(f"`{key}` is missing")
         return None
@@ -189,7 +196,7 @@ def _value(key: str, value: object, expected: type, required: bool = False) -> A
         raise ValueError(f"`{key}` must be {'text' if expected is str else 'a list'}")
     if not isinstance(value, str):
         return value
-    if key in _TIMES:
+    if key in TIMES:
         try:
             return clock.normalise(value)
         except ValueError:

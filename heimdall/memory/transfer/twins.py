@@ -56,8 +56,7 @@ class Twins:
     def _list_rows(self, kind: Kind, session_id: str) -> bool:
         """Rows of the original script are compared as they would be stored now. Ids are negated to claim the lowest."""
         rows = self._db.execute(
-            f"SELECT {kind.key}, timestamp, CAST({kind.head} AS TEXT), CAST({kind.body} AS TEXT) "
-            f"FROM {kind.table} WHERE session_id = ?",
+            f"SELECT {kind.key}, timestamp, {kind.texts} FROM {kind.table} WHERE session_id = ?",
             (session_id,),
         )
         listed = (
