@@ -1,4 +1,4 @@
-"""The pools that a new process takes its memory from: the machine's, and that of the cgroup whose limit binds."""
+"""The pools that a new process takes its memory from: the machine's, and that of each cgroup that limits it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 from heimdall import settings
 from heimdall.base.record import Record
 from heimdall.base.units import GIB, MIB
-from heimdall.system.cgroups import tightest_limit
+from heimdall.system.cgroups import group_limits
 from heimdall.system.memory import read_linux_memory, read_memory
 from heimdall.system.mounts import mounts
 from heimdall.system.process import IS_MACOS
@@ -25,20 +25,22 @@ class Pool(Record):
     cgroups: tuple[int, ...] = ()
 
     def feeds(self, cgroups: tuple[int, ...]) -> bool:
-        """Whether a process whose own tightest pool has these `cgroups` may draw on this one."""
-        return not self.cgroups or self.cgroups[0] in cgroups or (bool(cgroups) and cgroups[0] in self.cgroups)
+        """Whether a process whose innermost pool has these `cgroups` draws on this one."""
+        return not self.cgroups or self.cgroups[0] in cgroups
 
 
 def read_pools() -> list[Pool]:
-    """The machine's first. Empty when memory cannot be read."""
+    """From the machine's inwards. Empty when memory cannot be read."""
     # Without a mount table no cgroup is found, which leaves the machine's own figures.
     machine = read_memory() if IS_MACOS else read_linux_memory([])
     if not machine.total_bytes or machine.available_bytes is None:
         return []
     pools = [Pool(machine.total_bytes, machine.available_bytes, margin_bytes(machine.total_bytes, MACHINE_MARGIN_PCT))]
-    if not IS_MACOS and (limit := tightest_limit(mounts(), machine.total_bytes)):
-        margin = margin_bytes(limit.limit_bytes, CGROUP_MARGIN_PCT)
-        pools.append(Pool(limit.limit_bytes, limit.available_bytes, margin, _ancestry(limit.folder)))
+    for limit in () if IS_MACOS else group_limits(mounts(), machine.total_bytes):
+        # A group that allows as much as the one around it never binds, and its callers queue with that one's.
+        if limit.limit_bytes < pools[-1].total_bytes:
+            margin = margin_bytes(limit.limit_bytes, CGROUP_MARGIN_PCT)
+            pools.append(Pool(limit.limit_bytes, limit.available_bytes, margin, _ancestry(limit.folder)))
     return pools
 
 

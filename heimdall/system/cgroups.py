@@ -17,10 +17,17 @@ class Limit(Record):
 
 
 def tightest_limit(table: list[Mount], machine_bytes: int, root: str = "") -> Limit | None:
-    """The group with the least headroom among ours and its ancestors. A limit above the machine's RAM is none."""
+    """The group with the least headroom."""
+    return min(
+        reversed(group_limits(table, machine_bytes, root)), key=lambda limit: limit.available_bytes, default=None
+    )
+
+
+def group_limits(table: list[Mount], machine_bytes: int, root: str = "") -> list[Limit]:
+    """Those on our group and its ancestors, outermost first. A limit above the machine's RAM is none."""
     located = _locate(read_text_or_none(f"{root}/proc/self/cgroup") or "", table)
     if located is None:
-        return None
+        return []
     mount, folder = located
     read = _read_v2 if mount.kind == "cgroup2" else _read_v1
     limits = []
@@ -32,7 +39,7 @@ def tightest_limit(table: list[Mount], machine_bytes: int, root: str = "") -> Li
             break  # Its hierarchical limit speaks for every ancestor.
         if folder == (folder := os.path.dirname(folder)):
             break
-    return min(limits, key=lambda limit: limit.available_bytes, default=None)
+    return limits[::-1]
 
 
 def _locate(membership: str, table: list[Mount]) -> tuple[Mount, str] | None:

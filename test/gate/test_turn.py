@@ -51,7 +51,7 @@ def test_turns(caller, others, room, may_start):
     [
         ((3, 2, 1), 100, 90),
         ((4, 3, 2, 1), 100, 90),
-        ((2, 1), 100, 90),
+        ((2, 1), 100, 190),
         ((5, 2, 1), 100, 190),
         ((), 100, 190),
         ((), 800, 50),
@@ -60,6 +60,12 @@ def test_turns(caller, others, room, may_start):
 def test_a_job_elsewhere_counts_against_the_machine_alone(cgroups, need, room):
     pools = [MACHINE, Pool(200, 200, 10, (3, 2, 1))]
     assert assess(waiter(9, 1, cgroups=(3, 2, 1)), [job(1, need, cgroups=cgroups)], pools).room.size_bytes == room
+
+
+def test_siblings_share_their_parents_pool():
+    pools = [MACHINE, Pool(300, 300, 10, (2, 1)), Pool(200, 200, 10, (3, 2, 1))]
+    turn = assess(waiter(9, 150, cgroups=(3, 2, 1)), [job(1, 150, cgroups=(5, 2, 1))], pools)
+    assert (turn.room.size_bytes, turn.may_start) == (140, False)
 
 
 def test_with_no_reading_jobs_run_one_at_a_time():

@@ -50,6 +50,6 @@ def room_text(room: Room | None) -> str:
     if room is None:
         return "room is unknown, as RAM use could not be read"
     costs = [f"{format_size(room.margin_bytes)} margin"] if room.margin_bytes else []
-    costs += [f"{format_size(room.promised_bytes)} reserved"] if room.promised_bytes else []
+    costs += [f"{format_size(room.promised_bytes)} promised to jobs"] if room.promised_bytes else []
     sum_text = f" ({format_size(room.available_bytes)} available, less {' and '.join(costs)})" if costs else ""
     return f"room for {format_size(room.size_bytes)}{sum_text}"

@@ -32,7 +32,7 @@ def run(command: list[str], need: str | None, timeout: str | None, most: str | N
     path = find_program(command[0])
     if max_bytes and not pid_space():
         raise UsageError("--max cannot be enforced, as /proc does not show this pid namespace; mount it, or drop --max")
-    pool = min(read_pools(), key=lambda pool: pool.total_bytes, default=None)
+    pool = min(read_pools(), key=lambda pool: pool.total_bytes - pool.margin_bytes, default=None)
     origin = ""
     if need_bytes is None:
         need_bytes, origin = _estimate(command, pool, max_bytes)
@@ -118,7 +118,8 @@ def _explain_timeout(timed_out: TimedOut, need_text: str) -> None:
     from heimdall.gate.hogs import largest_processes
     from heimdall.system.processes import scan_processes
 
-    waited = format_duration(timed_out.waited_seconds)
+    seconds = timed_out.waited_seconds
+    waited = f"{seconds:.1f} s" if seconds < 10 else format_duration(seconds)
     output.warn(f"timed out after {waited} waiting for {need_text}: {_situation(timed_out.turn)}")
     output.warn("the command was not started; free some memory, lower --need or raise --timeout")
     for line in render.hog_lines(largest_processes(scan_processes())):

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import time
 
-from heimdall.base.text import printable, shorten
+from heimdall.base.text import shorten
 from heimdall.base.units import format_duration, format_size
 from heimdall.cli import output
 from heimdall.cli.gate import render
+from heimdall.cli.tables import show_table
 from heimdall.gate.admission import room_now
 from heimdall.gate.ledger import Ledger
 from heimdall.gate.tickets import Ticket
 from heimdall.gate.turn import in_turn, reserved_bytes, unused_bytes
 
-_ROW = "{:<9}  {:>7}  {:>8}  {:>8}  {:>7}  {}"
+_HEADERS = ("STATE", "PID", "NEED", "USED", "FOR", "COMMAND")
 
 
 def status(as_json: bool) -> int:
@@ -35,9 +36,11 @@ def status(as_json: bool) -> int:
             }
         )
         return 0
-    rows = [_row(*entry) for entry in holders + waiters]
-    heading = _ROW.format("STATE", "PID", "NEED", "USED", "FOR", "COMMAND") if rows else "No gated jobs."
-    output.say(heading, *rows, f"For a new job: {render.room_text(room)}.")
+    if rows := [_row(*entry) for entry in holders + waiters]:
+        show_table(_HEADERS, rows)
+    else:
+        output.say("No gated jobs.")
+    output.say(f"For a new job: {render.room_text(room)}.")
     return 0
 
 
@@ -45,11 +48,15 @@ def _seconds(ticket: Ticket) -> int:
     return max(int(time.time()) - ticket.since, 0)
 
 
-def _document(state: str, ticket: Ticket) -> dict[str, object]:
+def _pid(ticket: Ticket) -> int | None:
     """A pid from another namespace would name the wrong process here."""
+    return (ticket.job_pid or ticket.wrapper_pid) if ticket.is_local else None
+
+
+def _document(state: str, ticket: Ticket) -> dict[str, object]:
     return {
         "state": state,
-        "pid": (ticket.job_pid or ticket.wrapper_pid) if ticket.is_local else None,
+        "pid": _pid(ticket),
         "wrapper_pid": ticket.wrapper_pid if ticket.is_local else None,
         "need_bytes": ticket.need_bytes,
         "used_bytes": ticket.used_bytes,
@@ -60,12 +67,12 @@ def _document(state: str, ticket: Ticket) -> dict[str, object]:
     }
 
 
-def _row(state: str, ticket: Ticket) -> str:
-    return _ROW.format(
+def _row(state: str, ticket: Ticket) -> tuple[str, ...]:
+    return (
         state,
-        (ticket.job_pid or ticket.wrapper_pid) if ticket.is_local else "-",
+        str(_pid(ticket) or "-"),
         format_size(ticket.need_bytes),
         format_size(ticket.used_bytes) if ticket.is_running else "-",
         format_duration(_seconds(ticket)),
-        shorten(printable(ticket.command), render.COMMAND_WIDTH),
+        shorten(ticket.command, render.COMMAND_WIDTH),
     )
