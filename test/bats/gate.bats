@@ -4,7 +4,8 @@ load common
 
 setup() {
     scratch_setup
-    export HMD_GATE_YELLOW_PCT=101 HMD_GATE_RED_PCT=101
+    # Green, and room for a job, however full the machine is.
+    export HMD_GATE_YELLOW_PCT=101 HMD_GATE_RED_PCT=101 HMD_GATE_DEFAULT_NEED=1M HMD_GATE_MARGIN=0
 }
 
 @test "the zone and figures come first, then the cap" {

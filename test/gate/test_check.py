@@ -13,21 +13,9 @@ from hypothesis import strategies as st
 from heimdall.base.errors import UsageError
 from heimdall.base.units import GIB, MIB
 from heimdall.cli.gate import values
-from support import isolation
 from support.cgroup import memory_cgroup
 from support.commands import HEAVY_MODULES, imported_modules, run, run_argv, run_through_typer, script
-from support.gate import eventually, gate_json, holding, is_alive, start, ticket_of
-
-
-def cover(path, text):
-    """Put a recorded file over one of the kernel's, in this test's own mounts."""
-    Path(Path(path).name).write_text(text)
-    isolation.mount(Path(path).name, path, flags=isolation.MS_BIND)
-
-
-def machine_of_8000_mb(used_pct):
-    cover("/proc/meminfo", f"MemTotal: {8000 << 10} kB\nMemAvailable: {80 * (100 - used_pct) << 10} kB\n")
-    isolation.mount("tmpfs", "/sys/fs/cgroup", "tmpfs")
+from support.gate import cover, eventually, gate_json, holding, is_alive, machine_of_8000_mb, start, ticket_of
 
 
 def test_a_green_verdict_imports_little():

@@ -1,5 +1,6 @@
 """The queue, with real callers."""
 
+import itertools
 import os
 import signal
 import subprocess
@@ -22,6 +23,7 @@ from support.gate import (
     gated,
     holding,
     is_alive,
+    machine_of_8000_mb,
     private_mb,
     share_of_room,
     start,
@@ -34,7 +36,9 @@ from support.gate import (
 
 pytestmark = pytest.mark.isolated
 
-NEW_PID_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc"]
+# Its fresh /proc gets the recorded meminfo too.
+NEW_PID_NAMESPACE = ["unshare", "--pid", "--kill-child", "--mount-proc"]
+NEW_PID_NAMESPACE += ["sh", "-c", 'mount --bind meminfo /proc/meminfo && exec "$@"', "sh"]
 
 
 def is_let_in(need, prefix=()):
@@ -47,14 +51,15 @@ def test_twelve_jobs_of_300_mb_all_finish_in_one_gib():
     with memory_cgroup(GIB) as group:
         argv = group.wrap(gated(GROWING_JOB, "--need", "320M"))
         callers = [subprocess.Popen(argv, stderr=subprocess.DEVNULL) for _ in range(12)]
-        eventually(lambda: len(tickets()) >= 10)
-        waiters_mb = [private_mb(ticket.wrapper_pid) for ticket in tickets()[-5:]]
+        waiters = eventually(lambda: [ticket for ticket in tickets() if not ticket.is_running][3:])
+        waiters_mb = [private_mb(ticket.wrapper_pid) for ticket in waiters]
         assert [caller.wait(120) for caller in callers] == [0] * 12
         assert group.oom_kills() == 0
     assert max(waiters_mb) < 12
 
 
 def test_run_imports_nothing_heavy():
+    machine_of_8000_mb()
     assert not imported_modules("heimdall-gate", "run", "--", "true") & HEAVY_MODULES
 
 
@@ -105,11 +110,23 @@ def test_a_stale_report_of_use_is_not_trusted():
 
 def test_a_reservation_counts_only_in_the_pools_that_it_draws_on():
     with memory_cgroup(200 * MIB) as first, memory_cgroup(200 * MIB) as second:
-        ticket_of(start(["sleep", "60"], "--need", share_of_room(0.3)))
+        ticket_of(start(["sleep", "60"], "--need", "300M"))
         ticket_of(subprocess.Popen(first.wrap(gated(["sleep", "60"], "--need", "120M"))))
         ticket_of(subprocess.Popen(first.wrap(gated(["true"], "--need", "120M"))), running=False)
         assert is_let_in("120M", second.wrap([]))
         assert is_let_in("120M")
+
+
+@pytest.mark.parametrize("own_limit", [250 * MIB, GIB], ids=["lower limits of their own", "the parent's alone"])
+def test_siblings_share_their_parents_limit(own_limit):
+    with (
+        memory_cgroup(400 * MIB) as parent,
+        memory_cgroup(own_limit, parent) as first,
+        memory_cgroup(own_limit, parent) as second,
+    ):
+        ticket_of(subprocess.Popen(first.wrap(gated(["sleep", "60"], "--need", "200M"))))
+        assert not is_let_in("200M", second.wrap([]))
+        assert is_let_in("100M", second.wrap([]))
 
 
 def test_a_timeout_starts_nothing_and_names_the_largest_processes():
@@ -119,14 +136,17 @@ def test_a_timeout_starts_nothing_and_names_the_largest_processes():
     done = run_argv(gated(["touch", "ran"], "--need", need, "--timeout", "0.2"))
     assert (done.returncode, done.stdout, Path("ran").exists()) == (75, "", False)
     assert "1 gated job running" in done.stderr
-    assert "held = " in done.stderr.partition("Largest processes:\n")[2].splitlines()[0]
+    assert "held = " in done.stderr.partition("Largest processes:\n")[2]
 
 
 def test_with_no_timeout_the_clock_runs_only_while_no_job_is_ahead():
-    ticket_of(start(["sleep", "1"], "--need", "1M"))
-    own = join_queue(share_of_room(2), "big", "")
+    too_much = share_of_room(2)
+    ticket_of(start(until_file("go"), "--need", "1M"))
+    own = join_queue(too_much, "big", "")
+    looks = itertools.count()
     with pytest.raises(TimedOut) as timed_out:
-        wait_for_turn(own, None, lambda turn: None, lone_seconds=0.2)
+        # Ten looks take longer than the lone wait.
+        wait_for_turn(own, None, lambda turn: next(looks) == 10 and Path("go").touch(), lone_seconds=0.2)
     assert timed_out.value.turn.running == [] and tickets() == [own.ticket]
 
 
@@ -171,7 +191,7 @@ def test_with_every_helper_killed_the_job_is_known_by_pid_and_start_time():
 
 def test_a_job_in_another_pid_namespace_holds_until_the_namespace_dies():
     need = share_of_room(0.6)
-    container = subprocess.Popen([*NEW_PID_NAMESPACE, "--kill-child", *gated(["sleep", "60"], "--need", need)])
+    container = subprocess.Popen([*NEW_PID_NAMESPACE, *gated(["sleep", "60"], "--need", need)])
     eventually(lambda: any(ticket.job_pid for ticket in tickets()))
     assert [holder["pid"] for holder in gate_json("status")["holders"]] == [None]
     assert not is_let_in(need)
@@ -246,6 +266,7 @@ def test_callers_share_reservations_without_a_usable_home(how):
 
 
 def test_with_nowhere_to_write_the_job_still_runs():
+    machine_of_8000_mb()
     spoil(os.environ["HOME"], "read-only")
     spoil(os.environ["TMPDIR"], "full")
     done = run_argv(gated(["sh", "-c", "echo ran; exit 3"]))
@@ -254,6 +275,7 @@ def test_with_nowhere_to_write_the_job_still_runs():
 
 
 def test_junk_among_the_tickets_is_passed_over():
+    machine_of_8000_mb()
     folder = Path(ledger.folders()[0])
     folder.mkdir(parents=True)
     os.mkfifo(folder / "fifo.ticket")

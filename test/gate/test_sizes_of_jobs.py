@@ -13,7 +13,18 @@ from heimdall.logs.audit import read_entries
 from heimdall.system.mounts import mount_of, parse_mountinfo
 from support.cgroup import memory_cgroup
 from support.commands import run_argv
-from support.gate import eventually, gated, holding, is_alive, python, start, started, ticket_of, until_file
+from support.gate import (
+    eventually,
+    gated,
+    holding,
+    is_alive,
+    machine_of_8000_mb,
+    python,
+    start,
+    started,
+    ticket_of,
+    until_file,
+)
 
 SLEEPER = "sleep 60 >/dev/null 2>&1"
 
@@ -65,14 +76,16 @@ def test_a_key_names_the_command_and_the_project(monkeypatch, tmp_path):
 
 @pytest.mark.isolated
 def test_the_next_run_reserves_the_peak_of_the_whole_tree():
-    child = shlex.join(holding(60, seconds=0.8))
-    job = ["sh", "-c", f"{child} & {child}; wait"]
-    needs = []
-    for _ in range(2):
-        wrapper = start(job)
-        needs.append(ticket_of(wrapper).need_bytes)
-        assert wrapper.wait(20) == 0
-    assert 120 * MIB < needs[1] < 160 * MIB < needs[0]
+    machine_of_8000_mb()
+    child = shlex.join(holding(60))
+    job = ["sh", "-c", f"{child} & one=$!; {child} & {until_file('go')[2]}; kill $one $!"]
+    first = start(job)
+    assert ticket_of(first).need_bytes == GIB
+    eventually(lambda: ticket_of(first).used_bytes > 120 * MIB)
+    Path("go").touch()
+    assert first.wait(20) == 0
+    Path("go").unlink()
+    assert 120 * MIB < ticket_of(start(job)).need_bytes < 160 * MIB
 
 
 @pytest.mark.isolated
@@ -85,6 +98,7 @@ def test_the_default_need_fits_a_small_machine_and_a_larger_one_is_refused():
 
 @pytest.mark.isolated
 def test_max_ends_the_whole_tree_and_nothing_else():
+    machine_of_8000_mb()
     bystander = subprocess.Popen(holding(100))
     neighbour = started(start(["sleep", "60"], "--need", "1M"))
     hog = shlex.join([*holding(40), "--password=hunter2hunter2"])
@@ -108,6 +122,7 @@ def test_max_ends_the_whole_tree_and_nothing_else():
 
 @pytest.mark.isolated
 def test_max_spares_children_that_the_wrapper_had_before_the_job():
+    machine_of_8000_mb()
     job = ["sh", "-c", f"touch go; (setsid {SLEEPER} & echo $! >daemon); {shlex.join(holding(60))}"]
     elder = f"({until_file('go')[2]}; {SLEEPER} & echo $! >elder) >/dev/null 2>&1 &"
     done = run_argv(["sh", "-c", f'{elder} exec "$@"', "sh", *gated(job, "--max", "40M")])
@@ -117,6 +132,7 @@ def test_max_spares_children_that_the_wrapper_had_before_the_job():
 
 @pytest.mark.isolated
 def test_max_holds_after_the_wrapper_is_killed():
+    machine_of_8000_mb()
     job = f"(setsid {SLEEPER} & echo $! >daemon); {until_file('go')[2]}; {shlex.join(holding(60))}"
     wrapper = start(["sh", "-c", job], "--max", "40M")
     root, daemon = started(wrapper), pid_in("daemon")
@@ -127,6 +143,7 @@ def test_max_holds_after_the_wrapper_is_killed():
 
 @pytest.mark.isolated
 def test_max_counts_neither_shared_pages_twice_nor_mapped_files():
+    machine_of_8000_mb()
     # Older kernels do not tell mapped files apart, and a file in a tmpfs really is memory.
     is_on_disk = mount_of(os.getcwd(), parse_mountinfo(Path("/proc/self/mountinfo").read_text())).kind != "tmpfs"
     with open("large", "wb") as file:
@@ -148,6 +165,7 @@ time.sleep(0.4)
 
 @pytest.mark.isolated
 def test_max_is_refused_where_the_job_cannot_be_seen():
+    machine_of_8000_mb()
     blind = ["unshare", "--pid", "--fork"]
     assert run_argv([*blind, *gated(["sh", "-c", "exit 4"])]).returncode == 4
     done = run_argv([*blind, *gated(["touch", "ran"], "--max", "1G")])

@@ -29,6 +29,12 @@ print(f"count={len(os.read(reader, 99))}", flush=True)
 """
 
 
+@pytest.fixture(autouse=True)
+def room_on_any_machine(scratch, monkeypatch):
+    monkeypatch.setenv("HMD_GATE_DEFAULT_NEED", "1M")
+    monkeypatch.setenv("HMD_GATE_MARGIN", "0")
+
+
 class Terminal:
     """An interactive bash on a terminal of its own."""
 
@@ -72,7 +78,8 @@ def test_the_job_inherits_what_it_would_have():
         os.umask(0o27)
 
     extra = os.open("/dev/null", os.O_RDONLY)
-    bare = {"HOME": os.environ["HOME"], "PATH": os.environ["PATH"], "odd.name": "\udcff"}
+    kept = ("HOME", "PATH", "HMD_GATE_DEFAULT_NEED", "HMD_GATE_MARGIN")
+    bare = {name: os.environ[name] for name in kept} | {"odd.name": "\udcff"}
     probes = (["grep", "-E", "^(Sig(Blk|Ign)|Umask)", "/proc/self/status"], ["ls", "/proc/self/fd"], ["env"])
     for probe in (*probes, ["cat", "/proc/self/limits"]):
         for options in ({"preexec_fn": prepare, "pass_fds": [extra]}, {}):

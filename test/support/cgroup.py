@@ -29,10 +29,10 @@ class MemoryCgroup:
 
 
 @contextlib.contextmanager
-def memory_cgroup(limit_bytes):
+def memory_cgroup(limit_bytes, parent=None):
     """The limit covers swap too. Whatever still runs in the group at the end is killed."""
     try:
-        own, is_v2 = _own_group()
+        own, is_v2 = (parent.folder, parent.is_v2) if parent else _own_group()
         group = MemoryCgroup(own / f"heimdall-test-{os.urandom(4).hex()}", is_v2)
         if is_v2 and "memory" not in (own / "cgroup.subtree_control").read_text().split():
             (own / "cgroup.subtree_control").write_text("+memory")

@@ -6,9 +6,10 @@ import sys
 import time
 from pathlib import Path
 
+from heimdall.base.units import MIB
 from heimdall.gate.ledger import Ledger
-from heimdall.gate.pools import read_pools
 from heimdall.system.procfs import Procfs
+from support import isolation
 from support.commands import run, script
 
 # Grows to 300 MB in half a second and holds that for one.
@@ -40,9 +41,22 @@ def until_file(name):
     return ["sh", "-c", f"until [ -e {name} ]; do sleep 0.02; done"]
 
 
+def cover(path, text):
+    """Put a recorded file over one of the kernel's, in an isolated test's own mounts."""
+    Path(Path(path).name).write_text(text)
+    isolation.mount(Path(path).name, path, flags=isolation.MS_BIND)
+
+
+def machine_of_8000_mb(used_pct=0):
+    """From here on the gate sees this machine and no cgroup, however full the real one is."""
+    cover("/proc/meminfo", f"MemTotal: {8000 << 10} kB\nMemAvailable: {80 * (100 - used_pct) << 10} kB\n")
+    isolation.mount("tmpfs", "/sys/fs/cgroup", "tmpfs")
+
+
 def share_of_room(fraction):
-    """A need for jobs that never touch it, so that they compete on a machine of any size."""
-    return int(min(pool.available_bytes - pool.margin_bytes for pool in read_pools()) * fraction)
+    """A need on an idle `machine_of_8000_mb`, which this sets up, for jobs that never touch it."""
+    machine_of_8000_mb()
+    return int(7600 * MIB * fraction)
 
 
 def eventually(question, seconds=20):
