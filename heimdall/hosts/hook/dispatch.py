@@ -9,8 +9,8 @@ from heimdall.hosts.hook.parts import Denial, Parts
 from heimdall.hosts.profiles import HOSTS
 
 DEADLINE_SECONDS = 4.0
-# Hosts wait for this event for as little as a second.
-SESSION_END_SECONDS = 0.8
+# With the timeouts that setup installs, hosts wait for this event for as little as two seconds.
+SESSION_END_SECONDS = 1.7
 MAX_CONTEXT_CHARS = 3999
 
 _SHELL_TOOLS = {host.shell_tool for host in HOSTS.values()}

@@ -7,7 +7,7 @@ import os
 from heimdall.base.secrets import mask_secrets
 from heimdall.hosts.hook.events import Event
 from heimdall.hosts.hook.markup import without_added_context
-from heimdall.hosts.hook.prompts import typed_prompt
+from heimdall.hosts.hook.prompts import is_notification, typed_prompt
 from heimdall.hosts.hook.state import SessionState
 from heimdall.hosts.profiles import QWEN
 
@@ -24,10 +24,12 @@ def remember_prompt(event: Event, store: str | None, prompt: str) -> None:
     with state:
         continues_a_turn = event.turn and event.turn == state.prompt.get("turn")
         if not prompt:
+            state.notified |= is_notification(event)
             if not continues_a_turn:
                 _close(state, event.turn)
         elif not (continues_a_turn and event.host is QWEN and not event.text("submitted_prompt")):
             state.prompt = {"text": text, "turn": event.turn, "store": store} if store else {}
+            state.latest, state.notified = {"store": store}, False
             if store:
                 state.shown.setdefault(store, [])
 
@@ -48,14 +50,28 @@ def queue_exchange(event: Event, store: str | None) -> str | None:
     with state:
         waiting = state.prompt or ({"text": repeated, "store": store} if repeated and store else {})
         is_late = turn in state.closed_turns and (not state.prompt or event.turn != waiting.get("turn"))
-        if not waiting or is_late:
+        if waiting and not is_late:
+            exchange = outbox.Exchange(waiting["store"], event.session, waiting["text"], reply, tokens)
+            state.prompt = {}
+        elif _is_sequel(state, reply):
+            # The transcript's count runs from the user's prompt, so it includes what is logged already.
+            further = tokens and max(tokens - (state.latest.get("tokens") or 0), 0)
+            exchange = outbox.Exchange(state.latest["store"], event.session, "", reply, further)
+        else:
             return None
-        if waiting["store"] != store and not os.path.isdir(os.path.dirname(waiting["store"])):
+        if exchange.store != store and not os.path.isdir(os.path.dirname(exchange.store)):
             return None  # The turn deleted its project, and a new store would bring the folder back.
-        outbox.put(outbox.Exchange(waiting["store"], event.session, waiting["text"], reply, tokens))
-        state.prompt = {}
+        outbox.put(exchange)
+        state.latest = {"store": exchange.store, "fingerprint": _fingerprint(reply), "tokens": tokens}
+        state.notified = False
         _close(state, turn)
-    return waiting["store"]
+    return exchange.store
+
+
+def _is_sequel(state: SessionState, reply: str) -> bool:
+    """With background work, the real answer to a prompt often comes after a notification, which is not logged."""
+    is_new = reply and _fingerprint(reply) != state.latest.get("fingerprint")
+    return bool(state.notified and state.latest.get("store") and is_new)
 
 
 def _close(state: SessionState, turn: str) -> None:

@@ -41,10 +41,12 @@ def _is_heavy(words: list[str], inputs: list[str], depth: int) -> bool:
         return any(heavy_commands(script, depth + 1) for script in scripts)
     if (inner := _inner_command(program, arguments)) is not None:
         return _is_heavy(inner, inputs, depth + 1)
-    if not workloads.INFORMATIVE.isdisjoint(arguments):
+    if workloads.INFORMATIVE.intersection(arguments) - ({"-V"} if program in workloads.VERBOSE_BY_V else set()):
         return False
     if program in workloads.PACKAGE_MANAGERS:
         return _is_heavy_package_command(program, arguments, depth)
+    if program in workloads.SCRIPT_RUNNERS or (program == "node" and arguments[:1] == ["--run"]):
+        return any(map(_is_heavy_script, _operands(program, arguments)))
     command = parse_command((program, *arguments))
     if agent_name(command) or program in workloads.AGENT_PACKAGES:
         first = command.arguments[0] if command.arguments else ""
@@ -70,6 +72,10 @@ def _scripts(program: str, arguments: list[str], inputs: list[str]) -> list[str]
     """The shell text that this command runs, if that is what it does."""
     if program == "eval":
         return [" ".join(arguments)]
+    if program == "npx" and arguments[:1] in (["-c"], ["--call"]):
+        return arguments[1:2]
+    if program == "concurrently":
+        return ["npm run " + word[4:] if word.startswith("npm:") else word for word in arguments]
     if program == "tmux" and not workloads.TMUX_LAUNCHES.isdisjoint(arguments):
         return arguments[-1:] if arguments[-2:-1] not in (["-s"], ["-n"], ["-t"], ["-c"]) else []
     if program not in SHELLS:
@@ -86,6 +92,8 @@ def _inner_command(program: str, arguments: list[str]) -> list[str] | None:
     if program in workloads.WRAPPERS:
         only_looks_up = program == "command" and arguments[:1] in (["-v"], ["-V"])
         return [] if only_looks_up else _after_options(program, arguments)[workloads.WRAPPERS[program] :]
+    if program == "find":
+        return next((arguments[at + 1 :] for at, word in enumerate(arguments) if word in ("-exec", "-execdir")), [])
     if program in workloads.WRAPPER_VERBS:
         rest = _after_options(program, arguments)
         if rest[:1] == [workloads.WRAPPER_VERBS[program]]:
@@ -121,8 +129,13 @@ def _is_heavy_package_command(program: str, arguments: list[str], depth: int) ->
     elif program == "npm" or verb == "t":
         return verb in ("test", "t", "tst", "rebuild")
     # pnpm, yarn and bun take a script, or failing that a local program, in place of a verb.
-    parts = rest[0].replace("-", ":").replace("_", ":").split(":") if rest else ()
-    return not workloads.HEAVY_SCRIPT_PARTS.isdisjoint(parts) or _is_heavy(rest, [], depth + 1)
+    return any(map(_is_heavy_script, rest[:1])) or _is_heavy(rest, [], depth + 1)
+
+
+def _is_heavy_script(name: str) -> bool:
+    parts = name.replace("-", ":").replace("_", ":").split(":")
+    is_chore = parts[0] in workloads.LIGHT_SCRIPT_STARTS and name.startswith(f"{parts[0]}:")
+    return not is_chore and not workloads.HEAVY_SCRIPT_PARTS.isdisjoint(parts)
 
 
 def _is_heavy_tool(program: str, arguments: list[str]) -> bool:
@@ -130,7 +143,8 @@ def _is_heavy_tool(program: str, arguments: list[str]) -> bool:
         return False
     if program in workloads.MAKERS:
         targets = [word for word in _operands(program, arguments) if "=" not in word and not word.isdigit()]
-        return "-n" not in arguments and not (targets and workloads.LIGHT_TARGETS.issuperset(targets))
+        is_chore = targets and workloads.LIGHT_TARGETS.issuperset(targets)
+        return not is_chore and workloads.MAKE_DRY_RUNS.isdisjoint(arguments)
     if program in workloads.TASK_RUNNERS:
         tasks = (part for word in _operands(program, arguments) for part in word.split(":"))
         return any(task.startswith(workloads.HEAVY_TASKS) for task in tasks)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 
 from heimdall import settings
-from heimdall.hosts.hook import outbox
 from heimdall.hosts.hook.events import Event
 from heimdall.hosts.hook.markup import wrap_status
+from heimdall.hosts.hook.outbox import outbox_folder
 from heimdall.hosts.hook.parts import Parts
-from heimdall.hosts.hook.state import SessionState, forget_old_sessions
+from heimdall.hosts.hook.state import SessionState, remove_expired, sessions_folder
 from heimdall.memory.location import project_store
 from heimdall.system.detach import detach
 
@@ -40,8 +40,9 @@ def _reset(event: Event, ended: bool) -> None:
         if event.text("source") != "compact":
             state.prompt, state.launching, state.running, state.notice = {}, {}, {}, ""
     if not ended:
-        forget_old_sessions()
-        outbox.drop_undeliverable()
+        # A state outlives its session's end, because the session may be resumed.
+        remove_expired(sessions_folder())
+        remove_expired(outbox_folder())
 
 
 def _record_owner(event: Event) -> None:

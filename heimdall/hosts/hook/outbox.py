@@ -8,14 +8,16 @@ import time
 
 from heimdall import settings
 from heimdall.base import fastjson
+from heimdall.base.files import read_bytes
 from heimdall.base.record import Record
-from heimdall.hosts.hook.state import KEPT_SECONDS, make_private_folder
+from heimdall.hosts.hook.state import make_private_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
 FORMAT_VERSION = 1
+_MAX_BYTES = 8 << 20
 
 
 class Exchange(Record):
@@ -27,11 +29,16 @@ class Exchange(Record):
 
 
 def put(exchange: Exchange) -> None:
-    make_private_folder(_folder())
-    path = os.path.join(_folder(), f"{time.time_ns():020}-{os.getpid()}.json")
+    make_private_folder(outbox_folder())
+    path = os.path.join(outbox_folder(), f"{time.time_ns():020}-{os.getpid()}.json")
     # Half a file does not parse, so it is passed over until it is whole.
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(fastjson.dumps({"version": FORMAT_VERSION, **exchange._asdict()}).encode())
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(fastjson.dumps({"version": FORMAT_VERSION, **exchange._asdict()}).encode())
+    except OSError:
+        os.unlink(path)
+        raise
 
 
 def deliver(db: Connection, store: str) -> None:
@@ -41,13 +48,13 @@ def deliver(db: Connection, store: str) -> None:
 
     for path in waiting():
         try:
-            file = open(path, "rb")  # noqa: SIM115
-        except FileNotFoundError:
-            continue
-        with file:
-            exchange = _parse(file.read())
+            exchange = _parse(read_bytes(path, _MAX_BYTES))
             if exchange is None or exchange.store != store:
                 continue
+            file = open(path, "rb")  # noqa: SIM115
+        except OSError:
+            continue  # Delivered meanwhile, or junk, which must not hold up those behind it.
+        with file:
             with transaction(db):
                 # Taken after the store's own lock, so that no one waits here for a writer that waits for the store.
                 fcntl.flock(file, fcntl.LOCK_EX)
@@ -59,27 +66,23 @@ def deliver(db: Connection, store: str) -> None:
 
 def waiting() -> list[str]:
     try:
-        return [os.path.join(_folder(), name) for name in sorted(os.listdir(_folder())) if name.endswith(".json")]
+        return [
+            os.path.join(outbox_folder(), name)
+            for name in sorted(os.listdir(outbox_folder()))
+            if name.endswith(".json")
+        ]
     except (FileNotFoundError, NotADirectoryError):
         return []
 
 
-def drop_undeliverable() -> None:
-    for path in waiting():
-        try:
-            if time.time() - os.lstat(path).st_mtime > KEPT_SECONDS:
-                os.unlink(path)
-        except FileNotFoundError:
-            continue
-
-
-def _folder() -> str:
+def outbox_folder() -> str:
     return settings.home_path("hook", "outbox")
 
 
 def _parse(content: bytes) -> Exchange | None:
     try:
         stored = fastjson.loads(content)
-        return Exchange._make(stored[field] for field in Exchange._fields)
+        exchange = Exchange._make(stored[field] for field in Exchange._fields)
     except (ValueError, LookupError, TypeError):
         return None
+    return exchange if all(map(isinstance, exchange, (str, str, str, str, int | None))) else None

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 _STACK_BYTES = 2 << 20
 # A part has this share of the time to itself before the next one starts beside it.
 _HEAD_START = 1 / 8
+# A part that may fail is not worth waiting for past this share of the time.
+_OPTIONAL_SHARE = 0.45
 
 
 class Denial(str):
@@ -48,7 +50,7 @@ class _Part:
 class Parts:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
-        self._deadline = time.monotonic() + seconds
+        self._began = time.monotonic()
         self._parts: list[_Part] = []
 
     def start(self, name: str, work: Callable[[], str | None], may_fail: bool = False) -> None:
@@ -59,16 +61,19 @@ class Parts:
             _thread.start_new_thread(part.run, ())
         except RuntimeError:  # No room for a thread. The host's own timeout still holds.
             part.run()
-        part.wait(min(self._seconds * _HEAD_START, self._deadline - time.monotonic()))
+        part.wait(min(self._seconds * _HEAD_START, self._seconds_left(part)))
 
     def finish(self) -> list[str]:
         """What the parts have to say by the deadline, in the order in which they were started."""
         for part in self._parts:
-            part.wait(self._deadline - time.monotonic())
+            part.wait(self._seconds_left(part))
         return [part.text for part in self._parts if part.text]
 
     def failures(self) -> list[tuple[str, str]]:
         return [(part.name, part.failure) for part in self._parts if part.failure and not part.may_fail]
+
+    def _seconds_left(self, part: _Part) -> float:
+        return self._began + self._seconds * (_OPTIONAL_SHARE if part.may_fail else 1) - time.monotonic()
 
 
 def explain(error: BaseException) -> str:

@@ -5,12 +5,11 @@ from __future__ import annotations
 from heimdall.hosts.hook.events import Event
 from heimdall.hosts.hook.markup import without_added_context
 
+_NOTIFICATIONS = ("<task-notification", "<subagent_notification", "<teammate-message")
 _HOST_MADE = (
-    "<task-notification",
+    *_NOTIFICATIONS,
     "<system-reminder",
     "<session_context",
-    "<subagent_notification",
-    "<teammate-message",
     "<local-command-",
     "<command-name",
     "<command-message",
@@ -33,6 +32,11 @@ def typed_prompt(event: Event) -> str:
 
 def is_host_made(text: str) -> bool:
     return not text or text.isspace() or text[:200].lstrip().startswith(_HOST_MADE)
+
+
+def is_notification(event: Event) -> bool:
+    """Whether background work is reporting back to the main agent."""
+    return not event.text("agent_id") and event.text("prompt")[:200].lstrip().startswith(_NOTIFICATIONS)
 
 
 def asks_about_ram(prompt: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+import stat
 import time
 
 from heimdall import settings
@@ -28,6 +29,10 @@ class SessionState:
         self.ended = False
         # The prompt that awaits its reply: its `text`, `turn` and `store`.
         self.prompt: dict[str, str] = {}
+        # The latest prompt's `store`; once it is answered, its last reply's `fingerprint` and the `tokens` logged.
+        self.latest: dict[str, Any] = {}
+        # Whether background work has reported back since the last reply.
+        self.notified = False
         # Recent turns that have nothing left to log.
         self.closed_turns: list[str] = []
         # For each store that the session used, the insights that prompts have brought up.
@@ -91,16 +96,24 @@ def make_private_folder(path: str) -> None:
     os.makedirs(path, mode=0o700, exist_ok=True)
 
 
-def forget_old_sessions() -> None:
-    """A state outlives its session's end, because the session may be resumed."""
+def remove_expired(folder: str) -> None:
+    """Delete the user's own old records in one of the hook's folders, and nothing that a link leads to."""
     oldest = time.time() - KEPT_SECONDS
     try:
-        with os.scandir(sessions_folder()) as entries:
-            for entry in entries:
-                if entry.name.endswith(".json") and entry.stat(follow_symlinks=False).st_mtime < oldest:
-                    os.unlink(entry.path)
-    except FileNotFoundError:
-        pass  # There is none yet, or another hook is doing the same.
+        handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    except OSError:
+        return
+    try:
+        for name in os.listdir(handle):
+            try:
+                info = os.lstat(name, dir_fd=handle)
+                is_record = name.endswith(".json") and stat.S_ISREG(info.st_mode) and info.st_uid == os.geteuid()
+                if is_record and info.st_mtime < oldest:
+                    os.unlink(name, dir_fd=handle)
+            except FileNotFoundError:
+                continue  # Another hook is doing the same.
+    finally:
+        os.close(handle)
 
 
 def _file_name(session: str) -> str:

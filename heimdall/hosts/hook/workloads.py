@@ -10,9 +10,12 @@ ALWAYS_HEAVY = frozenset((
 # Heavy unless every target is one of LIGHT_TARGETS.
 MAKERS = frozenset(("make", "gmake", "ninja"))
 LIGHT_TARGETS = frozenset(("clean", "distclean", "help", "fmt", "format"))
+MAKE_DRY_RUNS = frozenset(("-n", "--just-print", "--recon"))
 HEAVY_PYTHON_MODULES = frozenset(("build", "unittest"))
 # The options with which a heavy program only prints something.
 INFORMATIVE = frozenset(("-h", "--help", "-V", "--version", "-version", "--dry-run", "--init", "--showConfig"))
+# To these, -V means "say more" and the work goes ahead.
+VERBOSE_BY_V = frozenset(("ctest", "mvn", "mvnw"))
 VERSION_BY_V = frozenset(("tsc", "make", "gmake", "jest", "vitest", "webpack", "rollup"))
 
 # Heavy with one of these as the first argument.
@@ -25,7 +28,9 @@ HEAVY_VERBS = {
     **dict.fromkeys(("docker", "podman", "docker-compose", "nerdctl"), "build bake"),
     **dict.fromkeys(("mix", "meson", "deno"), "compile test"),
     **dict.fromkeys(("playwright", "rails", "manage.py"), "test"),
-    "cargo": "build b test t check c clippy bench install nextest doc",
+    **dict.fromkeys(("uv", "poetry", "pdm"), "build"),
+    "setup.py": "build build_ext bdist_wheel test",
+    "cargo": "build b run r test t check c clippy bench install nextest doc",
     "cypress": "run",
     "dotnet": "build test publish",
     "nix": "build",
@@ -39,6 +44,10 @@ HEAVY_TASKS = ("build", "test", "e2e", "compile", "assemble", "package", "verify
 PACKAGE_MANAGERS = frozenset(("npm", "pnpm", "yarn", "bun"))
 # A package script is heavy when a part of its name is one of these: `build`, `test:unit`, `ci-build`.
 HEAVY_SCRIPT_PARTS = frozenset(("build", "rebuild", "test", "tests", "e2e", "compile", "typecheck", "coverage"))
+# Unless it begins with one of these: `clean:build`.
+LIGHT_SCRIPT_STARTS = LIGHT_TARGETS | {"lint"}
+# Their arguments are package scripts.
+SCRIPT_RUNNERS = frozenset(("npm-run-all", "run-s", "run-p"))
 
 AGENT_PACKAGES = frozenset(("claude-code", "qwen-code", "gemini-cli", "opencode-ai"))
 AGENT_HOUSEKEEPING = frozenset((
@@ -64,6 +73,7 @@ VALUED_OPTIONS = {
     "ninja": "-C -f",
     "npm": "--prefix -C -w --workspace --loglevel --registry -p --package",
     "npx": "-p --package -w --workspace --prefix",
+    "parallel": "-j --jobs -P -n -N -I",
     "pnpm": "-C --dir --filter -F --package --reporter",
     "poetry": "-C --directory -P --project",
     "stdbuf": "-i -o -e",
@@ -81,6 +91,7 @@ VALUED_OPTIONS = {
 WRAPPERS = {
     **dict.fromkeys(("!", "{", "if", "then", "elif", "else", "while", "until", "do", "time", "exec", "command"), 0),
     **dict.fromkeys(("env", "sudo", "doas", "nice", "ionice", "nohup", "setsid", "stdbuf", "xargs", "watch"), 0),
+    "parallel": 0,
     **dict.fromkeys(("npx", "pnpx", "bunx", "uvx", "corepack", "cross-env", "dotenv", "caffeinate", "xvfb-run"), 0),
     **dict.fromkeys(("timeout", "gtimeout", "taskset", "flock"), 1),
 }

@@ -90,6 +90,18 @@ echo heimdall-gate run -- x; make
 echo $((1 << 2)); make
 echo $'it\'s'; make
 echo a#b; make
+ctest -V
+mvn -V package
+node --run build
+npm run clean-build
+run-s lint build
+npx -c "next build"
+npx concurrently -k "npm run lint" npm:test
+find . -name Makefile -execdir make \;
+parallel -j 4 make -C ::: a b
+python setup.py build
+uv build
+cargo run
 """.strip().splitlines()
 HEAVY += [
     "npm run \\\n  build",
@@ -147,6 +159,14 @@ case $x in make) echo hi;; esac
 bash -c 'echo make'
 bash script.sh make
 ssh host make
+pytest -V
+make --just-print
+npm run clean:build
+node --run lint
+run-p lint format
+concurrently -n build,test "npm run dev" "npm run lint"
+find . -name make -exec ls {} +
+uv sync
 heimdall-gate run -- npm run build
 heimdall-gate run --need 2G -- bash -c 'cd x && npm run build'
 cd x && CI=1 /opt/bin/heimdall-gate run -- make | tail

@@ -80,6 +80,29 @@ def test_prompts_that_a_host_made_are_not_logged_and_do_not_displace_the_users(s
     assert [request for request, _ in agent.exchanges()] == ["typed in claude", "typed in codex", "typed in qwen"]
 
 
+@pytest.mark.parametrize("turn", ["1", "2"], ids=["the prompt's turn", "a turn of its own"])
+def test_the_reply_to_a_notification_is_logged_once_without_it(turn, scratch):
+    agent = Agent("claude", scratch)
+    transcript = scratch / "transcript.jsonl"
+
+    def stop(reply, turn):
+        with transcript.open("a") as rows:
+            print(json.dumps({"type": "assistant", "message": {"id": reply, "usage": {"input_tokens": 7}}}), file=rows)
+        agent.stop(prompt_id=turn, last_assistant_message=reply, transcript_path=str(transcript))
+
+    agent.prompt("find the leak", prompt_id="1")
+    stop("A helper is looking.", "1")
+    agent.send("UserPromptSubmit-task-notification", prompt_id=turn)
+    stop("A helper is looking.", "1")
+    for _ in range(2):
+        stop("It is in the pool.", turn)
+    await_detached()
+    assert agent.rows("SELECT request, response, tokens_used FROM interactions") == [
+        ("find the leak", "A helper is looking.", 7),
+        ("", "It is in the pool.", 7),
+    ]
+
+
 def test_a_late_stop_does_not_answer_the_next_prompt(scratch):
     agent = Agent("claude", scratch)
     agent.prompt("continue", prompt_id="1")

@@ -121,12 +121,12 @@ def test_a_hung_part_does_not_stop_the_others(scratch):
 
 
 def test_parts_answer_in_order_around_a_bug_and_a_hang():
-    parts = Parts(1.0)
-    parts.start("slow", lambda: time.sleep(0.2) or "first")
+    parts, last_has_run = Parts(2.0), threading.Event()
+    parts.start("slow", lambda: last_has_run.wait() and "first")
     parts.start("bug", lambda: str(1 // 0))
     parts.start("hung", threading.Event().wait)
     parts.start("covered elsewhere", lambda: str(1 // 0), may_fail=True)
-    parts.start("quick", lambda: "second")
+    parts.start("quick", lambda: last_has_run.set() or "second")
     assert parts.finish() == ["first", "second"]
     assert [name for name, _ in parts.failures()] == ["bug", "hung"]
 
@@ -184,6 +184,37 @@ def test_old_state_is_forgotten(scratch):
         os.utime(path, (0, time.time() - KEPT_SECONDS - 1))
     agent.send("SessionStart", session_id="new")
     assert [path.name for path in agent.home.rglob("*.json")] == ["claude-new.json"]
+
+
+def test_expiry_takes_only_the_hooks_own_records(scratch):
+    agent = Agent("claude", scratch)
+    folder, elsewhere = agent.home / ".heimdall" / "hook", scratch / "documents"
+    (folder / "sessions" / "folder.json").mkdir(parents=True)
+    elsewhere.mkdir()
+    (folder / "outbox").symlink_to(elsewhere)
+    kept = [elsewhere / "thesis.json", folder / "sessions" / "notes.txt", folder / "sessions" / "folder.json"]
+    for path in kept:
+        path.touch()
+        os.utime(path, (0, 0))
+    agent.send("SessionStart")
+    assert all(path.exists() for path in kept)
+
+
+def test_junk_in_the_outbox_holds_no_exchange_up(scratch):
+    agent = Agent("claude", scratch)
+    outbox.put(outbox.Exchange(str(agent.store), "s", None, ["b"], "many"))
+    os.mkfifo(os.path.join(outbox.outbox_folder(), "0-fifo.json"))
+    os.mkdir(os.path.join(outbox.outbox_folder(), "0-folder.json"))
+    agent.prompt("hello")
+    agent.stop()
+    assert agent.exchanges() == [("hello", "All done.")]
+
+
+def test_a_full_disk_leaves_no_half_exchange(home):
+    mount("tmpfs", str(home), "tmpfs", options="size=4k")
+    with pytest.raises(OSError, match="No space"):
+        outbox.put(outbox.Exchange("/memory.db", "s", "a" * 10_000, "b", None))
+    assert outbox.waiting() == []
 
 
 def test_files_of_the_first_format_still_open(scratch):
