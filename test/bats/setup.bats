@@ -97,3 +97,29 @@ setup() {
     HEIMDALL_HOME=relative run -2 --separate-stderr heimdall-setup install --yes
     [[ -z $output && $stderr == *HEIMDALL_HOME* ]]
 }
+
+@test "the diff says where a linked file leads" {
+    mv "$settings" "$HOME/dotfile.json"
+    ln -s "$HOME/dotfile.json" "$settings"
+    run -0 heimdall-setup install --host claude --dry-run
+    [[ $output == *"+++ $settings -> "*/dotfile.json* ]]
+}
+
+@test "skills in a folder that two hosts share stay until the last of them goes" {
+    mkdir -p "$HOME/.agents/skills"
+    ln -s "$HOME/.agents/skills" "$HOME/.claude/skills"
+    heimdall-setup install --host claude --host codex --yes
+    heimdall-setup uninstall --host codex --yes
+    [ -e "$HOME/.claude/skills/system-health/SKILL.md" ]
+    heimdall-setup uninstall --host claude --yes
+    [ -z "$(ls "$HOME/.agents/skills")" ]
+}
+
+@test "doctor names a host with no hook, and a project that turns hooks off" {
+    heimdall-setup install --host claude --yes
+    mkdir "$HOME/.qwen" .claude
+    echo '{"disableAllHooks": true}' >.claude/settings.local.json
+    run -1 heimdall-setup doctor
+    [[ $output == *"no hook runs in this project while "*settings.local.json* ]]
+    [[ $output == *"Qwen Code has no Heimdall hook"* ]]
+}

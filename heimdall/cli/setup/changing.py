@@ -73,8 +73,10 @@ def uninstall(request: Request) -> int:
     project = _project(request)
     everything = not request.hosts and not request.shells
     plan = Plan()
-    for name in HOSTS if everything else request.hosts:
-        planners.plan_host_removal(plan, Layout(HOSTS[name], project))
+    leaving = [Layout(HOSTS[name], project) for name in (HOSTS if everything else request.hosts)]
+    staying = {Layout(host, scope) for host in HOSTS.values() for scope in (None, project)} - set(leaving)
+    for layout in leaving:
+        planners.plan_host_removal(plan, layout, staying)
     for shell in shells.SHELLS if everything and not project else request.shells:
         shells.plan_shell_removal(plan, shell)
     show_plan(plan)

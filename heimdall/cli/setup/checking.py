@@ -10,7 +10,15 @@ from heimdall.base.units import format_duration
 from heimdall.cli import output
 from heimdall.hosts.hook.failures import Failure, failures_path
 from heimdall.hosts.profiles import HOSTS
-from heimdall.hosts.setup.doctor import Checkup, check_host, general_notes, general_problems, recent_failures
+from heimdall.hosts.setup.doctor import (
+    Checkup,
+    check_host,
+    general_notes,
+    general_problems,
+    recent_failures,
+    switched_off_in_project,
+    unwired_hosts,
+)
 from heimdall.hosts.setup.layout import Layout, current_project
 
 _SHOWN_FAILURES = 10
@@ -22,12 +30,15 @@ def doctor(hosts: list[str], only_project: bool, as_json: bool) -> int:
     layouts = [Layout(HOSTS[name], scope) for name in dict.fromkeys(hosts or HOSTS) for scope in scopes]
     checkups = []
     for checkup in filter(None, map(check_host, layouts)):
+        checkup.problems += switched_off_in_project(checkup.layout, project) if project else []
         checkups.append(checkup)
         if not as_json:
             _show_checkup(checkup)
     problems, notes, failures = general_problems(), general_notes(), recent_failures()
     if not checkups:
         problems.append("no hook is installed; run `heimdall-setup install`")
+    elif not only_project:
+        notes += unwired_hosts(layouts, project)
     works = not problems and all(checkup.works for checkup in checkups)
     if as_json:
         document = {"ok": works, "hosts": list(map(_as_json, checkups)), "problems": problems, "notes": notes}

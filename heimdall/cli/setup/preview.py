@@ -21,7 +21,7 @@ def show_plan(plan: Plan) -> None:
         if not draft.is_ours:
             _show_diff(["", *_diff(draft)])
     if own := [draft for draft in plan.changes() if draft.is_ours]:
-        output.say("", *(f"{_action(draft)} {draft.path}" for draft in own))
+        output.say("", *(f"{_action(draft)} {_name(draft)}" for draft in own))
     output.say(*(f"Note: {note}." for note in dict.fromkeys(plan.notes)))
 
 
@@ -34,6 +34,12 @@ def show_refusal(refusal: Refusal) -> None:
         output.say(f"Fix {refusal.path} and run again, or edit it by hand.")
 
 
+def _name(draft: Draft) -> str:
+    """The user must see where a link leads before agreeing to write there."""
+    target = os.path.realpath(draft.path)
+    return draft.path if target == draft.path else f"{draft.path} -> {target}"
+
+
 def _action(draft: Draft) -> str:
     return "create" if draft.before is None else "remove" if draft.text is None else "update"
 
@@ -44,7 +50,7 @@ def _diff(draft: Draft) -> list[str]:
     head = max(_shared_lines(old, new) - _CONTEXT_LINES, 0)
     tail = max(_shared_lines(old[head:][::-1], new[head:][::-1]) - 2 * _CONTEXT_LINES, 0)
     matcher = difflib.SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
-    names = [os.devnull if text is None else draft.path for text in (draft.before, draft.text)]
+    names = [os.devnull if text is None else _name(draft) for text in (draft.before, draft.text)]
     lines = [f"--- {names[0]}", f"+++ {names[1]}"]
     for hunk in matcher.get_grouped_opcodes(_CONTEXT_LINES):
         (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]

@@ -133,7 +133,7 @@ def _tidy(draft: Draft, receipt: Receipt) -> None:
     receipt.memos[path] = {name: text for name, text in draft.memos.items() if name != _WRITTEN}
     if draft.text is not None:
         for name in list(_backup_names(draft.path)):
-            if _holds(name, draft.text):
+            if _holds(name, draft.text) and not os.path.samefile(name, path):
                 os.unlink(name)
         return
     while (path := os.path.dirname(path)) in receipt.created:

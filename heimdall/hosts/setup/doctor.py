@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from heimdall import settings
@@ -13,14 +14,14 @@ from heimdall.base.text import plural
 from heimdall.hosts.hook import outbox
 from heimdall.hosts.hook.failures import Failure, read_failures
 from heimdall.hosts.installation import command_path
-from heimdall.hosts.profiles import CODEX
+from heimdall.hosts.profiles import CLAUDE, CODEX
 from heimdall.hosts.setup.errors import CannotEdit
 from heimdall.hosts.setup.hook_entries import Entry, find_entries, hook_command
 from heimdall.hosts.setup.json_text import JsonText
-from heimdall.hosts.setup.layout import Layout
+from heimdall.hosts.setup.layout import Layout, installed_hosts
 from heimdall.hosts.setup.mcp_entries import SERVER, registered_program
 from heimdall.hosts.setup.plan import read_text
-from heimdall.hosts.setup.planners import hooks_switched_off, missing_sdk_step, trust_step
+from heimdall.hosts.setup.planners import hooks_switched_off, is_wired, missing_sdk_step, trust_step
 from heimdall.hosts.setup.rehearsal import Trial, rehearse
 from heimdall.hosts.setup.skills import skill_files
 
@@ -71,6 +72,29 @@ def check_host(layout: Layout) -> Checkup | None:
     checkup.notes += [f"{path} is missing" for path in skill_files(layout, "") if not os.path.exists(path)]
     checkup.notes += filter(None, [trust_step(layout)])
     return checkup
+
+
+def unwired_hosts(layouts: list[Layout], project: str | None) -> list[str]:
+    """A note for each host that is on this machine and has a hook in none of these places."""
+    unwired = {layout.host for layout in layouts} - {layout.host for layout in filter(is_wired, layouts)}
+    return [
+        f"{host.title} has no Heimdall hook; `heimdall-setup install --host {host.name}` adds them."
+        for host in installed_hosts(project)
+        if host in unwired
+    ]
+
+
+def switched_off_in_project(layout: Layout, project: str) -> list[str]:
+    """A project's own settings can turn off hooks that were installed elsewhere."""
+    here = Layout(layout.host, project)
+    paths = [here.hooks_file] if here != layout else []
+    paths += [os.path.join(here.folder, "settings.local.json")] if layout.host is CLAUDE else []
+    problems = []
+    for path in paths:
+        with suppress(CannotEdit):
+            if switch := hooks_switched_off(JsonText(read_text(path) or "{}", layout.reads_comments)):
+                problems.append(f"no hook runs in this project while {path} has {switch}")
+    return problems
 
 
 def general_problems() -> list[str]:

@@ -6,14 +6,15 @@ import importlib.util
 import os
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
+from heimdall.base.files import read_text_or_none
 from heimdall.hosts.profiles import CLAUDE, CODEX, GEMINI, HOSTS
 from heimdall.hosts.setup import hook_entries, mcp_entries, stamps
 from heimdall.hosts.setup.json_text import JsonText
 from heimdall.hosts.setup.layout import Layout
-from heimdall.hosts.setup.plan import Draft, Plan
+from heimdall.hosts.setup.plan import MAX_FILE_BYTES, Draft, Plan
 from heimdall.hosts.setup.settings_file import SettingsFile
 from heimdall.hosts.setup.skills import skill_files
 
@@ -49,7 +50,9 @@ def plan_mcp(plan: Plan, layout: Layout, commands_folder: str) -> None:
         plan.steps_left.append(step)
 
 
-def plan_host_removal(plan: Plan, layout: Layout) -> None:
+def plan_host_removal(plan: Plan, layout: Layout, staying: Iterable[Layout] = ()) -> None:
+    """Skills that one of the `staying` installs reads too, through a linked folder, are kept."""
+
     def remove_hooks(file: SettingsFile) -> str | None:
         hook_entries.remove_hooks(file, layout.host)
         return _remark_on_own_hooks(file)
@@ -59,8 +62,14 @@ def plan_host_removal(plan: Plan, layout: Layout) -> None:
     )
     plan.edit(layout.hooks_file, _if_it_names("heimdall-hook", _in_settings(layout, remove_hooks)))
     plan.edit(layout.mcp_file, _if_it_names(mcp_entries.SERVER, remove_server))
-    for path in skill_files(layout, commands_folder=""):
-        plan.edit(path, stamps.remove_file)
+    shared = {os.path.realpath(path) for other in filter(is_wired, staying) for path in skill_files(other, "")}
+    for path in skill_files(layout, ""):
+        if os.path.realpath(path) not in shared:
+            plan.edit(path, stamps.remove_file)
+
+
+def is_wired(layout: Layout) -> bool:
+    return "heimdall-hook" in (read_text_or_none(layout.hooks_file, MAX_FILE_BYTES) or "")
 
 
 def missing_sdk_step() -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import re
 
 from heimdall.hosts.setup.json_text import BOM
@@ -24,7 +25,9 @@ def is_untouched(text: str) -> bool:
 
 
 def write_file(draft: Draft, text: str) -> str | None:
-    if draft.text is not None and not is_untouched(draft.text):
+    # A link to nowhere may have come with a clone, and name any file.
+    is_free = draft.text is None and not os.path.islink(draft.path)
+    if not is_free and not is_untouched(draft.text or ""):
         return "is yours, or you changed it; it was left as it is"
     if draft.text is None or _digest(draft.text) != _digest(text):
         draft.text, draft.is_ours = text, True
@@ -36,6 +39,8 @@ def remove_file(draft: Draft) -> str | None:
         return None
     if not is_untouched(draft.text):
         return "was changed after it was installed; it was kept"
+    if os.path.islink(draft.path):
+        return "is now a link of yours; it and its target were kept"
     draft.text, draft.is_ours = None, True
     return None
 

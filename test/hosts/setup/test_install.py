@@ -148,6 +148,25 @@ def test_a_linked_file_stays_linked_with_its_mode_and_a_private_backup(scratch, 
     assert "--host gemini" in real.read_text() and "--host qwen" not in real.read_text()
 
 
+def test_a_skill_is_neither_made_nor_removed_through_a_link_to_the_file(scratch, home):
+    planted = home / ".claude/skills/system-health/SKILL.md"
+    planted.parent.mkdir(parents=True)
+    planted.symlink_to(home / ".bash_profile")
+    install(CLAUDE)
+    skill = home / ".claude/skills/memory-notes/SKILL.md"
+    skill.symlink_to(skill.rename(scratch / "adopted.md"))
+    uninstall()
+    assert not (home / ".bash_profile").exists() and skill.exists()
+
+
+def test_a_backup_that_became_the_settings_file_is_kept(home):
+    settings = put(home / ".claude/settings.json", '{"a": 1}')
+    install(CLAUDE)
+    settings.symlink_to(settings.rename(f"{settings}.heimdall.bak"))
+    uninstall()
+    assert settings.read_text() == '{"a": 1}'
+
+
 def test_an_earlier_backup_is_never_overwritten(home):
     for text in ('{"a": 1}', '{"a": 2}'):
         put(home / ".claude/settings.json", text)
