@@ -32,14 +32,8 @@ def count_bare_pythons(table: ProcessTable, orphans: list[Process]) -> int:
 
 
 def count_interpreters(table: ProcessTable) -> dict[str, int]:
-    kinds: dict[tuple[str, int | None], str | None] = {}
     counts: dict[str, int] = {}
     for process in table:
-        if process.is_zombie:
-            continue
-        key = (process.name, process.code_bytes)
-        if key not in kinds or process.code_bytes is None:
-            kinds[key] = table.interpreter(process)
-        if kind := kinds[key]:
+        if not process.is_zombie and (kind := table.interpreter(process)):
             counts[kind] = counts.get(kind, 0) + 1
     return counts

@@ -67,9 +67,9 @@ class StrayRules:
         suspected = [
             process
             for process in table
-            if (table.interpreter(process) or "mcp" in process.name)
-            and process.pid not in settled
+            if process.pid not in settled
             and process.ppid not in callers
+            and (table.interpreter(process) or "mcp" in process.name)
             and self._role(process) in roles.HELPERS
             and table.source.environment(process.pid, PID_KEYS)
             and table.source.environment(process.ppid, ALLOWED_KEYS) == {}

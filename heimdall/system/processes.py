@@ -21,6 +21,8 @@ class ProcessTable:
         self.caller = caller
         self._children: dict[int, list[Process]] | None = None
         self._commands: dict[int, Command] = {}
+        self._parsed: dict[tuple[str, ...], Command] = {}  # A leak is many copies of one command.
+        self._interpreters: dict[tuple[str, int], str | None] = {}
         self._binaries: dict[tuple[str, int], str] = {}
 
     def __iter__(self) -> Iterator[Process]:
@@ -60,7 +62,8 @@ class ProcessTable:
 
     def command(self, process: Process) -> Command:
         if process.pid not in self._commands:
-            self._commands[process.pid] = parse_command(self.source.argv(process.pid) or ())
+            argv = self.source.argv(process.pid) or ()
+            self._commands[process.pid] = self._parsed.get(argv) or self._parsed.setdefault(argv, parse_command(argv))
         return self._commands[process.pid]
 
     def binary(self, process: Process) -> str:
@@ -74,7 +77,11 @@ class ProcessTable:
 
     def interpreter(self, process: Process) -> str | None:
         """`python3`, `node` and so on, whatever the process has renamed itself to."""
-        return interpreter_of(process.name) or interpreter_of(self.binary(process).rpartition("/")[2])
+        key = (process.name, process.code_bytes or -process.pid)
+        if key not in self._interpreters:
+            name = process.name
+            self._interpreters[key] = interpreter_of(name) or interpreter_of(self.binary(process).rpartition("/")[2])
+        return self._interpreters[key]
 
     def agent(self, process: Process) -> str | None:
         """`claude`, `qwen`, `gemini`, `codex` or `opencode`."""

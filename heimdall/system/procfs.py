@@ -122,8 +122,9 @@ class Procfs:
         if b"=" not in raw:
             return None  # Retitling erases it, so empty is unknown.
         raw = b"\0" + raw
-        found = {key: raw.partition(b"\0%b=" % key.encode()) for key in keys}
-        return {key: os.fsdecode(rest.partition(b"\0")[0]) for key, (_, present, rest) in found.items() if present}
+        starts = {key: raw.find(b"\0%b=" % key.encode()) for key in keys}
+        values = {key: raw[start + len(key) + 2 :].partition(b"\0")[0] for key, start in starts.items() if start >= 0}
+        return {key: os.fsdecode(value) for key, value in values.items()}
 
     def footprint_bytes(self, pid: int) -> int | None:
         """RAM and swap, with each shared page divided among its users."""
