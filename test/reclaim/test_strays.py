@@ -9,7 +9,7 @@ import pytest
 from heimdall.logs.audit import read_entries
 from heimdall.system.ports import psutil_ports
 from support import real_processes as real
-from support.commands import run, run_argv
+from support.commands import require, run, run_argv
 from support.garbage import write
 from support.leaks import under_subreaper
 from support.real_processes import SLEEPER, STUBBORN, is_alive, orphan, python, wait_until, write_script
@@ -41,6 +41,7 @@ def confidences(listing):
 
 
 def test_real_leaks_are_found_and_ended_and_wanted_processes_spared(tmp_path, home):
+    require("node", "tmux")
     script = write_script(tmp_path / "node_modules/.bin/playwright-mcp")
     wrapper_line = f"{shlex.join(python(script))}; :"
     wrapper = orphan(["npm exec @playwright/mcp", "-c", wrapper_line], True, executable="/bin/sh", env=from_agent())

@@ -1,6 +1,7 @@
 """Running the installed commands as a user would."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -19,6 +20,7 @@ def run(name, *arguments, env=None, stdin="", timeout=60, **options):
 
 
 def run_argv(argv, env=None, stdin="", timeout=60, **options):
+    require(argv[0])
     variables = {name: str(value) for name, value in (os.environ | (env or {})).items() if value is not None}
     done = subprocess.run(
         [str(word) for word in argv],
@@ -45,6 +47,13 @@ def imported_modules(name, *arguments, **options):
     """The modules that one run of a console script imports."""
     done = run_argv([sys.executable, "-X", "importtime", script(name), *arguments], **options)
     return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines() if line.startswith("import time:")}
+
+
+def require(*programs):
+    """For the tools that some tests drive, such as strace and tmux. A path is ours, and must simply be there."""
+    for program in map(str, programs):
+        if "/" not in program and not shutil.which(program):
+            unavailable(f"it needs {program}")
 
 
 def unavailable(reason):

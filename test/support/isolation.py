@@ -3,6 +3,7 @@
 import ctypes
 import os
 import pwd
+import shutil
 import signal
 import sys
 import traceback
@@ -65,7 +66,7 @@ def run_isolated(work, keep=()):
         try:
             mount("none", "/", flags=MS_REC | MS_PRIVATE)
             mount("proc", "/proc", "proc")
-            _hide_real_folders([CHECKOUT, sys.prefix, sys.base_prefix, *keep])
+            _hide_real_folders([CHECKOUT, sys.prefix, sys.base_prefix, *_node_folder(), *keep])
         except OSError as error:
             print(f"private mounts are not available here: {error}", file=sys.stderr)
             return UNAVAILABLE
@@ -86,6 +87,12 @@ def _unshare():
         for name, text in (("setgroups", "deny"), ("uid_map", f"0 {uid} 1"), ("gid_map", f"0 {gid} 1")):
             with open(f"/proc/self/{name}", "w") as file:
                 file.write(text)
+
+
+def _node_folder():
+    """Version managers keep it in the home folder."""
+    node = shutil.which("node")
+    return [os.path.dirname(node)] if node else []
 
 
 def _hide_real_folders(keep):
