@@ -13,7 +13,7 @@ from heimdall.system.mounts import mounts
 from heimdall.system.process import IS_MACOS
 
 # What the machine calls available is an estimate; a cgroup's figures are exact.
-MACHINE_MARGIN_PCT, CGROUP_MARGIN_PCT = 5, 3
+MACHINE_MARGIN_PCT, CGROUP_MARGIN_PCT = 5, 2
 _LEAST_MARGIN_BYTES, _MOST_MARGIN_BYTES = 16 * MIB, GIB
 
 
