@@ -20,6 +20,7 @@ from support import payloads
         ("Spawn twelve more sub-agents", True),
         ("use parallel agents", True),
         ("start a swarm.", True),
+        ("run three sub-agents in parallel", True),
         ("@meta-memory-guardian go", True),
         ("x " * 100_000 + "memory check", True),
         ("fix the memory checker", False),
