@@ -41,7 +41,7 @@ setup() {
 }
 
 @test "a read makes no store" {
-    for words in "query x" "recall x" "query-graph x" query-preferences recent stats context "core show" export; do
+    for words in "query x" "recall x" "query-graph x" query-preferences recent stats context "core show"; do
         # shellcheck disable=SC2086
         heimdall-memory $words
     done
@@ -90,16 +90,6 @@ setup() {
     [[ $output != *Postgres* ]]
     run -0 heimdall-memory query store --history --limit 1
     [[ $output == *"More matched"* ]]
-}
-
-@test "the other verbs print one JSON document each" {
-    for words in "relate A uses B" "add-interaction s q a" "core set s k v" "core drop s k" export "export out.jsonl" \
-        "export --format markdown" "import out.jsonl" "query-graph A --format mermaid" "prune --older-than 0h" \
-        "forget entity A" "check --rebuild"; do
-        # shellcheck disable=SC2086
-        run -0 heimdall-memory $words --json
-        [ "$(json 'type(d).__name__')" = dict ]
-    done
 }
 
 @test "an export pipes into another store, and a closed pipe is quiet" {

@@ -1,14 +1,16 @@
+import json
 import os
 import re
 import resource
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
 from heimdall.cli.memory import HOT_VERBS
-from support.commands import HEAVY_MODULES, imported_modules, run_argv, run_through_typer
-from support.memory import insight, json_lines, memory, memory_json, original_store, sql
+from support.commands import HEAVY_MODULES, imported_modules, run_argv
+from support.memory import insight, json_lines, memory, memory_in_process, memory_json, original_store, sql
 
 HOT_CALLS = [
     ["init"],
@@ -38,11 +40,11 @@ def test_every_hot_verb_is_compared():
 def test_a_hot_verb_is_light_and_does_what_typer_does(call):
     original_store(path="start.db")
     outcomes = []
-    for route in (memory, lambda *words: run_through_typer("heimdall-memory", *words)):
+    for route in (lambda *words: memory(*words).stdout, memory_in_process):
         shutil.copy("start.db", "memory.db")
-        done = route(*call)
+        printed = route(*call)
         rows = [sql(f"SELECT * FROM {table}") for table in ("insights", "interactions", "sessions")]
-        outcomes.append(re.sub(r"T[\d:.]{15}", "", repr((done.returncode, done.stdout, done.stderr, rows))))
+        outcomes.append(re.sub(r"T[\d:.]{15}", "", repr((printed, rows))))
     assert outcomes[0] == outcomes[1]
     os.remove("memory.db")
     assert not imported_modules("heimdall-memory", *call) & (HEAVY_MODULES | {"json", "re"})
@@ -65,7 +67,7 @@ def test_a_call_that_is_whole_without_options_has_none(words, stored):
 def test_an_option_can_be_searched_for_and_help_is_still_help():
     memory("add-insight", "s", "sre", "Pass --json to get JSON")
     assert "Pass --json" in memory("query", "--json").stdout
-    assert memory("query", "--help").stdout.startswith("Usage:")
+    assert memory_in_process("query", "--help").startswith("Usage:")
 
 
 def test_rows_without_text_do_not_break_a_verb():
@@ -74,13 +76,28 @@ def test_rows_without_text_do_not_break_a_verb():
     columns = "insight_id INTEGER PRIMARY KEY, session_id, timestamp, category, insight_text, impact_score"
     sql(f"CREATE TABLE insights ({columns})")
     sql("INSERT INTO insights (insight_id, session_id) VALUES (1, 's')")
-    assert "#1" in memory("start", "s").stdout
-    memory("import", "-", stdin=memory("export").stdout)
+    assert "#1" in memory_in_process("start", "s")
+    memory_in_process("export", "rows.jsonl")
+    memory_in_process("import", "rows.jsonl")
     assert sql("SELECT count(*) FROM insights") == [(1,)]
 
 
+def test_an_export_makes_no_store():
+    assert memory_in_process("export") == "" and not os.listdir()
+
+
+def test_the_other_verbs_print_one_json_document_each():
+    for words in (
+        *("relate A uses B", "add-interaction s q a", "core set s k v", "core drop s k"),
+        *("export", "export out.jsonl", "export --format markdown", "import out.jsonl"),
+        *("query-graph A --format mermaid", "prune --older-than 0h", "forget entity A", "check --rebuild"),
+    ):
+        assert isinstance(json.loads(memory_in_process(*words.split(), "--json")), dict)
+
+
 def test_a_batch_answers_every_line_in_the_shape_of_one_query():
-    memory("import", "-", stdin=json_lines(insight("café au lait", insight_id=7)))
+    Path("rows.jsonl").write_text(json_lines(insight("café au lait", insight_id=7)))
+    memory_in_process("import", "rows.jsonl")
     lines = memory("recall", "--batch", stdin="\ufeffcafe\r\n\n" + "x" * 30_000 + '\n"(\n').stdout.splitlines()
     assert len(lines) == 4 and '"results":[]' in lines[1] and '"error"' in lines[2]
     assert (

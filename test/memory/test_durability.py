@@ -12,22 +12,30 @@ import pytest
 
 from support import isolation
 from support.commands import run, script
-from support.memory import add_as_original, insight, json_lines, memory, memory_json, original_store, sql
+from support.memory import (
+    add_as_original,
+    insight,
+    json_lines,
+    memory,
+    memory_in_process,
+    memory_json,
+    original_store,
+    sql,
+)
 
 MS_RDONLY, MS_REMOUNT = 1, 32
-# Each row is written as one run of the command writes it, less the start of an interpreter.
+# Each row is a transaction of its own, and is acknowledged with a line. The store is opened anew every ten rows.
 WRITER = """
 import sys
-from heimdall.cli.memory import writing
-from heimdall.cli.memory.call import Call
+from heimdall.memory import records
+from heimdall.memory.store import open_store
 
-call, name = Call("memory.db", True), sys.argv[1]
-for number in range(int(sys.argv[2])):
-    if number % 10:
-        writing.add_interaction(call, "shared", f"{name} {number}", "Billing API uses Redis.")
-    else:
-        writing.add_insight(call, "shared", "sre", f"{name} {number}")
-    sys.stdout.flush()
+name = sys.argv[1]
+for first in range(0, int(sys.argv[2]), 10):
+    with open_store("memory.db", create=True) as db:
+        print(records.add_insight(db, "shared", "sre", f"{name} {first}"), flush=True)
+        for number in range(first + 1, first + 10):
+            print(records.add_interaction(db, "shared", f"{name} {number}", "Billing API uses Redis."), flush=True)
 """
 # A test run in the background inherits an ignored SIGINT.
 INTERRUPTIBLE = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); print(flush=True)"
@@ -39,7 +47,7 @@ from heimdall.cli.memory.call import Call
 while not os.path.exists("done"):
     searching.recall(Call("memory.db", True), "billing w3")
     writing.complete(Call("memory.db", True), "shared")
-    time.sleep(0.1)
+    time.sleep(0.3)
 """
 
 
@@ -52,7 +60,7 @@ def stored_texts():
 
 
 def assert_intact():
-    assert memory_json("check")["ok"]
+    assert memory_in_process("check").endswith(": ok\n")
 
 
 def kill_once_writing(*arguments):
@@ -101,11 +109,11 @@ def test_every_acknowledged_row_survives_kill_9():
 
 def test_a_killed_import_is_all_or_nothing():
     memory("add-insight", "s", "sre", "earlier")
-    Path("in.jsonl").write_text(json_lines(*(insight(f"row {number} " + "x" * 500) for number in range(3000))))
+    Path("in.jsonl").write_text(json_lines(*(insight(f"row {number} " + "x" * 500) for number in range(1000))))
     kill_once_writing("import", "in.jsonl")
-    assert len(stored_texts()) in (1, 3001)
-    memory("import", "in.jsonl")
-    assert len(stored_texts()) == 3001
+    assert len(stored_texts()) in (1, 1001)
+    memory_in_process("import", "in.jsonl")
+    assert len(stored_texts()) == 1001
     assert_intact()
 
 

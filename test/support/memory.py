@@ -5,6 +5,9 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from typer.testing import CliRunner
+
+from heimdall.cli.memory.app import app
 from support import CHECKOUT
 from support.commands import run
 
@@ -20,6 +23,13 @@ def memory(*arguments, code=0, **options):
 
 def memory_json(*arguments, **options):
     return json.loads(memory(*arguments, "--json", **options).stdout)
+
+
+def memory_in_process(*arguments):
+    """What a verb prints, without the half second that a process takes to import Typer and SQLModel."""
+    done = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert done.exit_code == 0, done.stderr
+    return done.stdout
 
 
 def sql(statement, *values, path="memory.db"):
