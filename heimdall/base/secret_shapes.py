@@ -178,6 +178,7 @@ def _url_passwords(text: str, folded: str) -> Iterator[Span]:
         login, _, host = text[start:position].rpartition("@")
         if ":" in login and not _is_surely_host(host):  # The password may hold both an @ and a slash.
             path = text[position : run_end(folded, position, _AUTHORITY + "/", 200)].partition("://")[0]
+            path = path.partition("?")[0]
             login += f"@{host}{path.rpartition('@')[0]}" if "@" in path else ""
         user, colon, password = login.partition(":")
         port, query, _ = password.partition("?")

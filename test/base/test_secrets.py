@@ -99,6 +99,7 @@ def test_a_known_shape_is_masked_wherever_it_stands(token, template):
         ("run `mysql -u root -p§ app` first", "hunter"),
         ("curl -s \\\n  -u me:§ https://x.test", "hunter"),
         ("postgres://me:§@db.local/app", "p@ss:w/rd"),
+        ("postgres://me:§@db/app?user=a@b", "hunter2"),
         ("https://me:§@git.test/x.git@main", "hunter2"),
         ("数据库密码\uff1a§。", "hunter2abc"),
         ("パスワードは「§」です", "S3cret!x"),
