@@ -1,16 +1,19 @@
-"""The memory verbs against a bare Python, as a store grows to 1,000,000 rows. It takes several minutes."""
+"""The memory verbs against a bare Python, as a store grows to 1,000,000 rows."""
 
 import itertools
 import random
-import subprocess
+import shutil
+import sqlite3
 import time
+from contextlib import closing
 
 from harness import medians_ms, peak_mb, report, report_against_bare_python, script
 
-from support.memory import add_as_original, original_store
+from support.memory import original_store, sql
 
 MEMORY = script("heimdall-memory")
-SIZES = {100_000: 5, 1_000_000: 10}
+ROWS = 100_000
+RUNS = 11
 COMMON = "the to a is of in when and service cache deploy timeout database token build retry queue config terraform"
 QUERIES = {
     "a common word": "terraform",
@@ -31,6 +34,27 @@ def sentences(count, seed):
         yield " ".join(chance.choices(words, cum_weights=weights, k=20)) + " quokka" * (number % 20_000 == 7)
 
 
+def grow_tenfold(path):
+    """Repeat an indexed store's rows with their index entries, which is far quicker than analysing new text."""
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("PRAGMA synchronous = OFF")
+        [(last,)] = db.execute("SELECT max(insight_id) FROM insights")
+        db.execute("CREATE TEMP TABLE entries AS SELECT rowid AS id, head, body FROM insight_search")
+        for shift in range(last, 10 * last, last):
+            db.execute(
+                "INSERT INTO insights SELECT insight_id + ?, session_id, timestamp, category, insight_text, "
+                "impact_score FROM insights WHERE insight_id <= ?",
+                (shift, last),
+            )
+            db.execute(
+                "INSERT INTO insight_search (rowid, head, body) SELECT id + ?, head, body FROM entries", (shift,)
+            )
+        db.execute("DELETE FROM unindexed")
+        db.execute(
+            "UPDATE search_totals SET row_count = row_count * 10, term_count = term_count * 10 WHERE kind = 'insight'"
+        )
+
+
 def timed(what, *arguments):
     started = time.perf_counter()
     peak = peak_mb([MEMORY, *arguments])
@@ -43,17 +67,24 @@ def writes(db, label):
         ["add-interaction", "s", "Why is the deploy slow?", "The cache was cold.", "12"],
         ["start", "s"],
     ):
-        report_against_bare_python(f"{verb[0]}, {label}", [MEMORY, *verb, "--db", db], at_most=3.5)
+        report_against_bare_python(f"{verb[0]}, {label}", [MEMORY, *verb, "--db", db], 3.5, runs=RUNS)
+
+
+def queries(db, size, at_most):
+    commands = {label: [MEMORY, "query", text, "--db", db] for label, text in QUERIES.items()}
+    for label, argv in commands.items():
+        report_against_bare_python(f"query, {label}, {size}", argv, at_most, runs=RUNS)
+    report(f"query, peak memory, {size}", max(map(peak_mb, commands.values())), " MB", at_most=60)
 
 
 def completes(small, large):
     """One new exchange each time, in the session that holds all the history."""
     commands = {}
     for db in (small, large):
-        subprocess.run([MEMORY, "complete", "old", "--db", db], stdout=subprocess.DEVNULL, check=True)
+        sql("DELETE FROM unconsolidated", path=db)  # As after a first `complete`: this text states no facts.
         commands[f"add {db}"] = [MEMORY, "add-interaction", "old", "Billing API uses Redis.", "Yes.", "--db", db]
         commands[db] = [MEMORY, "complete", "old", "--db", db]
-    times = medians_ms(commands)
+    times = medians_ms(commands, RUNS)
     detail = f"{times[large]:.1f} ms against {times[small]:.1f} ms"
     report("complete, 100,000 rows of history against none", times[large] / times[small], at_most=1.5, detail=detail)
 
@@ -61,19 +92,16 @@ def completes(small, large):
 def main():
     original_store(path="small.db")
     writes("small.db", "a small store")
-    for rows, at_most in SIZES.items():
-        db = f"{rows}.db"
-        original_store(path=db)
-        add_as_original(sentences(rows, seed=rows), db)
-        timed(f"migrate and index {rows:,} rows", "init", "--db", db)
-        for label, text in QUERIES.items():
-            report_against_bare_python(f"query, {label}, {rows:,} rows", [MEMORY, "query", text, "--db", db], at_most)
-        peak = max(peak_mb([MEMORY, "query", text, "--db", db]) for text in QUERIES.values())
-        report(f"query, peak memory, {rows:,} rows", peak, " MB", at_most=60)
-        writes(db, f"{rows:,} rows")
-    timed("export 100,000 rows", "export", "rows.jsonl", "--db", "100000.db")
+    original_store(sentences(ROWS, seed=ROWS), "large.db")
+    timed("migrate and index 100,000 rows", "init", "--db", "large.db")
+    shutil.copy("large.db", "huge.db")
+    grow_tenfold("huge.db")
+    for db, size, at_most in (("large.db", "100,000 rows", 5), ("huge.db", "1,000,000 rows", 10)):
+        queries(db, size, at_most)
+        writes(db, size)
+    timed("export 100,000 rows", "export", "rows.jsonl", "--db", "large.db")
     timed("import 100,000 rows", "import", "rows.jsonl", "--db", "copy.db")
-    completes("small.db", "100000.db")
+    completes("small.db", "large.db")
 
 
 if __name__ == "__main__":
