@@ -109,11 +109,11 @@ def test_every_acknowledged_row_survives_kill_9():
 
 def test_a_killed_import_is_all_or_nothing():
     memory("add-insight", "s", "sre", "earlier")
-    Path("in.jsonl").write_text(json_lines(*(insight(f"row {number} " + "x" * 500) for number in range(1000))))
+    Path("in.jsonl").write_text(json_lines(*(insight(f"row {number} " + "x" * 500) for number in range(3000))))
     kill_once_writing("import", "in.jsonl")
-    assert len(stored_texts()) in (1, 1001)
+    assert len(stored_texts()) in (1, 3001)
     memory_in_process("import", "in.jsonl")
-    assert len(stored_texts()) == 1001
+    assert len(stored_texts()) == 3001
     assert_intact()
 
 
