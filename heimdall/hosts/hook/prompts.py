@@ -15,8 +15,16 @@ _HOST_MADE = (
     "<command-message",
     "[Request interrupted",
 )
-_CUES = (" memory check ", " safe to scale ", " ram pressure ", " swarm ", " swarms ", " meta memory guardian ")
-_CUES += (" agents in parallel ", " subagents in parallel ")
+_CUES = (
+    " memory check ",
+    " safe to scale ",
+    " ram pressure ",
+    " swarm ",
+    " swarms ",
+    " meta memory guardian ",
+    " agents in parallel ",
+    " subagents in parallel ",
+)
 _PLURAL_AGENTS = (b"agents", b"subagents")
 _BEFORE_AGENTS = {b"spawn": 4, b"spawning": 4, b"parallel": 2}  # how many words back each may stand
 _SPACE_FOR_PUNCTUATION = bytes(code if chr(code).isalnum() else 32 for code in range(128)).lower().ljust(256)
