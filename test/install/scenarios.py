@@ -23,7 +23,9 @@ NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 REAL_ENVIRONMENT = dict(os.environ)
 # The tests that reach a dependency.
 LIBRARY_TESTS = [
-    "test/cli",
+    "test/cli/test_health_commands.py",
+    "test/cli/test_help.py",
+    "test/cli/test_reference.py",
     "test/compat",
     "test/logs",
     "test/memory/test_mcp.py",
@@ -57,6 +59,7 @@ def tools(tmp_path_factory):
 def repository(tmp_path_factory):
     """The working tree as a commit, so that the wheel and the git URL hold the same."""
     folder = tmp_path_factory.mktemp("repository")
+    folder.chmod(0o755)  # Some tests import from it as another user.
     for name in call("git", "ls-files", "-z", "-co", "--exclude-standard", cwd=CHECKOUT).split("\0"):
         if Path(CHECKOUT, name).is_file():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -117,7 +120,7 @@ def test_the_lowest_allowed_dependencies_work(python, tools, sources, repository
     call(python, "-m", "venv", "--without-pip", folder)
     uv_pip = [tools / "uv", "pip"]
     lowest = ["--resolution", "lowest-direct", "--requirement", repository / "pyproject.toml", "--extra", "test"]
-    call(*uv_pip, "install", "--python", folder, *lowest, sources["wheel"])
+    call(*uv_pip, "install", "--python", folder, "--compile-bytecode", *lowest, sources["wheel"])
     listed = json.loads(call(*uv_pip, "list", "--python", folder, "--format", "json"))
     installed = {package["name"].lower(): Version(package["version"]) for package in listed}
     needs = map(Requirement, PROJECT["dependencies"] + PROJECT["optional-dependencies"]["mcp"])
