@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
@@ -10,20 +9,16 @@ from rich.table import Table
 from rich.text import Text
 
 from heimdall.base.text import printable
+from heimdall.cli import output
 from heimdall.cli.health_view import Section
 
 COLOURS = {"ok": "green", "warn": "yellow", "crit": "red", "unknown": "magenta"}
 BAR_CELLS = 10
 
 
-def can_draw_blocks() -> bool:
-    return sys.stdout.encoding.lower().startswith("utf")
-
-
 def _bar(used_pct: int, colour: str) -> Text:
-    filled = round(min(used_pct, 100) * BAR_CELLS / 100)
-    full, empty = "█░" if can_draw_blocks() else "#."
-    return Text.assemble((full * filled, colour), (empty * (BAR_CELLS - filled), "dim"), " ")
+    full, empty = output.bar(used_pct, BAR_CELLS)
+    return Text.assemble((full, colour), (empty, "dim"), " ")
 
 
 def section_table(sections: Sequence[Section]) -> Table:

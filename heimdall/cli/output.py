@@ -38,6 +38,22 @@ def is_terminal(stream: object = None) -> bool:
     return bool(isatty and isatty()) and os.environ.get("TERM") != "dumb"
 
 
+def can_show(text: str) -> bool:
+    """False in a locale that lacks some of these characters."""
+    try:
+        text.encode(sys.stdout.encoding)
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def bar(used_pct: int, cells: int) -> tuple[str, str]:
+    """The filled part and the rest."""
+    full, empty = "█░" if can_show("█░") else "#."
+    filled = round(min(used_pct, 100) * cells / 100)
+    return full * filled, empty * (cells - filled)
+
+
 def check_settings(*prefixes: str, mutating: bool = False) -> None:
     """Name bad values of the variables with these prefixes. A mutating mode refuses to run with one."""
     problems = settings.problems(*prefixes)

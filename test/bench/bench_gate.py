@@ -1,5 +1,6 @@
 """The gate: the cost of a verdict, and twelve jobs of 300 MB in a cgroup of 1 GiB."""
 
+import shutil
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -28,12 +29,22 @@ def heaviest_waiter_mb():
     return max(private_mb(ticket.wrapper_pid) for ticket in tickets() if not ticket.is_running)
 
 
+def gnu_parallel():
+    argv = ["parallel", "--will-cite", f"-j{JOBS}", "--memfree", "320M", "-N0", "-q", *GROWING_JOB, ":::", *"x" * JOBS]
+    with memory_cgroup(GIB) as group:
+        failed = subprocess.call(group.wrap(argv), stderr=subprocess.DEVNULL)
+        what = "twelve jobs under parallel --memfree 320M: OOM kills"
+        report(what, group.oom_kills(), unit="", detail=f"{JOBS - failed} finished")
+
+
 def main():
     subprocess.run([script("heimdall-gate")], check=True, stdout=subprocess.DEVNULL)  # It must be green.
     report_against_bare_python("gate: a green verdict, stored", [script("heimdall-gate")], at_most=3.5)
     report_against_bare_python("gate: run -- true", gated(["true"]), at_most=None)
     _, finished, kills, _ = schedule(GROWING_JOB, JOBS)
     report("twelve jobs all at once, no gate: OOM kills", kills, unit="", detail=f"{finished} finished")
+    if shutil.which("parallel"):
+        gnu_parallel()
     by_hand, *_ = schedule(GROWING_JOB, 3)
     seconds, finished, kills, waiter_mb = schedule(gated(GROWING_JOB, "--need", "320M"), JOBS, heaviest_waiter_mb)
     report("twelve gated jobs: finished", finished, unit="", at_least=JOBS)

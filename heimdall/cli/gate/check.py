@@ -166,7 +166,7 @@ def _fit_document(fit: Fit) -> dict[str, object]:
 
 def _lines(report: Report) -> list[str]:
     sentence, memory = report.verdict.sentence, report.verdict.memory
-    lines = [sentence if render.can_show(sentence) else sentence.replace("\u2013", "-").replace("\u2265", ">=")]
+    lines = [sentence if output.can_show(sentence) else sentence.replace("\u2013", "-").replace("\u2265", ">=")]
     if report.fit:
         lines.append(_fit_line(report.fit))
     if memory.pressure_level is not None:

@@ -34,12 +34,8 @@ def _row(entry: Entry) -> str:
     figures = " of ".join(str(entry.metadata.get(key)) for key in ("used_mb", "total_mb"))
     if entry.pct is None:
         return _ROW.format(_local_time(entry.created_at), entry.zone, "", "", "unknown")
-    return _ROW.format(_local_time(entry.created_at), entry.zone, f"{entry.pct}%", _bar(entry.pct), figures)
-
-
-def _bar(pct: int) -> str:
-    full, empty = "\u2588\u00b7" if render.can_show("\u2588\u00b7") else "#."
-    return f"[{(full * round(min(pct, 100) * _BAR_WIDTH / 100)).ljust(_BAR_WIDTH, empty)}]"
+    bar = "[{}{}]".format(*output.bar(entry.pct, _BAR_WIDTH))
+    return _ROW.format(_local_time(entry.created_at), entry.zone, f"{entry.pct}%", bar, figures)
 
 
 def _local_time(stamp: str) -> str:

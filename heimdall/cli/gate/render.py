@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-
 from heimdall.base.text import printable, shorten
 from heimdall.base.units import format_size
 from heimdall.cli import output
@@ -27,14 +25,6 @@ def say_in_zone(zone: str, line: str) -> None:
         console().print(printable(line), style=_ZONE_STYLES.get(zone), soft_wrap=True)
     else:
         output.say(line)
-
-
-def can_show(text: str) -> bool:
-    try:
-        text.encode(sys.stdout.encoding)
-    except UnicodeEncodeError:
-        return False
-    return True
 
 
 def hog_lines(hogs: Sequence[Hog]) -> list[str]:

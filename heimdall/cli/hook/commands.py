@@ -34,6 +34,8 @@ def run_hook(host: str | None) -> int:
     try:
         if answer := dispatch.answer(event, parts):
             _send(answer)
+    except BrokenPipeError:
+        pass  # The host has gone, so there is nobody to tell.
     except Exception as error:
         failures.append(("answer", explain(error)))
     _report(event.host.name, event.name, parts.failures() + failures)

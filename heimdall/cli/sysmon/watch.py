@@ -22,6 +22,7 @@ from heimdall.system.sessions import Session, find_sessions
 
 INTERVAL_SECONDS = 2.0
 _KEPT_SAMPLES = 400
+_LEVELS = "▁▂▃▄▅▆▇█"
 _SPARK_LABEL = "RAM used  "
 
 
@@ -41,7 +42,7 @@ class Watch:
         available = health.checkup.memory.avail_pct
         self._used_pcts.append(None if available is None else 100 - available)
         recent = list(self._used_pcts)[-max(width - len(_SPARK_LABEL), 1) :]
-        spark = sparkline(recent, "▁▂▃▄▅▆▇█" if health_panel.can_draw_blocks() else "_.-=+*#@")
+        spark = sparkline(recent, _LEVELS if output.can_show(_LEVELS) else "_.-=+*#@")
         rows = [agents.row(session, self._cpu_pct(session)) for session in sessions]
         self._cpu_seconds = {session.process.pid: session.cpu_seconds for session in sessions}
         self._sampled_at = time.monotonic()
