@@ -83,7 +83,7 @@ def breaks(frozen, now, path):
             for old_one in frozen
             for found in min((breaks(old_one, new, f"{path}[]") for new in now), key=len, default=[])
         ]
-    is_same = type(frozen) is type(now) or (type(frozen), type(now)) == (float, int)
+    is_same = type(frozen) is type(now) or {type(frozen), type(now)} == {float, int}
     return [] if is_same else [f"{path} was {type(frozen).__name__}"]
 
 

@@ -81,8 +81,9 @@ def test_the_job_inherits_what_it_would_have():
     kept = ("HOME", "PATH", "HMD_GATE_DEFAULT_NEED", "HMD_GATE_MARGIN")
     bare = {name: os.environ[name] for name in kept} | {"odd.name": "\udcff"}
     probes = (["grep", "-E", "^(Sig(Blk|Ign)|Umask)", "/proc/self/status"], ["ls", "/proc/self/fd"], ["env"])
+    # With no preexec_fn, Python 3.13 starts only a program given by its path through posix_spawn, which differs.
     for probe in (*probes, ["cat", "/proc/self/limits"]):
-        for options in ({"preexec_fn": prepare, "pass_fds": [extra]}, {}):
+        for options in ({"preexec_fn": prepare, "pass_fds": [extra]}, {"preexec_fn": lambda: None}):
             direct, through = (subprocess.check_output(argv, env=bare, **options) for argv in (probe, gated(probe)))
             assert [line for line in through.splitlines() if b"HEIMDALL_GATE_JOB" not in line] == direct.splitlines()
 

@@ -130,4 +130,4 @@ def test_the_hot_verbs_fit_in_64_mb():
 def test_without_the_mcp_package_the_message_says_what_to_install():
     code = "import sys; sys.modules['mcp'] = None; from heimdall.cli.memory import main; main()"
     done = run_argv([sys.executable, "-c", code, "mcp"])
-    assert (done.returncode, done.stdout) == (1, "") and "pip install 'mcp>=2.0'" in done.stderr
+    assert (done.returncode, done.stdout) == (1, "") and "pip install 'mcp>=2.1'" in done.stderr

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from heimdall.base.errors import HeimdallError, describe
-from heimdall.cli import collecting, output, reaping
+from heimdall.cli import collecting, output, plan_view, reaping
 from heimdall.health import checkup
 from heimdall.reclaim import planner
 from heimdall.reclaim.plan import Plan
@@ -31,10 +31,10 @@ def run(request: Request) -> int:
             plan.problems.append(f"skipped the self-reap: {describe(error)}")
         plan = plan if dry_run else collecting.collect(plan)
     if request.as_json:
-        output.say_json({"dry_run": dry_run, "reap": reaping.document(targets), **collecting.document(plan, skipped)})
+        output.say_json({"dry_run": dry_run, "reap": reaping.document(targets), **plan_view.document(plan, skipped)})
     elif not skipped:
         each = dry_run or request.verbose
         if not request.quiet and (targets or not unattended):
             reaping.show(targets, dry_run, each)
-        collecting.show(plan, dry_run, request.quiet, each)
+        plan_view.show(plan, dry_run, request.quiet, each)
     return 0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from heimdall.base.text import plural
 from heimdall.base.units import MIB, format_size
-from heimdall.cli import collecting, health_view, output
+from heimdall.cli import health_view, output, plan_view
 from heimdall.cli.health_view import Gauge, Section
 from heimdall.health import checkup
 from heimdall.reclaim import planner
@@ -39,7 +39,7 @@ def run(request: Request) -> int:
         return health.exit_code
     health_view.show(health, [_reclaim_section(plan)])
     if request.verbose and plan.items:
-        output.say("", *map(collecting.decision_line, plan.items))
+        output.say("", *map(plan_view.decision_line, plan.items))
     return health.exit_code
 
 
@@ -48,11 +48,11 @@ def _document(health: checkup.Health, plan: Plan) -> dict[str, object]:
     counts = health.checkup.counts
     sections["memory"]["swap_pct"] = health.checkup.memory.swap_used_pct
     sections["procs"]["resident_mb"] = counts and counts.own_orphan_bytes // MIB
-    return {**health_view.document(health), **sections, "reclaim": collecting.totals(plan)}
+    return {**health_view.document(health), **sections, "reclaim": plan_view.totals(plan)}
 
 
 def reclaimable(plan: Plan) -> str:
-    at_least = "at least " if collecting.is_lower_bound(plan) and plan.taken_bytes() else ""
+    at_least = "at least " if plan_view.is_lower_bound(plan) and plan.taken_bytes() else ""
     unmeasured = "" if "worktrees" in plan.steps else " (--quick: worktrees and Claude versions were not measured)"
     return f"{at_least}{format_size(plan.taken_bytes())} of disk{unmeasured}"
 

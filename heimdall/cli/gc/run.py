@@ -6,7 +6,7 @@ import os
 
 from heimdall import settings
 from heimdall.base.errors import UsageError
-from heimdall.cli import collecting, output
+from heimdall.cli import collecting, output, plan_view
 from heimdall.reclaim.plan import ALL_STEPS, QUICK_STEPS, Plan, Scope
 from heimdall.reclaim.planner import SETTING_PREFIXES, plan_collection
 from heimdall.reclaim.survey import Survey
@@ -33,9 +33,9 @@ def run(
     if not dry_run:
         plan = collecting.collect(plan)
     if as_json:
-        output.say_json({"dry_run": dry_run, **collecting.document(plan, skipped)})
+        output.say_json({"dry_run": dry_run, **plan_view.document(plan, skipped)})
     else:
-        collecting.show(plan, dry_run, quiet)
+        plan_view.show(plan, dry_run, quiet)
     return 0
 
 

@@ -96,7 +96,7 @@ def mcp(db: Db = None, as_json: Annotated[bool, typer.Option("--json", help="MCP
         from heimdall.cli.memory.mcp_server import serve
     except ImportError as error:
         raise HeimdallError(
-            f"the MCP server needs the mcp package, 2.0 or later ({error}); install Heimdall with its `mcp` extra, "
-            f"or run: {shell_join(sys.executable, '-m', 'pip', 'install', 'mcp>=2.0')}"
+            f"the MCP server needs the mcp package, 2.1 or later ({error}); install Heimdall with its `mcp` extra, "
+            f"or run: {shell_join(sys.executable, '-m', 'pip', 'install', 'mcp>=2.1')}"
         ) from error
     serve(Call(Call(db, as_json).path, as_json))
