@@ -11,9 +11,9 @@ venv_is_ready() {
         IFS= read -r heimdall_stamp <"$1" && [ "$heimdall_stamp" = "$heimdall_root" ]
 }
 
-# ensure_venv [EXTRA]: install Heimdall, with one of its extras, into the checkout's .venv unless it is there.
+# ensure_venv run|test|lint: install Heimdall, with that extra, into the checkout's .venv unless it is there.
 ensure_venv() {
-    venv_is_ready "$heimdall_root/.venv/.ready-${1:-run}" && return
+    venv_is_ready "$heimdall_root/.venv/.ready-$1" && return
     for heimdall_python in python3 python3.14 python3.13 python3.12 python3.11 ""; do
         [ -n "$heimdall_python" ] &&
             "$heimdall_python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && break
@@ -22,5 +22,5 @@ ensure_venv() {
         echo "heimdall: Python 3.11 or later is not on PATH; install it and run again" >&2
         return 1
     fi
-    "$heimdall_python" -I "$heimdall_root/bin/.make_venv.py" "${1:-run}" </dev/null >&2
+    "$heimdall_python" -I "$heimdall_root/bin/.make_venv.py" "$1" </dev/null >&2
 }
