@@ -15,7 +15,10 @@ STUBBORN = "import signal\nsignal.signal(signal.SIGTERM, signal.SIG_IGN)\n" + SL
 
 def write_script(path, text=SLEEPER):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
+    # In one step: a process that is just starting may be reading the same script.
+    draft = path.with_name(".draft")
+    draft.write_text(text)
+    draft.replace(path)
     return str(path)
 
 
