@@ -30,7 +30,9 @@ def _is_in_agents_sandbox(table: ProcessTable) -> bool:
 
 
 class Survey:
-    def __init__(self, table: ProcessTable | None = None) -> None:
+    def __init__(self, table: ProcessTable | None = None, is_final: bool = False) -> None:
+        """The final look, just before an action, spares no cost."""
+        self.is_final = is_final
         self.table = table or scan_processes()
         self.protect = read_protect_list()
         self.now = time.time()
@@ -41,7 +43,7 @@ class Survey:
     @property
     def holders(self) -> Holders:
         if self._holders is None:
-            self._holders = Holders(self.table)
+            self._holders = Holders(self.table, with_mappings=self.is_final)
         return self._holders
 
     def objection(self, path: str, info: os.stat_result) -> str | None:

@@ -21,13 +21,14 @@ DELETED = " (deleted)"
 
 
 class Holders:
-    def __init__(self, table: ProcessTable) -> None:
+    def __init__(self, table: ProcessTable, with_mappings: bool) -> None:
+        """Mappings cost more to read than all the rest, and matter only for a file whose descriptor was closed."""
         self._by_path: dict[str, Process] = {}
         self._aliases: dict[str, list[tuple[str, Process]]] = {}
         self._by_folder: dict[str, Process] | None = None
         self.deleted: list[tuple[str, str, Process]] = []  # the path, a link in /proc that still reaches it, its holder
         for process in table:
-            for path, handle in _psutil_paths(process.pid) if IS_MACOS else _procfs_paths(process.pid):
+            for path, handle in _psutil_paths(process.pid) if IS_MACOS else _procfs_paths(process.pid, with_mappings):
                 if path.endswith(DELETED) and handle:
                     self.deleted.append((path.removesuffix(DELETED), handle, process))
                 self._by_path.setdefault(path, process)
@@ -57,7 +58,7 @@ class Holders:
         return self._by_folder.get(real_path) or self.of_file(real_path)
 
 
-def _procfs_paths(pid: int) -> Iterator[tuple[str, str]]:
+def _procfs_paths(pid: int, with_mappings: bool) -> Iterator[tuple[str, str]]:
     procfs = Procfs()
     try:
         descriptors = [f"fd/{number}" for number in os.listdir(f"/proc/{pid}/fd")]
@@ -67,6 +68,8 @@ def _procfs_paths(pid: int) -> Iterator[tuple[str, str]]:
         path = procfs.link(pid, name)
         if path and path[0] == "/":
             yield path, f"/proc/{pid}/{name}"
+    if not with_mappings:
+        return
     mapped = {line.partition(b" /")[2] for line in (procfs.file(pid, "maps") or b"").split(b"\n")}
     for raw in mapped - {b""}:
         yield "/" + os.fsdecode(raw.replace(b"\\012", b"\n")), ""

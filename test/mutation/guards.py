@@ -52,7 +52,7 @@ GUARDS = [
           "if not pids or not all", "if not all", f"{TREES} holds_anything and locked"),
     Guard("ignored files are lost", CONTENTS,
           "if not is_shared_output and", "if False and", f"{TREES} holds_anything and ignored"),
-    Guard("index flags hide a change", CONTENTS, "elif self._trusts_times and tracked.is_untouched(info, entry, index):",
+    Guard("index flags hide a change", CONTENTS, "elif trusted_tree and tracked.is_untouched(info, entry, index):",
           "elif entry.is_skipped:", f"{TREES} holds_anything and skipped"),
     Guard("untracked files are lost", CONTENTS,
           "for name in index.untracked:", "for name in ():", f"{TREES} holds_anything and untracked"),

@@ -118,6 +118,7 @@ def test_a_worktree_that_holds_anything_is_kept_and_says_why(repo, work, after_t
     assert item_for(early_plan, tree).is_taken
     WORK[work](repo, tree)
     before = snapshot(repo)
+    assert not item_for(plan(repo), tree).is_taken
     item = item_for(apply(early_plan if after_the_plan else plan(repo)), tree)
     assert item.decision == "keep" and work.partition(",")[0] in item.reason and item.next_step, item
     assert snapshot(repo) == before

@@ -49,7 +49,7 @@ class FileRemover:
 
     def _look_again(self) -> None:
         started = time.monotonic()
-        self._survey = Survey()
+        self._survey = Survey(is_final=True)
         self._sessions: set[str] | None = None
         self._survey.holders  # noqa: B018  (read now, so that its cost is known)
         self._stale_at = time.monotonic() + max(_SURVEY_SECONDS, (time.monotonic() - started) * _SURVEY_SHARE)

@@ -48,7 +48,7 @@ def take_worktree(planned: Item, audit: AuditLog) -> Item:
 
 
 def take_leftover(planned: Item, audit: AuditLog) -> Item:
-    item = judge_leftover(planned.path, Survey())
+    item = judge_leftover(planned.path, Survey(is_final=True))
     if item.is_taken:
         _delete_tree(item.path)
         audit.record("deleted", [item.audit_entry])

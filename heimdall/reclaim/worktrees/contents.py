@@ -55,18 +55,19 @@ def check_pushed(git_dir: str, name: str) -> None:
 class Inspection:
     """One look through a worktree. Its methods raise HoldsWork at the first thing that would be lost."""
 
-    def __init__(self, root: str, survey: Survey, trusts_times: bool) -> None:
-        """Unless it `trusts_times`, it reads every tracked file."""
-        self._root, self._survey, self._trusts_times = root, survey, trusts_times
+    def __init__(self, root: str, survey: Survey) -> None:
+        self._root, self._survey = root, survey
         info = os.lstat(root)
         self._device = info.st_dev
         self._output_folders: list[tuple[str, str]] = []  # each with the rebuildable folder that it is in
         self.size_bytes = 0
         self.newest_mtime = info.st_mtime
 
-    def check_checkout(self, top: str, git_dir: str, commit: str) -> None:
+    def check_checkout(self, top: str, git_dir: str, commit: str, trusted_tree: str | None = None) -> None:
+        """Given the commit's tree, it trusts what the index has cached. Otherwise it reads every tracked file."""
         review = "review it with `" + shell_join("git", "-C", top, "status", "--ignored", "-uall") + "`"
-        if staged := tracked.first_staged(git_dir, top, commit):
+        is_cached = trusted_tree and tracked.has_cached_tree(git_dir, trusted_tree)
+        if not is_cached and (staged := tracked.first_staged(git_dir, top, commit)):
             raise HoldsWork(f"{self._name(f'{top}/{staged}')} is staged", f"commit it, or {review}")
         index = tracked.read_index(git_dir, top)
         for name in index.untracked:
@@ -82,7 +83,7 @@ class Inspection:
                 _check_rebuildable(self._name(path), info)
             elif entry.mode == tracked.SUBMODULE and stat.S_ISDIR(info.st_mode):
                 self._check_submodule(path, entry.id)
-            elif self._trusts_times and tracked.is_untouched(info, entry, index):
+            elif trusted_tree and tracked.is_untouched(info, entry, index):
                 continue
             elif not tracked.has_same_content(path, info, entry, has_modes):
                 raise HoldsWork(f"{self._name(path)} is modified", f"commit or discard the change, or {review}")

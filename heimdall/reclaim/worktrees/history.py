@@ -14,8 +14,8 @@ from heimdall.reclaim.worktrees.git import git_lines
 from heimdall.reclaim.worktrees.listing import Repository, list_worktrees
 
 _MAX_REFLOG_BYTES = 64 << 20
-_LEFT_DETACHED = re.compile(rb"^(\w+) \w+ [^\t]*\tcheckout: moving from [0-9a-f]{40,64} to ", re.MULTILINE)
-_RESET_AWAY = re.compile(rb"^(\w+) (?!\1)\w+ [^\t]*\treset: ", re.MULTILINE)
+_LEFT_DETACHED = re.compile(rb"^(\w+) \w+ [^\t\n]*\tcheckout: moving from [0-9a-f]{40,64} to ", re.MULTILINE)
+_RESET_AWAY = re.compile(rb"^(\w+) (?!\1)\w+ [^\t\n]*\treset: ", re.MULTILINE)
 
 
 class Head(Record):

@@ -22,7 +22,7 @@ from heimdall.reclaim.worktrees.contents import HoldsWork, Inspection, check_no_
 from heimdall.reclaim.worktrees.history import Branches, Head, check_nothing_only_here, reset_away
 from heimdall.reclaim.worktrees.listing import Keep, Repository, Worktree
 from heimdall.reclaim.worktrees.merged import ANCESTRY, how_merged
-from heimdall.reclaim.worktrees.tracked import first_staged, has_lossy_filters
+from heimdall.reclaim.worktrees.tracked import first_staged, has_lossy_filters, trees_of
 from heimdall.system.mounts import mounts
 from heimdall.system.processes import is_proved_dead
 
@@ -44,18 +44,18 @@ class WorktreeProof(Record):
 def plan_worktrees(repository: Repository, scope: Scope, survey: Survey) -> list[Item]:
     in_scope = [worktree for worktree in listing.list_worktrees(repository) if worktree.in_scope]
     leftovers = [judge_leftover(path, survey) for path in listing.list_leftovers(repository)]
-    return leftovers + (_Judge(repository, scope, survey).judge(in_scope, is_final=False) if in_scope else [])
+    return leftovers + (_Judge(repository, scope, survey).judge(in_scope) if in_scope else [])
 
 
 def judge_again(proof: WorktreeProof) -> Item:
     """The final judgement, with the quick rules once more after the slow ones."""
-    judge = _Judge(proof.repository, proof.scope, Survey())
+    judge = _Judge(proof.repository, proof.scope, Survey(is_final=True))
     if proof.worktree not in listing.list_worktrees(proof.repository):
         return _kept(proof.worktree, Keep("it is no longer a worktree"))
-    [item] = judge.judge([proof.worktree], is_final=True)
+    [item] = judge.judge([proof.worktree])
     if not item.is_taken:
         return item
-    head = _or_keep(_Judge(proof.repository, proof.scope, Survey()).check_quick_rules, proof.worktree)
+    head = _or_keep(_Judge(proof.repository, proof.scope, Survey(is_final=True)).check_quick_rules, proof.worktree)
     if isinstance(head, Keep):
         return _kept(proof.worktree, head)
     return item if head == proof.head and item.proof == proof else item.kept("it changed after it was planned")
@@ -106,16 +106,18 @@ class _Judge:
         self._branches = Branches(repository)
         self._base, self._base_commits = self._branches.base(scope.base_branch)
         self._merged: dict[str, str] = {}
-        self._trusts_times = False
+        self._trusted_trees: dict[str, str] = {}
 
-    def judge(self, worktrees: list[Worktree], is_final: bool) -> list[Item]:
+    def judge(self, worktrees: list[Worktree]) -> list[Item]:
         """A plan takes short cuts. The final judgement reads every tracked file and looks in every folder."""
+        is_final = self._survey.is_final
         heads = {worktree: _or_keep(self.check_quick_rules, worktree) for worktree in worktrees}
         passed = {worktree: head for worktree, head in heads.items() if isinstance(head, Head)}
         if tips := {head.commit for head in passed.values() if head.commit}:
             for base in self._base_commits:
                 self._merged |= how_merged(self._repository.git_dir, base, tips - self._merged.keys())
-            self._trusts_times = not is_final and not has_lossy_filters(self._repository.git_dir)
+            if not is_final and not has_lossy_filters(self._repository.git_dir):
+                self._trusted_trees = trees_of(self._repository.git_dir, list(self._merged))
         with ThreadPoolExecutor(_THREADS) as pool:
             looks = pool.map(lambda pair: _or_keep(self._check_slow_rules, *pair), passed.items())
             inspections = dict(zip(passed, looks, strict=True))
@@ -169,8 +171,8 @@ class _Judge:
                     f"its folder is gone, but {staged} is staged", "`git worktree prune` if it is not wanted"
                 )
             return None
-        inspection = Inspection(worktree.path, self._survey, self._trusts_times)
-        inspection.check_checkout(worktree.path, worktree.git_dir, head.commit)
+        inspection = Inspection(worktree.path, self._survey)
+        inspection.check_checkout(worktree.path, worktree.git_dir, head.commit, self._trusted_trees.get(head.commit))
         return inspection
 
     def _take(self, worktree: Worktree, head: Head, inspection: Inspection | None, deadline: float | None) -> Item:

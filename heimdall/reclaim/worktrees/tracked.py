@@ -12,7 +12,7 @@ import stat
 from collections.abc import Iterator
 
 from heimdall.base.record import Record
-from heimdall.reclaim.worktrees.git import git
+from heimdall.reclaim.worktrees.git import git, git_lines
 
 SUBMODULE, SYMLINK, EXECUTABLE = "160000", "120000", "100755"
 _CHUNK_BYTES = 1 << 20
@@ -22,6 +22,7 @@ _INDEX_ROW = re.compile(
     r"\? ([^\0]*)\0|(\S) (\d+) (\w+) \d\t([^\0]*)\0"
     r"(?:  ctime: (\S+)\n  mtime: (\S+)\n  dev: \d+\tino: (\d+)\n.*\n  size: (\d+).*\n)?"
 )
+_CACHED_TREE = re.compile(rb"TREE.{4}\0\d+ \d+\n(.{32})", re.DOTALL)
 
 
 class Entry(Record):
@@ -55,6 +56,18 @@ def first_staged(git_dir: str, work_tree: str, commit: str) -> str | None:
     return (
         os.fsdecode(git(git_dir, "diff-index", *options, commit, "--", work_tree=work_tree)).partition("\0")[0] or None
     )
+
+
+def trees_of(git_dir: str, commits: list[str]) -> dict[str, str]:
+    request = [f"{commit}^{{tree}}" for commit in commits]
+    return dict(zip(commits, git_lines(git_dir, "cat-file", "--batch-check=%(objectname)", stdin=request), strict=True))
+
+
+def has_cached_tree(git_dir: str, tree: str) -> bool:
+    """git drops the index's note of its tree whenever something is staged, so finding it saves starting git."""
+    with open(f"{git_dir}/index", "rb") as index:
+        note = _CACHED_TREE.search(index.read())
+    return note is not None and note[1].hex().startswith(tree)
 
 
 def has_lossy_filters(git_dir: str) -> bool:
