@@ -7,7 +7,7 @@ __all__ = ["Record"]
 if TYPE_CHECKING:
     from typing import NamedTuple as Record
 else:
-    from _operator import itemgetter
+    from _collections import _tuplegetter
 
     class _RecordType(type):
         def __new__(cls, name, bases, namespace):
@@ -15,7 +15,7 @@ else:
             kind._fields = tuple(kind.__annotations__)
             kind._field_defaults = {field: namespace[field] for field in kind._fields if field in namespace}
             for index, field in enumerate(kind._fields):
-                setattr(kind, field, property(itemgetter(index)))
+                setattr(kind, field, _tuplegetter(index, None))
             return kind
 
     class Record(tuple, metaclass=_RecordType):

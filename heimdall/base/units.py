@@ -25,11 +25,11 @@ def parse_size(text: str) -> int:
 def format_size(size_bytes: int | None) -> str:
     if size_bytes is None:
         return "unknown"
-    for unit, scale in (("TB", TIB), ("GB", GIB), ("MB", MIB), ("KB", KIB)):
-        if size_bytes >= scale:
-            value = size_bytes / scale
-            return f"{value:.1f} {unit}" if value < 99.95 else f"{value:.0f} {unit}"
-    return f"{size_bytes} B"
+    if size_bytes < KIB:
+        return f"{size_bytes} B"
+    power = min((int(size_bytes).bit_length() - 1) // 10, 4)
+    value, unit = size_bytes / KIB**power, "KMGT"[power - 1]
+    return f"{value:.1f} {unit}B" if value < 99.95 else f"{value:.0f} {unit}B"
 
 
 def format_duration(seconds: float | None) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -28,6 +29,8 @@ def launch(program: str, app_module: str, shortcut: Shortcut | None = None, erro
     `app` in `app_module`. `error_code` replaces the code of every failure, bad usage included.
     """
     output.program = program
+    # Plans and process tables are many records with no cycles, which frequent collections would only walk again.
+    gc.set_threshold(20_000)
     _prepare_streams()
     arguments = sys.argv[1:]
     try:

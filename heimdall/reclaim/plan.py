@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 KEEP, REAP, SHORTEN, PRUNE, FAILED = "keep", "reap", "shorten", "prune", "failed"
+_TAKEN = (REAP, SHORTEN, PRUNE)
 
 
 class Item(Record):
@@ -23,7 +24,7 @@ class Item(Record):
 
     @property
     def is_taken(self) -> bool:
-        return self.decision in (REAP, SHORTEN, PRUNE)
+        return self.decision in _TAKEN
 
     @property
     def audit_entry(self) -> dict[str, object]:
@@ -39,9 +40,8 @@ class Plan(Record):
     problems: list[str]  # steps that failed or were skipped
 
     def taken(self, *kinds: str) -> list[Item]:
-        return [
-            item for item in self.items if item.decision not in (KEEP, FAILED) and (not kinds or item.kind in kinds)
-        ]
+        items = [item for item in self.items if item.kind in kinds] if kinds else self.items
+        return [item for item in items if item.decision in _TAKEN]
 
     def taken_bytes(self, *kinds: str) -> int:
         return sum(item.size_bytes or 0 for item in self.taken(*kinds))
