@@ -15,7 +15,7 @@ from support import real_processes as real
 from support.cgroup import memory_cgroup
 from support.commands import run, run_argv, script
 from support.garbage import old, repository, worktree, write
-from support.isolation import mount
+from support.isolation import make_read_only, mount
 
 pytestmark = pytest.mark.isolated
 
@@ -110,7 +110,7 @@ def test_a_full_disk(tmp_path):
 def test_a_read_only_home(tmp_path):
     mount("tmpfs", tmp_path / "home", "tmpfs")
     machine = Machine(tmp_path)
-    subprocess.run(["mount", "-o", "remount,ro", tmp_path / "home"], check=True)
+    make_read_only(tmp_path / "home")
     machine.run_all()
     machine.assert_unharmed()
     assert not machine.garbage.exists()

@@ -1,5 +1,4 @@
 import os
-import pwd
 import subprocess
 
 import pytest
@@ -25,6 +24,6 @@ def test_every_test_has_a_scratch_home_and_temp_root(tmp_path):
 def test_an_isolated_test_sees_nothing_real():
     assert isolation.is_isolated()
     assert sorted(name for name in os.listdir("/proc") if name.isdigit()) == ["1", "2"]
-    for folder in ("/tmp", pwd.getpwuid(os.getuid()).pw_dir):
+    for folder in filter(os.path.isdir, {"/tmp", *isolation.REAL_HOMES} - {"/"}):
         kind = subprocess.check_output(["stat", "-f", "-c", "%T", folder], text=True)
         assert kind == "tmpfs\n"

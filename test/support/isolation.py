@@ -11,13 +11,13 @@ import traceback
 from support import CHECKOUT
 
 CLONE_NEWNS, CLONE_NEWUSER, CLONE_NEWPID = 0x20000, 0x10000000, 0x20000000
-MS_BIND, MS_REC, MS_PRIVATE = 0x1000, 0x4000, 0x40000
+MS_RDONLY, MS_REMOUNT, MS_BIND, MS_REC, MS_PRIVATE = 0x1, 0x20, 0x1000, 0x4000, 0x40000
 PR_SET_PDEATHSIG = 1
 UNAVAILABLE = 77
 # Exists only on the tmpfs that hides the real /tmp, so no variable can fake being isolated.
 MARKER = "/tmp/.heimdall-sandbox"
 
-_REAL_HOMES = {os.environ.get("HOME", ""), pwd.getpwuid(os.getuid()).pw_dir}
+REAL_HOMES = {os.environ.get("HOME", ""), pwd.getpwuid(os.getuid()).pw_dir}
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -46,6 +46,11 @@ def scratch_environment(folder):
 
 def mount(source, target, kind="", flags=0, options=""):
     _check(_libc.mount(*map(os.fsencode, (source, target, kind)), flags, options.encode() or None), f"mount {target}")
+
+
+def make_read_only(target):
+    """Not through mount(8), which repeats options that a user namespace refuses."""
+    mount("none", target, flags=MS_REMOUNT | MS_RDONLY)
 
 
 def run_isolated(work, keep=()):
@@ -98,7 +103,7 @@ def _node_folder():
 def _hide_real_folders(keep):
     folder = os.getcwd()
     handles = {path: os.open(path, os.O_PATH) for path in sorted({os.path.realpath(path) for path in keep})}
-    for real in sorted({"/tmp", "/var/tmp", *_REAL_HOMES} - {"", "/"}):
+    for real in sorted({"/tmp", "/var/tmp", *REAL_HOMES} - {"", "/"}):
         if os.path.isdir(real):
             mount("tmpfs", real, "tmpfs", options="mode=1777")
     for path, handle in handles.items():

@@ -12,7 +12,7 @@ from heimdall.system.mounts import parse_mountinfo
 from support.cgroup import memory_cgroup
 from support.commands import run, run_argv, script, unavailable
 from support.garbage import write
-from support.isolation import mount
+from support.isolation import make_read_only, mount
 
 MEMINFO = """MemTotal: 16777216 kB
 MemFree: 1048576 kB
@@ -138,7 +138,7 @@ def test_a_nearly_full_volume_agrees_with_df(tmp_path, folder):
     [disk] = [volume for volume in sysmon()["disk"]["volumes"] if volume["volume"] == str(tmp_path / folder)]
     assert (disk["total_bytes"], disk["free_bytes"], disk["used_pct"]) == (int(size), int(free), int(used[:-1]) - 1)
     assert sysmon()["disk"]["status"] == "crit"
-    subprocess.run(["mount", "-o", "remount,ro", tmp_path / folder], check=True)
+    make_read_only(tmp_path / folder)
     assert str(tmp_path / folder) not in str(sysmon()["disk"])
 
 
