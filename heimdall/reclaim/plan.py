@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 KEEP, REAP, SHORTEN, PRUNE, FAILED = "keep", "reap", "shorten", "prune", "failed"
 _TAKEN = (REAP, SHORTEN, PRUNE)
+CHANGED = "it changed after it was planned"
 
 
 class Item(Record):

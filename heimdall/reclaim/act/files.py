@@ -7,12 +7,11 @@ import time
 
 from heimdall.reclaim.folders import open_folder, proof_of
 from heimdall.reclaim.pidfiles import judge_pidfile, live_sessions
-from heimdall.reclaim.plan import SHORTEN, Item
+from heimdall.reclaim.plan import CHANGED, SHORTEN, Item
 from heimdall.reclaim.stale_files import log_tail, need_for
 from heimdall.reclaim.survey import Survey
 from heimdall.reclaim.versions import judge_version
 
-CHANGED = "it changed after it was planned"
 _SURVEY_SECONDS = 1.0
 _SURVEY_SHARE = 10  # On a machine where looking is slow, it may take a tenth of the time.
 

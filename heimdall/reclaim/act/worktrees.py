@@ -10,7 +10,7 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.text import shell_join
 from heimdall.logs.audit import AuditLog
 from heimdall.reclaim.folders import open_folder
-from heimdall.reclaim.plan import PRUNE, Item
+from heimdall.reclaim.plan import CHANGED, PRUNE, Item
 from heimdall.reclaim.survey import Survey
 from heimdall.reclaim.worktrees.git import git
 from heimdall.reclaim.worktrees.history import is_checked_out
@@ -23,7 +23,7 @@ def take_worktree(planned: Item, audit: AuditLog) -> Item:
     if not item.is_taken:
         return item
     if item.decision != planned.decision:
-        return item.kept("it changed after it was planned")
+        return item.kept(CHANGED)
     proof: WorktreeProof = item.proof
     leftover = None if item.decision == PRUNE else _set_aside(item.path)
     try:

@@ -15,7 +15,7 @@ from heimdall.base.files import is_within, read_bytes
 from heimdall.base.record import Record
 from heimdall.base.text import shell_join
 from heimdall.base.units import format_duration
-from heimdall.reclaim.plan import KEEP, PRUNE, REAP, Item, Scope
+from heimdall.reclaim.plan import CHANGED, KEEP, PRUNE, REAP, Item, Scope
 from heimdall.reclaim.survey import Survey
 from heimdall.reclaim.worktrees import listing
 from heimdall.reclaim.worktrees.contents import HoldsWork, Inspection, check_no_operation
@@ -58,7 +58,7 @@ def judge_again(proof: WorktreeProof) -> Item:
     head = _or_keep(_Judge(proof.repository, proof.scope, Survey(is_final=True)).check_quick_rules, proof.worktree)
     if isinstance(head, Keep):
         return _kept(proof.worktree, head)
-    return item if head == proof.head and item.proof == proof else item.kept("it changed after it was planned")
+    return item if head == proof.head and item.proof == proof else item.kept(CHANGED)
 
 
 def judge_leftover(path: str, survey: Survey) -> Item:
