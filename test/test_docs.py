@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from heimdall import settings
-from heimdall.health.ownership import ALLOWED_KEYS
+from heimdall.health.strays.evidence import ALLOWED_KEYS
 from heimdall.reclaim.survey import NEVER_FOLDERS, NEVER_NAMES
 from support import CHECKOUT
 from support.commands import run_argv

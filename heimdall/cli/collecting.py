@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from heimdall import settings
-from heimdall.cli import output
+from heimdall.cli.views import output
 from heimdall.reclaim.plan import Plan
 from heimdall.system.mounts import require_answer
 
@@ -14,7 +14,7 @@ def collect(plan: Plan) -> Plan:
     """Carry the plan out and return the receipt."""
     if not (count := len(plan.taken())):
         return plan
-    from heimdall.cli.progress import Progress
+    from heimdall.cli.views.progress import Progress
     from heimdall.logs.audit import AuditLog
     from heimdall.reclaim.act.collect import carry_out
 

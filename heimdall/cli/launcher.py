@@ -8,7 +8,7 @@ import os
 import sys
 
 from heimdall.base.errors import HeimdallError, describe
-from heimdall.cli import output
+from heimdall.cli.views import output
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from heimdall.base.text import plural, shorten
 from heimdall.base.units import format_size
-from heimdall.cli import output
+from heimdall.cli.views import output
 from heimdall.health.checkup import SETTING_PREFIXES
 from heimdall.reclaim.plan import REAP
-from heimdall.reclaim.self_reap import Target, plan_self_reap
 from heimdall.reclaim.survey import Survey
-from heimdall.system.processes import ProcessTable
+from heimdall.reclaim.targets import Target, plan_self_reap
+from heimdall.system.processes.table import ProcessTable
 
 _SHOWN_COMMAND = 160
 

@@ -6,7 +6,7 @@ import typer
 
 from heimdall import __version__
 from heimdall.base.errors import UsageError
-from heimdall.cli import output
+from heimdall.cli.views import output
 
 
 def new_app(summary: str | None = None, epilog: str | None = None) -> typer.Typer:

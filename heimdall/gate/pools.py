@@ -7,10 +7,11 @@ import os
 from heimdall import settings
 from heimdall.base.record import Record
 from heimdall.base.units import GIB, MIB
-from heimdall.system.cgroups import group_limits
-from heimdall.system.memory import read_linux_memory, read_memory
+from heimdall.system import IS_MACOS
+from heimdall.system.memory import read_memory
+from heimdall.system.memory.cgroups import group_limits
+from heimdall.system.memory.linux import read_linux_memory
 from heimdall.system.mounts import mounts
-from heimdall.system.process import IS_MACOS
 
 # What the machine calls available is an estimate; a cgroup's figures are exact.
 MACHINE_MARGIN_PCT, CGROUP_MARGIN_PCT = 5, 2

@@ -5,7 +5,8 @@ from __future__ import annotations
 from heimdall import settings
 from heimdall.base.record import Record
 from heimdall.base.units import MIB, format_size, percent
-from heimdall.system.memory import Memory, read_memory
+from heimdall.system.memory import read_memory
+from heimdall.system.memory.record import Memory
 
 GREEN, YELLOW, RED, UNKNOWN = "green", "yellow", "red", "unknown"
 

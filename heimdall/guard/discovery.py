@@ -8,7 +8,7 @@ from heimdall import settings
 from heimdall.base.errors import UsageError
 from heimdall.base.files import is_within, working_folder
 from heimdall.guard import roots
-from heimdall.guard.notes import INDEX_NAME
+from heimdall.guard.notes.folder import INDEX_NAME
 from heimdall.guard.roots import CLAUDE, QWEN, Pattern, Root
 
 

@@ -6,12 +6,12 @@ import os
 
 from heimdall.base.files import read_bytes
 from heimdall.base.record import Record
-from heimdall.guard import index
-from heimdall.guard.audit import files_in, unindexed
-from heimdall.guard.notes import MAX_FILE_BYTES, UTF16_BOMS, Folder, as_text
+from heimdall.guard.findings import files_in, unindexed
+from heimdall.guard.index import limits
+from heimdall.guard.index.pointers import coverage
+from heimdall.guard.notes.folder import MAX_FILE_BYTES, UTF16_BOMS, Folder, as_text
+from heimdall.guard.notes.repair import repaired
 from heimdall.guard.paths import utf8
-from heimdall.guard.pointers import coverage
-from heimdall.guard.repair import repaired
 from heimdall.guard.roots import Root
 
 
@@ -69,7 +69,7 @@ def _index_fix(path: str, root: Root, pending: dict[str, str | None]) -> Fix | N
         return None  # The index is one of the notes, whose body must stay as it is.
     # Near the limit, one round can leave room for a shorter line, and a second run must find nothing to do.
     while lines := _lines_that_fit(text, folder, unindexed(text, folder, coverage(text, folder), root.host)):
-        text = index.appended(text, lines)
+        text = limits.appended(text, lines)
     return Fix(path, before, utf8(text)) if utf8(text) != (before or b"") else None
 
 
@@ -77,17 +77,17 @@ def _lines_that_fit(text: str, folder: Folder, names: list[str]) -> list[str]:
     """A pointer past what the host loads does nothing. Where room is short, newer notes come first, and
     summaries are left out if that lets more in.
     """
-    if not index.fits(index.appended(text, ["-"])):
+    if not limits.fits(limits.appended(text, ["-"])):
         return []
-    if index.loaded_size(text)[0] + len(names) > index.MAX_LINES:
+    if limits.loaded_size(text)[0] + len(names) > limits.MAX_LINES:
         names = sorted(names, key=folder.modified, reverse=True)
-    notes = [folder.note(name) for name in names[: index.MAX_LINES]]
+    notes = [folder.note(name) for name in names[: limits.MAX_LINES]]
     choices = []
     for with_summary in (True, False):
         lines: list[str] = []
         for note in notes:
-            line = index.pointer_line(note, with_summary)
-            if index.fits(index.appended(text, [*lines, line])):
+            line = limits.pointer_line(note, with_summary)
+            if limits.fits(limits.appended(text, [*lines, line])):
                 lines.append(line)
         choices.append(lines)
     return max(choices, key=len)

@@ -9,7 +9,7 @@ import stat
 from heimdall.base.errors import HeimdallError
 from heimdall.base.files import read_bytes, write_draft
 from heimdall.guard.fixes import Fix
-from heimdall.guard.notes import MAX_FILE_BYTES
+from heimdall.guard.notes.folder import MAX_FILE_BYTES
 
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EMLINK, errno.ENOSYS)
 

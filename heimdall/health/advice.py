@@ -3,14 +3,33 @@
 from __future__ import annotations
 
 from heimdall import settings
+from heimdall.base.record import Record
 from heimdall.base.text import plural, printable, shorten
 from heimdall.base.units import format_size
 from heimdall.health.checkup import Health, check_health
-from heimdall.health.wired import WiredHolders, find_wired_holders
-from heimdall.system.mounts import answers, mounts
-from heimdall.system.processes import scan_processes
+from heimdall.system.mounts import Mount, answers, mounts
+from heimdall.system.processes.table import ProcessTable, scan_processes
 
 MAX_LINE_BYTES = 420
+HYPERVISORS = (
+    *("com.docker.virtualization", "com.docker.hyperkit", "vmware-vmx", "prl_vm_app", "VBoxHeadless", "VirtualBoxVM"),
+    *("qemu-system-", "com.apple.Virtualization.VirtualMachine", "Virtualization.VirtualMachine"),
+)
+_NAME_LENGTH = 15  # The kernel cuts a process's name here.
+
+
+class WiredHolders(Record):
+    """The holders of wired memory that are cheap to see."""
+
+    simulator_volumes: int = 0
+    hypervisors: tuple[str, ...] = ()
+
+
+def find_wired_holders(table: ProcessTable, mounts: list[Mount]) -> WiredHolders:
+    cut_names = tuple(name[:_NAME_LENGTH] for name in HYPERVISORS)
+    suspects = (process for process in table if process.name.startswith(cut_names))
+    names = {name for p in suspects for name in (table.command(p).runs or p.name,) if name.startswith(HYPERVISORS)}
+    return WiredHolders(sum("CoreSimulator" in mount.point for mount in mounts), tuple(sorted(names)))
 
 
 def is_opted_out() -> bool:

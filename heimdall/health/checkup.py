@@ -5,20 +5,20 @@ from __future__ import annotations
 from heimdall import settings
 from heimdall.base.record import Record
 from heimdall.health import grades
-from heimdall.health.census import Match, count_bare_pythons, count_interpreters, match_own_orphans
 from heimdall.health.grades import Grade, ProcessCounts
-from heimdall.health.signatures import current_places
+from heimdall.health.own_orphans import Match, current_places, is_bare_python, match_own_orphans
 from heimdall.system.disks import Volume, read_volumes
-from heimdall.system.memory import Memory, read_memory
-from heimdall.system.parentage import find_adopted, find_orphans
-from heimdall.system.processes import ProcessTable, scan_processes
+from heimdall.system.memory import read_memory
+from heimdall.system.memory.record import Memory
+from heimdall.system.processes.parentage import find_adopted, find_orphans
+from heimdall.system.processes.table import ProcessTable, scan_processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from heimdall.system.process import Process
-    from heimdall.system.sessions import Session
+    from heimdall.system.processes.record import Process
+    from heimdall.system.processes.sessions import Session
 
 SETTING_PREFIXES = ("HMD_SYSMON_", "HMD_CLEANUP_", "HMD_STRAY_")
 
@@ -84,7 +84,7 @@ def check_health(table: ProcessTable | None = None, brief: bool = False) -> Heal
     health = grade(Checkup(read_volumes(), memory, _count(table, least_stray_bytes) if table.is_visible else None))
     if not health.memory.findings or (brief and not health.needs_action):
         return health
-    from heimdall.system.sessions import largest_sessions
+    from heimdall.system.processes.sessions import largest_sessions
 
     return health._replace(checkup=health.checkup._replace(largest_sessions=largest_sessions(table)))
 
@@ -101,12 +101,20 @@ def _count(table: ProcessTable, least_stray_bytes: float) -> ProcessCounts:
     return ProcessCounts(
         own_orphans=len(counted),
         own_orphan_bytes=sum(match.process.rss_bytes or 0 for match in counted),
-        bare_pythons=count_bare_pythons(table, orphans),
-        interpreters=count_interpreters(table),
+        bare_pythons=sum(is_bare_python(table.command(process)) for process in orphans),
+        interpreters=_count_interpreters(table),
         strays=len(stray_sizes),
         stray_bytes=sum(stray_sizes),
         doubt=own.in_doubt[0].reason if own.in_doubt else None,
     )
+
+
+def _count_interpreters(table: ProcessTable) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    for process in table:
+        if not process.is_zombie and (kind := table.interpreter(process)):
+            counts[kind] = counts.get(kind, 0) + 1
+    return counts
 
 
 def _stray_sizes(table: ProcessTable, adopted: list[Process], least_bytes: float) -> list[int]:
@@ -115,7 +123,7 @@ def _stray_sizes(table: ProcessTable, adopted: list[Process], least_bytes: float
     suspects = [p for p in adopted if not p.has_terminal and (table.source.age_seconds(p) or 0) >= least_age]
     if not suspects or sum(m.rss_bytes or 0 for suspect in suspects for m in table.tree(suspect)) < least_bytes:
         return []
-    from heimdall.health.strays import find_strays
+    from heimdall.health.strays.rules import find_strays
 
     trees = [stray.members for stray in find_strays(table, suspects, graded_only=True).strays]
     return [sum(min(table.footprint_bytes(m) or 0, m.rss_bytes or 0) for m in members) for members in trees]
@@ -124,7 +132,7 @@ def _stray_sizes(table: ProcessTable, adopted: list[Process], least_bytes: float
 def sift(table: ProcessTable, matches: list[Match]) -> Sifted:
     own = Sifted([], [], [])
     if matches:
-        from heimdall.health.immunity import Immunity
+        from heimdall.health.never_end import Immunity
         from heimdall.health.protect import read_protect_list
 
         immunity = Immunity(table, read_protect_list())

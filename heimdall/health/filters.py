@@ -7,8 +7,8 @@ import os
 from heimdall import settings
 from heimdall.base.record import Record
 from heimdall.base.text import whole_number
-from heimdall.health.signatures import Places, is_bare_python, own_signature
-from heimdall.system.programs import Command, parse_command
+from heimdall.health.own_orphans import Places, is_bare_python, own_signature
+from heimdall.known.commands import Command, parse_command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

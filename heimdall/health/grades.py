@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from heimdall.system.disks import Volume
-    from heimdall.system.memory import Memory
+    from heimdall.system.memory.record import Memory
 
 OK, WARN, CRIT = "ok", "warn", "crit"
 EXIT_CODES = {OK: 0, WARN: 1, CRIT: 2}

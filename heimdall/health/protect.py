@@ -14,8 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from heimdall.system.process import Process
-    from heimdall.system.processes import ProcessTable
+    from heimdall.system.processes.record import Process
+    from heimdall.system.processes.table import ProcessTable
 
 MAX_BYTES = 1 << 16
 _MOST_CHOICES = 16

@@ -9,8 +9,8 @@ from heimdall.base.files import working_folder
 from heimdall.base.record import Record
 from heimdall.base.text import plural, shell_quote
 from heimdall.health.grades import is_swap_symptom
+from heimdall.system import IS_MACOS
 from heimdall.system.mounts import answers
-from heimdall.system.process import IS_MACOS
 from heimdall.system.wsl import is_wsl
 
 TYPE_CHECKING = False

@@ -7,8 +7,8 @@ from sqlite3 import Connection
 from heimdall.base.secrets import mask_secrets
 from heimdall.base.text import printable, shorten
 from heimdall.memory import clock, core
-from heimdall.memory.kinds import INSIGHT, NOT_RETIRED
 from heimdall.memory.recalled import WRAPPER_CHARS, wrap_recalled
+from heimdall.memory.schema.text_tables import INSIGHT, NOT_RETIRED
 from heimdall.memory.search import hits
 from heimdall.memory.store import transaction
 

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from sqlite3 import Connection
 
 from heimdall.base.record import Record
-from heimdall.memory import clock, core, edges, records
+from heimdall.memory import clock, core, records
+from heimdall.memory.graph.write import Source, ensure_edge, ensure_entity
 from heimdall.memory.intake import as_stored
-from heimdall.memory.kinds import INTERACTION, KINDS, Kind, id_list
+from heimdall.memory.schema.text_tables import INTERACTION, KINDS, Kind, id_list
 from heimdall.memory.search.index import within_size
 from heimdall.memory.store import transaction
 
@@ -85,7 +86,7 @@ def _consolidate_batch(db: Connection, kind: Kind, session_id: str, max_rows: in
     with transaction(db):
         for row in db.execute(unread, (session_id,)).fetchall():
             facts, preferences = extracted.get(row) or _extract(kind, row)
-            source = edges.Source(kind.name, row[0], session_id)
+            source = Source(kind.name, row[0], session_id)
             _store_facts(db, facts, source, row[1], tally)
             _store_preferences(db, preferences, source, row[1], tally)
             tally["rows"] += 1
@@ -102,18 +103,18 @@ def _extract(kind: Kind, row: _Row) -> tuple[list[Fact], list[tuple[str, str]]]:
     return extract_facts(head), []
 
 
-def _store_facts(db: Connection, facts: list[Fact], source: edges.Source, when: str, tally: Counter[str]) -> None:
+def _store_facts(db: Connection, facts: list[Fact], source: Source, when: str, tally: Counter[str]) -> None:
     for fact in facts:
         ends = [
-            edges.ensure_entity(db, name, entity_type, source.session_id, when)
+            ensure_entity(db, name, entity_type, source.session_id, when)
             for name, entity_type in ((fact.source, fact.source_type), (fact.target, fact.target_type))
         ]
         tally["entities"] += sum(is_new for _, is_new in ends)
-        tally["relationships"] += edges.ensure_edge(db, ends[0][0], fact.predicate, ends[1][0], source, when)[1]
+        tally["relationships"] += ensure_edge(db, ends[0][0], fact.predicate, ends[1][0], source, when)[1]
 
 
 def _store_preferences(
-    db: Connection, preferences: list[tuple[str, str]], source: edges.Source, when: str, tally: Counter[str]
+    db: Connection, preferences: list[tuple[str, str]], source: Source, when: str, tally: Counter[str]
 ) -> None:
     for key, value in preferences:
         if records.offer_preference(db, key, value, f"auto:{source.session_id}", when):

@@ -8,7 +8,7 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.record import Record
 from heimdall.memory import clock, records
 from heimdall.memory.intake import MAX_TEXT_CHARS, clean_name, clean_value
-from heimdall.memory.kinds import NOT_RETIRED
+from heimdall.memory.schema.text_tables import NOT_RETIRED
 from heimdall.memory.store import transaction
 
 BUDGET_CHARS = 2000

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from heimdall.base.errors import HeimdallError
 from heimdall.memory import clock
 from heimdall.memory.intake import MAX_INTEGER, clean_name, clean_text, clean_value
-from heimdall.memory.kinds import INSIGHT, INTERACTION
+from heimdall.memory.schema.text_tables import INSIGHT, INTERACTION
 from heimdall.memory.search import index
 from heimdall.memory.store import insert, transaction
 

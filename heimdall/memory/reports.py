@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 from heimdall.base.record import Record
 from heimdall.memory import clock
-from heimdall.memory.kinds import INSIGHT, INTERACTION, NOT_RETIRED
+from heimdall.memory.schema.text_tables import INSIGHT, INTERACTION, NOT_RETIRED
 from heimdall.memory.search import hits
 from heimdall.memory.store import transaction
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from heimdall.base.errors import HeimdallError, describe
-from heimdall.memory import schema
+from heimdall.memory.schema import versions
 
 BUSY_TIMEOUT_SECONDS = 60.0
 _SPELL_MS = 200
@@ -132,10 +132,10 @@ def _open_in_place(path: str, timeout: float, verify: bool) -> sqlite3.Connectio
     if _has_log(path):
         # Closing a writable connection folds the log into the file, which must not happen to another tool's.
         with closing(_connect(path, "mode=ro", timeout)) as reader:
-            schema.identify(reader, path)
+            versions.identify(reader, path)
     db = _connect(path, "mode=rw", timeout)
     try:
-        outdated = schema.identify(db, path) < schema.VERSION
+        outdated = versions.identify(db, path) < versions.VERSION
         if (verify or outdated) and (fault := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise HeimdallError(_damaged(path, fault.splitlines()[-1]))
         db.execute("PRAGMA synchronous = FULL")
@@ -153,7 +153,7 @@ def _upgrade(db: sqlite3.Connection, path: str) -> None:
     _when_unlocked(db, "PRAGMA journal_mode = WAL")
     with transaction(db):
         # Another process may have done the work while this one waited.
-        schema.migrate(db, schema.identify(db, path))
+        versions.migrate(db, versions.identify(db, path))
         hide_from_git(path)
 
 
@@ -161,7 +161,7 @@ def _open_unwritable(path: str, timeout: float) -> sqlite3.Connection:
     """On a read-only or full disk SQLite cannot make its shared-memory file. With no log, it does not need one."""
     db = _connect(path, "mode=ro" if _has_log(path) else "immutable=1", timeout)
     try:
-        if schema.identify(db, path) == schema.VERSION:
+        if versions.identify(db, path) == versions.VERSION:
             return db
     except BaseException:
         db.close()
@@ -177,7 +177,7 @@ def _private_store(original: sqlite3.Connection | None) -> sqlite3.Connection:
     if original:
         original.backup(db)
     with transaction(db):
-        schema.migrate(db, 0)
+        versions.migrate(db, 0)
     return db
 
 

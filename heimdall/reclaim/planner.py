@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.logs.debug import debug
-from heimdall.reclaim.pidfiles import live_sessions, plan_pidfiles
+from heimdall.reclaim.files.pidfiles import live_sessions, plan_pidfiles
+from heimdall.reclaim.files.stale import SESSION_KINDS, Sweep, plan_sweep, sweeps
+from heimdall.reclaim.files.versions import plan_versions
 from heimdall.reclaim.plan import Item, Plan, Scope
-from heimdall.reclaim.stale_files import SESSION_KINDS, Sweep, plan_sweep, sweeps
-from heimdall.reclaim.versions import plan_versions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

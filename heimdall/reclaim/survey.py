@@ -7,8 +7,8 @@ import stat
 import time
 
 from heimdall.health.protect import read_protect_list
-from heimdall.system.holders import Holders
-from heimdall.system.processes import ProcessTable, scan_processes
+from heimdall.system.processes.holders import Holders
+from heimdall.system.processes.table import ProcessTable, scan_processes
 
 NEVER_NAMES = frozenset(
     {"team.json", "team.shared.json", "sigil-choice", ".run-count", "identity", "persona.json", "cp-endpoint.json"}
@@ -24,7 +24,7 @@ def _is_in_agents_sandbox(table: ProcessTable) -> bool:
     init = table.by_pid.get(1)
     if init is None or not init.name.startswith(_SANDBOX_INITS):
         return False
-    from heimdall.health.ownership import ALLOWED_KEYS
+    from heimdall.health.strays.evidence import ALLOWED_KEYS
 
     return bool(table.source.environment(table.caller, ALLOWED_KEYS))
 

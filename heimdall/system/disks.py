@@ -7,9 +7,8 @@ import os
 from heimdall import settings
 from heimdall.base.record import Record
 from heimdall.base.units import percent
-from heimdall.system import wsl
+from heimdall.system import IS_MACOS, wsl
 from heimdall.system.mounts import answers, mount_of, mounts
-from heimdall.system.process import IS_MACOS
 
 MACOS_DATA_VOLUME = "/System/Volumes/Data"
 

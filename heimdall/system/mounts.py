@@ -7,7 +7,7 @@ import os
 from heimdall.base.errors import HeimdallError
 from heimdall.base.files import is_within, read_text_or_none
 from heimdall.base.record import Record
-from heimdall.system.process import IS_MACOS
+from heimdall.system import IS_MACOS
 
 ANSWER_SECONDS = 1.0
 _MAY_HANG = (

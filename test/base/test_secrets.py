@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from heimdall.base.secrets import MASK, mask_command, mask_secrets
+from heimdall.base.secrets import mask_command, mask_secrets
+from heimdall.base.secrets.spans import MASK
 from support.commands import run_argv
 
 RANDOM = "Zq8vT3nR" + "b7Kx2LmW" + "9cYd4HfP" + "s6Ju1AeG" + "o5Ni0XwB"
@@ -278,5 +279,5 @@ def test_ordinary_text_imports_no_finder():
 
 def test_the_finders_import_nothing_from_outside():
     modules = modules_after_masking(f"password=hunter2 ghp_{RANDOM} mysql -pabc")
-    assert "heimdall.base.secret_shapes" in modules
+    assert "heimdall.base.secrets.shapes" in modules
     assert all(module.startswith("heimdall") for module in modules)

@@ -10,7 +10,7 @@ from heimdall.cli.sysmon.prometheus import metrics
 from heimdall.cli.sysmon.watch import sparkline
 from heimdall.health.checkup import Checkup, grade
 from heimdall.system.disks import Volume
-from heimdall.system.memory import Memory
+from heimdall.system.memory.record import Memory
 from support import real_processes as real
 from support.commands import HEAVY_MODULES, imported_modules, run, run_argv, run_through_typer
 from support.garbage import old, repository, worktree, write
@@ -57,7 +57,7 @@ def test_a_hot_invocation_does_what_typer_would(command, tmp_path, monkeypatch):
 def test_a_hot_path_imports_nothing_heavy(command, tmp_path):
     repository(tmp_path / "work")
     modules = imported_modules(*command)
-    assert "heimdall.system.procfs" in modules and not modules & HEAVY_MODULES
+    assert "heimdall.system.processes.procfs" in modules and not modules & HEAVY_MODULES
 
 
 @pytest.mark.isolated

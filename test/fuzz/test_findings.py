@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from heimdall.system.programs import parse_command
+from heimdall.known.commands import parse_command
 from support.commands import run
 from support.fuzz_targets import TARGETS
 

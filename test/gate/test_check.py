@@ -21,7 +21,7 @@ from support.gate import cover, eventually, gate_json, holding, is_alive, machin
 def test_a_green_verdict_imports_little():
     imported = imported_modules("heimdall-gate", "--json", env={"HMD_GATE_YELLOW_PCT": 101, "HMD_GATE_RED_PCT": 101})
     assert "heimdall.gate.history" in imported
-    assert not imported & (HEAVY_MODULES | {"re", "json", "enum", "datetime", "heimdall.system.terminate"})
+    assert not imported & (HEAVY_MODULES | {"re", "json", "enum", "datetime", "heimdall.system.processes.terminate"})
 
 
 @pytest.mark.isolated

@@ -12,7 +12,7 @@ from heimdall.base.units import MIB
 from heimdall.gate import history
 from heimdall.gate.database import StoreError, database_path
 from heimdall.gate.verdict import configured_rules, judge
-from heimdall.system.memory import Memory
+from heimdall.system.memory.record import Memory
 from support import isolation
 from support.commands import run, script
 from support.gate import gate_json

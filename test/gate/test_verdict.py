@@ -2,7 +2,8 @@ import pytest
 
 from heimdall.base.units import GIB, MIB
 from heimdall.gate.verdict import configured_rules, judge, one_line
-from heimdall.system.memory import Memory, read_linux_memory
+from heimdall.system.memory.linux import read_linux_memory
+from heimdall.system.memory.record import Memory
 from heimdall.system.mounts import Mount
 
 GREEN = "Safe to scale. Parallel cap 4."

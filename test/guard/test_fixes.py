@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from heimdall.base.errors import HeimdallError
 from heimdall.guard import fixes, rewrite
-from heimdall.guard.audit import audit
+from heimdall.guard.findings import audit
 from heimdall.guard.roots import Root
 from support import isolation
 from support.commands import run, script

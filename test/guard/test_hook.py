@@ -119,7 +119,7 @@ def test_an_ascii_locale(qwen):
 def test_the_hook_imports_little(qwen):
     put(qwen / "a.md", note())
     outside = imported_modules("heimdall-guard", stdin=writing("main.py", ""))
-    assert "heimdall.hosts.guarding" in outside and "heimdall.guard.roots" not in outside
+    assert "heimdall.hosts.hook.guard" in outside and "heimdall.guard.roots" not in outside
     inside = imported_modules("heimdall-guard", stdin=writing(qwen / "MEMORY.md", ""))
     assert not (outside | inside) & (HEAVY_MODULES | {"re", "json", "enum"})
 

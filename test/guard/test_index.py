@@ -6,8 +6,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from heimdall.guard.audit import audit
 from heimdall.guard.denial import MAX_REASON_CHARS
+from heimdall.guard.findings import audit
 from heimdall.guard.roots import Root
 from support.memory_roots import note, put, qwen_index, suggested_pointers, write
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from heimdall.health.filters import FILTERS, matching_pid, parse_etime
-from heimdall.health.signatures import Places
+from heimdall.health.own_orphans import Places
 
 PLACES = Places("/home/dev", "/home/dev/.heimdall", {"/Users/Jo Ann/.heimdall/a b.py"}.__contains__)
 OWN, BARE, REAPABLE, IDLE = FILTERS

@@ -2,12 +2,12 @@ import pytest
 
 from heimdall.base.units import GIB
 from heimdall.health import advice
+from heimdall.health.advice import WiredHolders, find_wired_holders
 from heimdall.health.checkup import Checkup, grade
 from heimdall.health.grades import ProcessCounts
 from heimdall.health.suggestions import Surroundings, suggest
-from heimdall.health.wired import WiredHolders, find_wired_holders
 from heimdall.system.disks import Volume
-from heimdall.system.memory import Memory
+from heimdall.system.memory.record import Memory
 from heimdall.system.mounts import Mount
 from support.tables import proc, table_of
 

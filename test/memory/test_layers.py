@@ -6,11 +6,13 @@ from hypothesis import strategies as st
 
 from heimdall.base.errors import HeimdallError
 from heimdall.cli.memory import drawing
-from heimdall.memory import brief, core, edges, graph, records, reports
+from heimdall.memory import brief, core, records, reports
 from heimdall.memory.consolidation import complete_session, consolidate
+from heimdall.memory.graph.read import neighbourhood, related_facts
+from heimdall.memory.graph.write import relate
 from heimdall.memory.intake import MAX_TEXT_CHARS
-from heimdall.memory.kinds import KINDS
 from heimdall.memory.recalled import strip_recalled, wrap_recalled
+from heimdall.memory.schema.text_tables import KINDS
 from heimdall.memory.search import engine
 from support.memory import add_as_original, files_content
 
@@ -22,7 +24,7 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
 
 def triples(db, name="", depth=1):
-    found = graph.neighbourhood(db, name, depth, 100)
+    found = neighbourhood(db, name, depth, 100)
     return {(edge.source.name, edge.predicate, edge.target.name) for edge in found.edges}
 
 
@@ -49,7 +51,7 @@ def test_no_way_in_stores_a_secret(db):
     records.add_interaction(db, "s", TOKEN, "postgres://app:hushhush@db/main")
     records.set_preference(db, "api_key", "hushhush0123456789")
     core.set_note(db, "s", "login", TOKEN)
-    edges.relate(db, "CI", "uses", TOKEN, "s")
+    relate(db, "CI", "uses", TOKEN, "s")
     content = files_content()
     assert TOKEN.lower().encode() not in content and b"hushhush" not in content and commit.encode() in content
 
@@ -120,13 +122,13 @@ def test_the_diagram_comes_out_of_sentences_and_cites_them(db):
     row_id = records.add_interaction(db, "s", DIAGRAM, "Billing API does not require Redis.")
     complete_session(db, "s")
     assert len(triples(db)) == 3 and len(triples(db, "workspace")) == 2
-    assert drawing.tree(graph.neighbourhood(db, "workspace", 2, 100), unicode=False) == [
+    assert drawing.tree(neighbourhood(db, "workspace", 2, 100), unicode=False) == [
         "[CONCEPT] User Workspace",
         f"|-- -> migrated_to -> [CONCEPT] Antigravity CLI (relationship 1: interaction {row_id})",
         f"|   `-- -> requires -> [ARTIFACT] mcp_config.json (relationship 3: interaction {row_id})",
         f"`-- -> impacts -> [CONCEPT] SRE Agent Config (relationship 2: interaction {row_id})",
     ]
-    assert [edge.id for edge in graph.related_facts(db, "what is mcp_config.json?", [])] == [3]
+    assert [edge.id for edge in related_facts(db, "what is mcp_config.json?", [])] == [3]
 
 
 def test_complete_reads_only_what_is_new(db):
@@ -137,7 +139,7 @@ def test_complete_reads_only_what_is_new(db):
     assert complete_session(db, "s") == (0, 0, 0, 0, 0) and list(db.iterdump()) == before
     add_as_original([DIAGRAM], session="s")
     assert complete_session(db, "s") == (1, 0, 0, 0, 0)
-    assert [len(edge.sources) for edge in graph.neighbourhood(db, "", 1, 100).edges] == [2, 2, 2]
+    assert [len(edge.sources) for edge in neighbourhood(db, "", 1, 100).edges] == [2, 2, 2]
 
 
 def test_consolidating_can_be_bounded_and_leaves_the_session_open(db):
@@ -168,9 +170,9 @@ def test_an_edge_retires_with_its_insight(db):
 def test_a_cycle_is_drawn_once_and_names_stay_text(db):
     names = ["A", 'B"]; click n1', "C"]
     for source, target in zip(names, names[1:] + names[:1], strict=True):
-        assert edges.relate(db, source, "Depends on", target, "s")[1]
-    assert not edges.relate(db, "c", "depends_on", "a", "s")[1]
-    found = graph.neighbourhood(db, "A", 100, 100)
+        assert relate(db, source, "Depends on", target, "s")[1]
+    assert not relate(db, "c", "depends_on", "a", "s")[1]
+    found = neighbourhood(db, "A", 100, 100)
     assert len(drawing.tree(found)) == 4
     assert '    n2["B#34;#93;#59; click n1"]' in drawing.mermaid(found)
-    assert graph.neighbourhood(db, "A", 100, 2).more
+    assert neighbourhood(db, "A", 100, 2).more

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from heimdall.base.errors import HeimdallError
 from heimdall.memory import records
-from heimdall.memory.kinds import INSIGHT, KINDS
+from heimdall.memory.schema.text_tables import INSIGHT, KINDS
 from heimdall.memory.search import analysis, candidates, engine, index, overlap, related
 from heimdall.memory.search.filters import Filters
 from heimdall.memory.search.question import dates_in

@@ -8,10 +8,12 @@ from pathlib import Path
 import pytest
 
 from heimdall.base.errors import HeimdallError
-from heimdall.memory import ddl, location, maintenance, models, records, schema
-from heimdall.memory.kinds import KINDS
+from heimdall.memory import location, records
+from heimdall.memory.schema import ddl, models, versions
+from heimdall.memory.schema.text_tables import KINDS
 from heimdall.memory.search import engine, index
 from heimdall.memory.store import open_store
+from heimdall.memory.upkeep import maintenance
 from support.memory import add_as_original, original_store, sql
 
 ORIGINAL_TABLES = ("sessions", "interactions", "insights", "entities", "relationships")
@@ -49,7 +51,7 @@ def test_migration_keeps_every_row_and_column():
         assert found(db, "locking") == ["Terraform state is locked during applies"]
         assert maintenance.check(db) == ([], [])
     assert [sql(f"SELECT * FROM {table}") for table in ORIGINAL_TABLES] == before
-    assert sql("PRAGMA user_version") == [(schema.VERSION,)]
+    assert sql("PRAGMA user_version") == [(versions.VERSION,)]
 
 
 def test_a_migration_that_fails_changes_nothing(monkeypatch):

@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 from heimdall.base.errors import HeimdallError
 from heimdall.cli.memory import transferring
 from heimdall.cli.memory.call import Call
-from heimdall.memory import core, edges, graph, records, reports
+from heimdall.memory import core, records, reports
 from heimdall.memory.consolidation import complete_session
-from heimdall.memory.kinds import KINDS
+from heimdall.memory.graph.read import neighbourhood
+from heimdall.memory.graph.write import relate
+from heimdall.memory.schema.text_tables import KINDS
 from heimdall.memory.search import engine
 from heimdall.memory.store import open_store
 from heimdall.memory.transfer import layout
@@ -50,7 +52,7 @@ def fill(path, service):
         records.add_insight(db, "s", "SRE", f"{service} uses Valkey.", 3, supersedes=1)
         records.add_interaction(db, "s", "Always use pnpm.", "naïve\n\u2028\0 数", None)
         complete_session(db, "s")
-        edges.relate(db, service, "blocks", "Launch", "s")
+        relate(db, service, "blocks", "Launch", "s")
         records.set_preference(db, "editor", service)
         core.set_note(db, service, "goal", "ship")
 
@@ -92,7 +94,7 @@ def test_a_teammates_export_is_merged_with_its_links():
     assert sql("SELECT insight_id, superseded_by FROM retired_insights") == [(1, 2), (3, 4)]
     assert sql("SELECT value FROM user_preferences WHERE key = 'editor'") == [("Billing API",)]
     with open_store("memory.db") as db:
-        found = graph.neighbourhood(db, "Valkey", 1, 10).edges
+        found = neighbourhood(db, "Valkey", 1, 10).edges
     assert [(edge.source.name, edge.sources[0].id) for edge in found] == [("Billing API", 2), ("Search API", 4)]
 
 

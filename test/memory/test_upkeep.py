@@ -5,12 +5,15 @@ import sqlite3
 import pytest
 
 from heimdall.base.errors import HeimdallError
-from heimdall.memory import clock, core, edges, graph, maintenance, records, reports
+from heimdall.memory import clock, core, records, reports
 from heimdall.memory.consolidation import complete_session
-from heimdall.memory.forgetting import forget
-from heimdall.memory.kinds import KINDS
+from heimdall.memory.graph.read import neighbourhood
+from heimdall.memory.graph.write import relate
+from heimdall.memory.schema.text_tables import KINDS
 from heimdall.memory.search import engine, index
 from heimdall.memory.store import open_store
+from heimdall.memory.upkeep import maintenance
+from heimdall.memory.upkeep.forgetting import forget
 from support.memory import add_as_original, files_content, original_store, sql
 
 
@@ -46,9 +49,9 @@ def test_forgetting_a_session_keeps_what_others_also_state(db):
         records.add_insight(db, session, "sre", "Billing API uses Redis.")
         complete_session(db, session)
     core.set_note(db, "gone-for-good", "goal", "hide")
-    edges.relate(db, "Redis", "blocks", "Launch", "gone-for-good")
+    relate(db, "Redis", "blocks", "Launch", "gone-for-good")
     forget(db, "session", "gone-for-good")
-    [edge] = graph.neighbourhood(db, "", 1, 10).edges
+    [edge] = neighbourhood(db, "", 1, 10).edges
     assert edge.sources == [("insight", 2, "kept")]
     assert b"gone-for-good" not in files_content() and b"launch" not in files_content()
     assert_sound(db)
@@ -75,7 +78,7 @@ def test_forgetting_the_other_kinds(db, what, key):
     if what == "preference":
         records.set_preference(db, "wombat", "yes")
     else:
-        edges.relate(db, "Wombat", "uses", "Redis", "s")
+        relate(db, "Wombat", "uses", "Redis", "s")
     forget(db, what, key)
     assert b"wombat" not in files_content()
     with pytest.raises(HeimdallError, match=f"no {what} {key}"):
@@ -104,7 +107,7 @@ def test_prune_drops_only_old_interactions(db):
     cutoff = clock.ago(86400)
     assert maintenance.count_prunable(db, cutoff) == maintenance.prune(db, cutoff, lambda _: None) == 1
     assert reports.counts(db).items() >= {"interactions": 2, "insights": 1}.items()
-    assert graph.neighbourhood(db, "Redis", 1, 10).edges[0].sources == [("pruned", 1, "s")]
+    assert neighbourhood(db, "Redis", 1, 10).edges[0].sources == [("pruned", 1, "s")]
     assert_sound(db)
 
 

@@ -9,10 +9,10 @@ import pytest
 
 from heimdall.logs.audit import AuditLog, read_entries
 from heimdall.reclaim.act.processes import end_targets
-from heimdall.reclaim.self_reap import plan_self_reap
 from heimdall.reclaim.survey import Survey
-from heimdall.system import terminate
-from heimdall.system.processes import scan_processes
+from heimdall.reclaim.targets import plan_self_reap
+from heimdall.system.processes import terminate
+from heimdall.system.processes.table import scan_processes
 from support import real_processes as real
 from support.commands import run, run_argv, script
 from support.garbage import old, write

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from heimdall.logs.audit import read_entries
-from heimdall.system.ports import psutil_ports
+from heimdall.system.processes.ports import psutil_ports
 from support import real_processes as real
 from support.commands import require, run, run_argv
 from support.garbage import write
@@ -87,7 +87,11 @@ def test_an_owner_in_another_pid_namespace_cannot_be_checked(tmp_path):
 
 
 def test_the_hooks_record_proves_an_owner_gone_and_spares_while_it_lives(tmp_path):
-    record = [sys.executable, "-c", "from heimdall.health.owners import record_owner; record_owner('s1', 'codex')"]
+    record = [
+        sys.executable,
+        "-c",
+        "from heimdall.health.strays.session_owners import record_owner; record_owner('s1', 'codex')",
+    ]
     serve = shlex.join(python(write_script(tmp_path / "mcp_server.py")))
     body = f"{shlex.join(record)}\n(CODEX_THREAD_ID=s1 {serve} &)\nread x"
     agent = real.child(["bash", write_script(tmp_path / "codex", body)], True, stdin=subprocess.PIPE)

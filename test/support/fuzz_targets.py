@@ -6,20 +6,23 @@ import os
 
 from heimdall.base.errors import HeimdallError
 from heimdall.base.secrets import mask_command, mask_secrets
-from heimdall.guard import frontmatter, index, links, note_rules, notes, pointers, repair
-from heimdall.health import filters, signatures
-from heimdall.hosts import patch
-from heimdall.hosts.hook import heavy_commands
+from heimdall.gate import heavy
+from heimdall.guard.index import limits, links, pointers
+from heimdall.guard.notes import folder, frontmatter, repair, rules
+from heimdall.health import filters, own_orphans
+from heimdall.hosts.formats import patch
+from heimdall.known import commands, roles
 from heimdall.memory import records
 from heimdall.memory.extraction import extract_facts, extract_preferences
-from heimdall.memory.kinds import KINDS
+from heimdall.memory.schema.text_tables import KINDS
 from heimdall.memory.search import engine, related
 from heimdall.memory.search import index as search_index
 from heimdall.memory.store import open_store, transaction
 from heimdall.memory.transfer import export, merging, reading
-from heimdall.system import procfs, programs, roles, wslconfig
+from heimdall.system import wslconfig
+from heimdall.system.processes import procfs
 
-PLACES = signatures.Places("/home/user", "/home/user/.heimdall", lambda path: " " in path)
+PLACES = own_orphans.Places("/home/user", "/home/user/.heimdall", lambda path: " " in path)
 # A store that does not exist opens as an empty one in memory.
 NO_STORE = "/nonexistent/memory.db"
 TOKEN = "Yh3" * 12
@@ -40,7 +43,7 @@ def as_text(data):
     return data.decode("utf-8", "surrogateescape")
 
 
-@target("12 1 12 ? 0.5 1-02:03:04 python3 /home/user/.heimdall/a b.py --agent=heimdall", "health", "system/programs.py")
+@target("12 1 12 ? 0.5 1-02:03:04 python3 /home/user/.heimdall/a b.py --agent=heimdall", "health", "known/commands.py")
 def process_rows(data):
     line = as_text(data)
     for flag in filters.FILTERS:
@@ -58,42 +61,42 @@ def stat_lines(data):
         pass
 
 
-@target("npx\0-y\0@scope/server-mcp@1\0--stdio", "system/programs.py", "system/roles.py", "health/signatures.py")
+@target("npx\0-y\0@scope/server-mcp@1\0--stdio", "known/commands.py", "known/roles.py", "health/own_orphans.py")
 def command_lines(data):
-    command = programs.parse_command(tuple(as_text(data).split("\0")))
-    programs.agent_name(command)
+    command = commands.parse_command(tuple(as_text(data).split("\0")))
+    commands.agent_name(command)
     roles.role_of(command)
-    signatures.is_spawner(command)
-    signatures.own_signature(command, PLACES, "/home/user")
+    own_orphans.is_spawner(command)
+    own_orphans.own_signature(command, PLACES, "/home/user")
 
 
 @target('---\nname: "A"\ndescription: >\n  b\nmetadata:\n  type: user\n---\nBody\n', "guard")
 def note_frontmatter(data):
-    text = notes.as_text(data)
+    text = folder.as_text(data)
     head = frontmatter.parse(text)
     assert head is None or head.head + head.body == text
     for host in ("claude", "qwen"):
-        suggestion = "\n".join(note_rules.suggested_frontmatter("a.md", text, host)) + "\n"
-        assert note_rules.note_faults(suggestion, host) == []
+        suggestion = "\n".join(rules.suggested_frontmatter("a.md", text, host)) + "\n"
+        assert rules.note_faults(suggestion, host) == []
         fixed = repair.repaired("a.md", text, host)
         assert repair.repaired("a.md", fixed, host) == fixed
         assert head is None or frontmatter.parse(fixed).body == head.body
-        assert len(note_rules.note_faults(fixed, host)) <= len(note_rules.note_faults(text, host))
+        assert len(rules.note_faults(fixed, host)) <= len(rules.note_faults(text, host))
 
 
 @target('- [A](a%20b.md "t") \u2014 `[x](y)`\n<!-- c -->\n```\n[b]: <c.md>\n```\n- [cut\u2026', "guard")
 def index_links(data):
-    text = notes.as_text(data)
+    text = folder.as_text(data)
     for link in links.find_links(text):
         pointers.readings(link.target or "")
-    note = notes.Note("new.md", text[:80], text[80:], None, text)
-    longer = index.appended(text, [index.pointer_line(note)])
+    note = folder.Note("new.md", text[:80], text[80:], None, text)
+    longer = limits.appended(text, [limits.pointer_line(note)])
     assert "new.md" in [link.target for link in links.find_links(longer)]
 
 
 @target(
     "a\nb\n\0*** Update File: a\n*** Move to: b\n@@ a\n-b\n+c\n*** End of File\n*** Add File: c\n+x\n*** End Patch",
-    "hosts/patch.py",
+    "hosts/formats/patch.py",
 )
 def patches(data):
     original, _, body = as_text(data).partition("\0")
@@ -107,8 +110,8 @@ def patches(data):
 @target("A=1 timeout 5 npm run build 2>&1 | tee \"$(date)\" && sh -c 'make' <<E\ncargo test\nE", "hosts/hook")
 def shell_commands(data):
     line = as_text(data)
-    if heavy_commands.heavy_commands(line):
-        assert heavy_commands.gated_form(line, "heimdall-gate", "sh").startswith("heimdall-gate run -- ")
+    if heavy.heavy_commands(line):
+        assert heavy.gated_form(line, "heimdall-gate", "sh").startswith("heimdall-gate run -- ")
 
 
 @target('[wsl2]\r\nmemory=8GB # a\nswap="1.5g"\nprocessors=4\n[experimental]\n', "system/wslconfig.py", "base/units.py")
@@ -143,7 +146,7 @@ def sentences(data):
     '{"kind":"preference","key":"k","value":"v"}\n'
     '{"type":"entity","name":"A","observations":["x"]}\n{"type":"relation","from":"A","relationType":"uses","to":"B"}\n',
     "memory/transfer",
-    "memory/models.py",
+    "memory/schema/models.py",
 )
 def imports(data):
     with open_store(NO_STORE) as db:

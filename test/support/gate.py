@@ -7,8 +7,8 @@ import time
 from pathlib import Path
 
 from heimdall.base.units import MIB
-from heimdall.gate.ledger import Ledger
-from heimdall.system.procfs import Procfs
+from heimdall.gate.queue.ledger import Ledger
+from heimdall.system.processes.procfs import Procfs
 from support import isolation
 from support.commands import run, script
 

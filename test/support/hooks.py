@@ -8,7 +8,7 @@ from contextlib import closing
 
 import psutil
 
-from heimdall.hosts.profiles import HOSTS
+from heimdall.known.hosts import HOSTS
 from heimdall.memory import records
 from heimdall.memory.store import open_store
 from support import payloads

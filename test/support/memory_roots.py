@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-from heimdall.hosts.guarding import denial_reason
+from heimdall.hosts.hook.guard import denial_reason
 
 
 def note(name="Tabs", description="Indent with tabs", kind="project", body="Body.\n"):

@@ -1,7 +1,7 @@
 """Made-up process tables, for the rules that are pure functions of one."""
 
-from heimdall.system.process import Process
-from heimdall.system.processes import ProcessTable
+from heimdall.system.processes.record import Process
+from heimdall.system.processes.table import ProcessTable
 
 CALLER = 99999
 

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.isolated
 
 
 def as_macos(command, *arguments):
-    code = f"import heimdall.system.process as p; p.IS_MACOS = True; from heimdall.cli.{command} import main; main()"
+    code = f"import heimdall.system as s; s.IS_MACOS = True; from heimdall.cli.{command} import main; main()"
     done = run_argv([sys.executable, "-c", code, *arguments, "--json"], env={"HMD_STRAY_AGE_MIN_SEC": 0})
     return json.loads(done.stdout)
 

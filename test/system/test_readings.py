@@ -5,9 +5,10 @@ import subprocess
 import pytest
 
 from heimdall.base.units import GIB, MIB
-from heimdall.system import macos, wsl
+from heimdall.system import wsl
 from heimdall.system.disks import volume_from
-from heimdall.system.memory import read_linux_memory, read_memory
+from heimdall.system.memory import macos, read_memory
+from heimdall.system.memory.linux import read_linux_memory
 from heimdall.system.mounts import parse_mountinfo
 from support.cgroup import memory_cgroup
 from support.commands import run, run_argv, script, unavailable

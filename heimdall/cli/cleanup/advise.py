@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from heimdall import settings
-from heimdall.cli import output
+from heimdall.cli.views import output
 from heimdall.health import advice
 from heimdall.health.checkup import SETTING_PREFIXES, check_health
 
@@ -24,7 +24,7 @@ def run(request: Request) -> int:
 
 def _explanation(request: Request) -> list[str]:
     from heimdall.cli.cleanup.report import reclaimable
-    from heimdall.health.wired import find_wired_holders
+    from heimdall.health.advice import find_wired_holders
     from heimdall.reclaim.planner import plan_collection
     from heimdall.reclaim.survey import Survey
     from heimdall.system.mounts import mounts

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from heimdall.base.errors import HeimdallError, describe
-from heimdall.cli import collecting, output, plan_view, reaping
+from heimdall.cli import collecting, reaping
+from heimdall.cli.views import output, plan_view
 from heimdall.health import checkup
 from heimdall.reclaim import planner
 from heimdall.reclaim.plan import Plan
@@ -12,7 +13,7 @@ from heimdall.reclaim.survey import Survey
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from heimdall.cli.cleanup.request import Request
-    from heimdall.reclaim.self_reap import Target
+    from heimdall.reclaim.targets import Target
 
 
 def run(request: Request) -> int:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from heimdall.base.units import format_size
-from heimdall.cli import output
-from heimdall.cli.progress import Progress
-from heimdall.cli.tables import home_as_tilde
+from heimdall.cli.views import output
+from heimdall.cli.views.progress import Progress
+from heimdall.cli.views.tables import home_as_tilde
 from heimdall.health.suggestions import DEEP_CLEAN_SKILL, look_around
 from heimdall.reclaim.piles.places import Place, known_places
 from heimdall.reclaim.piles.sizing import Pile, measure

@@ -6,13 +6,14 @@ import sys
 
 from heimdall.base.text import plural
 from heimdall.base.units import format_size
-from heimdall.cli import output, reaping
+from heimdall.cli import reaping
 from heimdall.cli.cleanup import strays
 from heimdall.cli.cleanup.request import Request
-from heimdall.health.strays import PROVEN, Stray
+from heimdall.cli.views import output
+from heimdall.health.strays.rules import PROVEN, Stray
 from heimdall.reclaim.plan import REAP
-from heimdall.reclaim.stray_targets import plan_strays
-from heimdall.system.processes import scan_processes
+from heimdall.reclaim.targets import plan_strays
+from heimdall.system.processes.table import scan_processes
 
 
 def run(request: Request) -> int:

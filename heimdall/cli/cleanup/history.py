@@ -7,8 +7,8 @@ from typing import Any
 
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.units import format_size
-from heimdall.cli import output
 from heimdall.cli.cleanup.request import Request
+from heimdall.cli.views import output
 from heimdall.logs.audit import audit_path, read_entries
 from heimdall.system.mounts import require_answer
 

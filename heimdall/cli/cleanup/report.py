@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from heimdall.base.text import plural
 from heimdall.base.units import MIB, format_size
-from heimdall.cli import health_view, output, plan_view
-from heimdall.cli.health_view import Gauge, Section
+from heimdall.cli.views import health_view, output, plan_view
+from heimdall.cli.views.tables import Gauge, Section
 from heimdall.health import checkup
 from heimdall.reclaim import planner
 from heimdall.reclaim.survey import Survey

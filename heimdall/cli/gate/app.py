@@ -6,7 +6,7 @@ import typer
 
 from heimdall.base.errors import UsageError
 from heimdall.cli.gate.check import check
-from heimdall.cli.gate.past import show_history
+from heimdall.cli.gate.history import show_history
 from heimdall.cli.gate.run import run
 from heimdall.cli.gate.status import status
 from heimdall.cli.typer_app import Version, examples, new_app

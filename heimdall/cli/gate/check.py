@@ -6,21 +6,21 @@ from heimdall import settings
 from heimdall.base.record import Record
 from heimdall.base.text import plural
 from heimdall.base.units import format_size
-from heimdall.cli import output
 from heimdall.cli.gate import render, values
+from heimdall.cli.views import output
 from heimdall.gate import history
 from heimdall.gate.database import StoreError
-from heimdall.gate.ledger import Ledger
-from heimdall.gate.tickets import Ticket
-from heimdall.gate.turn import Room, reserved_bytes, unused_bytes
+from heimdall.gate.queue.ledger import Ledger
+from heimdall.gate.queue.order import Room, reserved_bytes, unused_bytes
+from heimdall.gate.queue.tickets import Ticket
 from heimdall.gate.verdict import RED, UNKNOWN, YELLOW, Verdict, current_verdict, headline, megabytes
 from heimdall.system.mounts import mounts
 from heimdall.system.wsl import is_wsl
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from heimdall.gate.hogs import Hog
-    from heimdall.system.sessions import Session
+    from heimdall.gate.job.hogs import Hog
+    from heimdall.system.processes.sessions import Session
     from heimdall.system.wslconfig import WslConfig
 
 
@@ -77,7 +77,7 @@ def check(as_json: bool, record: bool, agents: str | None, need: str | None) -> 
 
 
 def _fit(agents: int | None, need_bytes: int | None, tickets: list[Ticket]) -> Fit:
-    from heimdall.gate.admission import room_now
+    from heimdall.gate.queue.admission import room_now
 
     return Fit(agents, need_bytes or max(settings.GATE_AGENT_SIZE.get(), 1), room_now(tickets))
 
@@ -97,9 +97,9 @@ def _ids_and_trend(verdict: Verdict, record: bool) -> tuple[list[int], str | Non
 def _largest(verdict: Verdict) -> tuple[list[Hog], list[Session]]:
     if verdict.zone not in (YELLOW, RED):
         return [], []
-    from heimdall.gate.hogs import largest_processes
-    from heimdall.system.processes import scan_processes
-    from heimdall.system.sessions import largest_sessions
+    from heimdall.gate.job.hogs import largest_processes
+    from heimdall.system.processes.sessions import largest_sessions
+    from heimdall.system.processes.table import scan_processes
 
     table = scan_processes()
     return largest_processes(table), largest_sessions(table)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from heimdall.base.text import printable, shorten
 from heimdall.base.units import format_size
-from heimdall.cli import output
+from heimdall.cli.views import output
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from heimdall.gate.hogs import Hog
-    from heimdall.gate.turn import Room
+    from heimdall.gate.job.hogs import Hog
+    from heimdall.gate.queue.order import Room
 
 COMMAND_WIDTH = 80
 _ZONE_STYLES = {"green": "green", "yellow": "yellow", "red": "bold red"}
@@ -20,7 +20,7 @@ _ZONE_STYLES = {"green": "green", "yellow": "yellow", "red": "bold red"}
 def say_in_zone(zone: str, line: str) -> None:
     """On a terminal the line takes the zone's colour."""
     if output.is_terminal():
-        from heimdall.cli.terminal import console
+        from heimdall.cli.views.terminal import console
 
         console().print(printable(line), style=_ZONE_STYLES.get(zone), soft_wrap=True)
     else:

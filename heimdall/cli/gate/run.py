@@ -9,14 +9,14 @@ from heimdall.base.files import working_folder
 from heimdall.base.secrets import mask_command
 from heimdall.base.text import plural, shorten
 from heimdall.base.units import format_duration, format_size
-from heimdall.cli import output
 from heimdall.cli.gate import render, values
-from heimdall.gate.admission import TimedOut, join_queue, wait_for_turn
-from heimdall.gate.ledger import TicketFile
+from heimdall.cli.views import output
+from heimdall.gate.job.program import find_program
 from heimdall.gate.pools import Pool, read_pools
-from heimdall.gate.program import find_program
-from heimdall.gate.tickets import pid_space
-from heimdall.gate.turn import Turn
+from heimdall.gate.queue.admission import TimedOut, join_queue, wait_for_turn
+from heimdall.gate.queue.ledger import TicketFile
+from heimdall.gate.queue.order import Turn
+from heimdall.gate.queue.tickets import pid_space
 
 OUTGREW = 137  # as if the kernel had killed it for memory
 
@@ -79,8 +79,8 @@ def _run_admitted(
 ) -> int:
     # Loaded only now, to keep waiters light.
     from heimdall.gate import peaks
-    from heimdall.gate.job import Job, run_job
-    from heimdall.gate.relay import exit_code_like
+    from heimdall.gate.job.relay import exit_code_like
+    from heimdall.gate.job.supervise import Job, run_job
 
     key = peaks.command_key(command)
     outcome = run_job(Job(path, command, max_bytes, output.warn), own)
@@ -115,8 +115,8 @@ def _situation(turn: Turn) -> str:
 
 
 def _explain_timeout(timed_out: TimedOut, need_text: str) -> None:
-    from heimdall.gate.hogs import largest_processes
-    from heimdall.system.processes import scan_processes
+    from heimdall.gate.job.hogs import largest_processes
+    from heimdall.system.processes.table import scan_processes
 
     seconds = timed_out.waited_seconds
     waited = f"{seconds:.1f} s" if seconds < 10 else format_duration(seconds)

@@ -6,13 +6,13 @@ import time
 
 from heimdall.base.text import shorten
 from heimdall.base.units import format_duration, format_size
-from heimdall.cli import output
 from heimdall.cli.gate import render
-from heimdall.cli.tables import show_table
-from heimdall.gate.admission import room_now
-from heimdall.gate.ledger import Ledger
-from heimdall.gate.tickets import Ticket
-from heimdall.gate.turn import in_turn, reserved_bytes, unused_bytes
+from heimdall.cli.views import output
+from heimdall.cli.views.tables import show_table
+from heimdall.gate.queue.admission import room_now
+from heimdall.gate.queue.ledger import Ledger
+from heimdall.gate.queue.order import in_turn, reserved_bytes, unused_bytes
+from heimdall.gate.queue.tickets import Ticket
 
 _HEADERS = ("STATE", "PID", "NEED", "USED", "FOR", "COMMAND")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from heimdall.base.errors import UsageError
 from heimdall.base.text import shorten, whole_number
 from heimdall.base.units import MIB, parse_size
-from heimdall.cli import output
+from heimdall.cli.views import output
 
 _SECONDS_IN = {"s": 1, "m": 60, "h": 3600}
 

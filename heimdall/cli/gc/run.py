@@ -6,7 +6,8 @@ import os
 
 from heimdall import settings
 from heimdall.base.errors import UsageError
-from heimdall.cli import collecting, output, plan_view
+from heimdall.cli import collecting
+from heimdall.cli.views import output, plan_view
 from heimdall.reclaim.plan import ALL_STEPS, QUICK_STEPS, Plan, Scope
 from heimdall.reclaim.planner import SETTING_PREFIXES, plan_collection
 from heimdall.reclaim.survey import Survey

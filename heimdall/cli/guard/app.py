@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from heimdall.base.errors import UsageError
-from heimdall.cli import output
 from heimdall.cli.guard import DEFAULT_MARKERS, commands
 from heimdall.cli.guard.hook import run_hook
 from heimdall.cli.typer_app import Version, examples, new_app
+from heimdall.cli.views import output
 
 
 class Host(StrEnum):

@@ -6,12 +6,12 @@ import sys
 
 from heimdall.base.errors import HeimdallError
 from heimdall.base.text import plural
-from heimdall.cli import output
 from heimdall.cli.guard.diff import show_diff
-from heimdall.cli.progress import Progress
+from heimdall.cli.views import output
+from heimdall.cli.views.progress import Progress
 from heimdall.guard import fixes, rewrite
-from heimdall.guard.audit import Finding, audit
 from heimdall.guard.discovery import find_roots
+from heimdall.guard.findings import Finding, audit
 
 
 def check(folders: list[str], host: str | None, as_json: bool) -> int:

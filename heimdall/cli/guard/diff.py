@@ -5,9 +5,9 @@ from __future__ import annotations
 import difflib
 
 from heimdall.base.text import printable
-from heimdall.cli import output
+from heimdall.cli.views import output
 from heimdall.guard.fixes import Fix
-from heimdall.guard.notes import as_text
+from heimdall.guard.notes.folder import as_text
 
 _CONTEXT_LINES = 3
 _STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -18,7 +18,7 @@ def show_diff(fix: Fix) -> None:
     if not output.is_terminal():
         output.say(*lines)
         return
-    from heimdall.cli.terminal import console
+    from heimdall.cli.views.terminal import console
 
     terminal = console()
     for number, line in enumerate(lines):

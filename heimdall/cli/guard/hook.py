@@ -7,8 +7,9 @@ import sys
 from heimdall.base import fastjson
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.text import decode, shorten
-from heimdall.cli import output
-from heimdall.hosts import answers, edits, guarding
+from heimdall.cli.views import output
+from heimdall.hosts.formats import answers, edits
+from heimdall.hosts.hook import guard
 
 MAX_PAYLOAD_BYTES = 32 << 20
 
@@ -47,12 +48,12 @@ def _read_payload() -> dict[str, object]:
 
 def _answer(payload: dict[str, object], marker: str | None) -> None:
     output.check_settings("HEIMDALL_NO_GUARD")
-    event, tool = guarding.event_of(payload), payload.get("tool_name")
-    if event not in guarding.PRE_TOOL_EVENTS:
-        raise HeimdallError(f"the event {shorten(repr(event), 60)} is not {' or '.join(guarding.PRE_TOOL_EVENTS)}")
+    event, tool = guard.event_of(payload), payload.get("tool_name")
+    if event not in guard.PRE_TOOL_EVENTS:
+        raise HeimdallError(f"the event {shorten(repr(event), 60)} is not {' or '.join(guard.PRE_TOOL_EVENTS)}")
     if tool not in edits.FILE_TOOLS:
         raise HeimdallError(f"the tool {shorten(repr(tool), 60)} is not one that writes files")
-    if marker and not guarding.project_has(marker, payload):
+    if marker and not guard.project_has(marker, payload):
         return
-    if reason := guarding.denial_reason(payload):
+    if reason := guard.denial_reason(payload):
         output.say_json(answers.deny(event, reason))

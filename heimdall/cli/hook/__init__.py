@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from heimdall.cli.hook.commands import run_follow_up, run_hook
 from heimdall.cli.launcher import launch
-from heimdall.hosts.profiles import HOSTS
+from heimdall.known.hosts import HOSTS
 
 
 def main() -> None:

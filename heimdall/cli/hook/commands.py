@@ -6,12 +6,12 @@ import os
 import sys
 
 from heimdall.base import fastjson
-from heimdall.cli import output
+from heimdall.cli.views import output
+from heimdall.hosts.formats.events import Event, guess_host
+from heimdall.hosts.formats.payload import read_payload
 from heimdall.hosts.hook import dispatch
-from heimdall.hosts.hook.events import Event, guess_host
-from heimdall.hosts.hook.parts import Parts, explain
-from heimdall.hosts.hook.payload import read_payload
-from heimdall.hosts.profiles import HOSTS
+from heimdall.hosts.hook.deadline import Parts, explain
+from heimdall.known.hosts import HOSTS
 
 PAYLOAD_SECONDS = 2.0
 _REPORT_SECONDS = 0.5
@@ -43,7 +43,7 @@ def run_hook(host: str | None) -> int:
 
 
 def run_follow_up(host: str, session: str, store: str) -> int:
-    from heimdall.hosts.hook.capture import follow_up
+    from heimdall.hosts.hook.memory.capture import follow_up
 
     try:
         follow_up(host, session, store)

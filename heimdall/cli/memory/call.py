@@ -11,8 +11,8 @@ from heimdall import settings
 from heimdall.base.errors import HeimdallError
 from heimdall.base.files import working_folder
 from heimdall.base.record import Record
-from heimdall.cli import output
-from heimdall.cli.progress import Progress
+from heimdall.cli.views import output
+from heimdall.cli.views.progress import Progress
 from heimdall.memory import location
 from heimdall.memory.search import index
 from heimdall.memory.store import open_store

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from heimdall.cli.memory.render import citation
-from heimdall.memory.graph import Entity, Neighbourhood
+from heimdall.memory.graph.read import Entity, Neighbourhood
 
 # A branch, the last branch, and the indents under each.
 _BOX = ("├── ", "└── ", "│   ", "    ")

@@ -14,8 +14,9 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.text import printable
 from heimdall.cli.memory import drawing, searching, showing, writing
 from heimdall.cli.memory.call import Call, update_index
-from heimdall.memory import brief, graph, records
+from heimdall.memory import brief, records
 from heimdall.memory.consolidation import consolidate
+from heimdall.memory.graph.read import neighbourhood
 from heimdall.memory.recalled import wrap_recalled
 from heimdall.memory.search.filters import Filters
 
@@ -66,7 +67,7 @@ def serve(call: Call) -> None:
     ) -> str:
         """Show what a service, tool or file requires, uses or impacts, and which row says so."""
         with _as_tool_error(), call.read() as db:
-            found = graph.neighbourhood(db, entity, depth, int(showing.GRAPH_LIMIT))
+            found = neighbourhood(db, entity, depth, int(showing.GRAPH_LIMIT))
         lines = drawing.tree(found) or [f"No entities found matching '{entity}'."]
         return _recalled([*lines, "More matched than is shown."] if found.more else lines)
 

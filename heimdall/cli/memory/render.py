@@ -7,7 +7,7 @@ from heimdall.memory.search.hits import Hit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from heimdall.memory.graph import Edge
+    from heimdall.memory.graph.read import Edge
 
 _INTERACTION_CHARS = 2000
 _MOST_CITED = 3

@@ -8,19 +8,19 @@ from sqlite3 import Connection
 
 from heimdall.base.errors import UsageError
 from heimdall.base.record import Record
-from heimdall.cli import output
 from heimdall.cli.memory import render, values
 from heimdall.cli.memory.call import Call, update_index
+from heimdall.cli.views import output
 from heimdall.memory.intake import storable
-from heimdall.memory.kinds import INSIGHT, KINDS
 from heimdall.memory.records import session_name
+from heimdall.memory.schema.text_tables import INSIGHT, KINDS
 from heimdall.memory.search import engine
 from heimdall.memory.search.filters import Filters
 from heimdall.memory.store import transaction
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from heimdall.memory.graph import Edge
+    from heimdall.memory.graph.read import Edge
 
 QUERY_LIMIT, RECALL_LIMIT, MAX_LIMIT = "20", "10", 1_000_000
 
@@ -82,7 +82,7 @@ def recall(
 
 
 def recall_answer(db: Connection, text: str, limit: int, filters: Filters) -> Answer:
-    from heimdall.memory.graph import related_facts
+    from heimdall.memory.graph.read import related_facts
 
     update_index(db)
     with transaction(db, write=False):

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterator
 
 from heimdall.base.errors import HeimdallError, UsageError
-from heimdall.cli import output
 from heimdall.cli.memory import render, values
 from heimdall.cli.memory.call import Call, update_index
+from heimdall.cli.views import output
 from heimdall.memory import brief, core, reports
 from heimdall.memory.intake import as_stored
 
@@ -45,12 +45,12 @@ def core_show(call: Call, session: str | None = None, name: str | None = None) -
 
 def query_graph(call: Call, name: str, *, depth: str = "1", limit: str = GRAPH_LIMIT, mermaid: bool = False) -> None:
     from heimdall.cli.memory import drawing
-    from heimdall.memory import graph
+    from heimdall.memory.graph.read import neighbourhood
 
     name, steps = values.text(name), values.count(depth, "--depth", 1, MAX_DEPTH)
     most = values.count(limit, "--limit", 1, MAX_EDGES)
     with call.read() as db:
-        found = graph.neighbourhood(db, name, steps, most)
+        found = neighbourhood(db, name, steps, most)
     if mermaid:
         lines = drawing.mermaid(found)
     else:

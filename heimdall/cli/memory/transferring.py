@@ -11,10 +11,10 @@ from heimdall.base import fastjson
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.files import write_atomically
 from heimdall.base.text import plural
-from heimdall.cli import output
 from heimdall.cli.memory.call import Call, update_index
 from heimdall.cli.memory.upkeep import counted
-from heimdall.cli.progress import Progress
+from heimdall.cli.views import output
+from heimdall.cli.views.progress import Progress
 from heimdall.memory.store import transaction
 
 _SQLITE_HEADER = b"SQLite format 3\0"
@@ -133,7 +133,7 @@ def _import_lines(call: Call, source: str) -> None:
 
 
 def _import_notes(call: Call, folder: str) -> None:
-    from heimdall.guard.notes import read_notes
+    from heimdall.guard.notes.folder import read_notes
     from heimdall.memory.transfer.notes import import_notes, note_text
 
     folder = os.path.realpath(folder)

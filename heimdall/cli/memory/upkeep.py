@@ -9,9 +9,9 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.text import plural
 from heimdall.cli.memory import values
 from heimdall.cli.memory.call import Call
-from heimdall.cli.progress import Progress
-from heimdall.memory import forgetting, maintenance
+from heimdall.cli.views.progress import Progress
 from heimdall.memory.store import open_store
+from heimdall.memory.upkeep import forgetting, maintenance
 
 _NOUNS = {"entity": ("entity", "entities"), "core": ("core note",)}
 

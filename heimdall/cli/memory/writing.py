@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from heimdall.base.errors import UsageError
 from heimdall.base.text import plural
-from heimdall.cli import output
 from heimdall.cli.memory import values
 from heimdall.cli.memory.call import Call, update_index
-from heimdall.cli.progress import Progress
-from heimdall.memory import records, schema
+from heimdall.cli.views import output
+from heimdall.cli.views.progress import Progress
+from heimdall.memory import records
 from heimdall.memory.location import hide_from_git
 from heimdall.memory.recalled import strip_recalled
+from heimdall.memory.schema import versions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ def init(call: Call) -> None:
     with call.write() as db:
         update_index(db)
     hide_from_git(call.path)  # The folder may have become a repository since the store was made.
-    call.answer({"path": call.path, "version": schema.VERSION}, [f"Database initialized/upgraded. ({call.path})"])
+    call.answer({"path": call.path, "version": versions.VERSION}, [f"Database initialized/upgraded. ({call.path})"])
 
 
 def start(call: Call, session: str) -> None:
@@ -129,12 +130,12 @@ def set_preference(call: Call, key: str, value: str) -> None:
 
 
 def relate(call: Call, source: str, predicate: str, target: str, session: str) -> None:
-    from heimdall.memory import edges
     from heimdall.memory.extraction import PREDICATES
+    from heimdall.memory.graph.write import predicate_name, relate
 
     with call.write() as db:
-        rel_id, is_new = edges.relate(db, source, predicate, target, session)
-    if (predicate := edges.predicate_name(predicate)) not in PREDICATES:
+        rel_id, is_new = relate(db, source, predicate, target, session)
+    if (predicate := predicate_name(predicate)) not in PREDICATES:
         output.warn(f"warning: {predicate!r} is not a standard predicate ({', '.join(PREDICATES)}); stored it anyway")
     line = f"Relationship {'added' if is_new else 'already known'}. (Id: {rel_id})"
     call.answer({"kind": "relationship", "id": rel_id, "predicate": predicate, "new": is_new}, [line])

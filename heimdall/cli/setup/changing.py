@@ -11,14 +11,15 @@ from dataclasses import dataclass
 from heimdall import settings
 from heimdall.base.errors import HeimdallError, UsageError
 from heimdall.base.text import plural
-from heimdall.cli import output
 from heimdall.cli.setup.preview import show_plan, show_refusal
+from heimdall.cli.views import output
 from heimdall.hosts.installation import command_path, commands_folder
-from heimdall.hosts.profiles import HOSTS
-from heimdall.hosts.setup import planners, shells
+from heimdall.hosts.setup import planners
 from heimdall.hosts.setup.apply import Outcome, apply_install, apply_uninstall
+from heimdall.hosts.setup.files import shells
 from heimdall.hosts.setup.layout import Layout, current_project, installed_hosts
 from heimdall.hosts.setup.plan import Plan
+from heimdall.known.hosts import HOSTS
 
 _PIPED_ANSWER_SECONDS = 2
 _PRIVACY = (

@@ -7,9 +7,8 @@ from collections import Counter
 from dataclasses import asdict
 
 from heimdall.base.units import format_duration
-from heimdall.cli import output
+from heimdall.cli.views import output
 from heimdall.hosts.hook.failures import Failure, failures_path
-from heimdall.hosts.profiles import HOSTS
 from heimdall.hosts.setup.doctor import (
     Checkup,
     check_host,
@@ -20,6 +19,7 @@ from heimdall.hosts.setup.doctor import (
     unwired_hosts,
 )
 from heimdall.hosts.setup.layout import Layout, current_project
+from heimdall.known.hosts import HOSTS
 
 _SHOWN_FAILURES = 10
 

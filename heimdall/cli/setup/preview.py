@@ -8,7 +8,7 @@ import sys
 
 from heimdall.base.secrets import mask_secrets
 from heimdall.base.text import printable, shorten
-from heimdall.cli import output
+from heimdall.cli.views import output
 from heimdall.hosts.setup.plan import Draft, Plan, Refusal
 
 _CONTEXT_LINES = 2
@@ -79,7 +79,7 @@ def _show_diff(lines: list[str]) -> None:
     if not output.is_terminal():
         output.say(*lines)
         return
-    from heimdall.cli.terminal import console
+    from heimdall.cli.views.terminal import console
 
     terminal = console()
     for line in lines:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from heimdall.base.errors import HeimdallError
 from heimdall.base.units import format_duration, format_size
-from heimdall.cli import output
-from heimdall.cli.tables import home_as_tilde, show_table
-from heimdall.system.processes import scan_processes
-from heimdall.system.sessions import Session, find_sessions
+from heimdall.cli.views import output
+from heimdall.cli.views.tables import home_as_tilde, show_table
+from heimdall.system.processes.sessions import Session, find_sessions
+from heimdall.system.processes.table import scan_processes
 
 HEADERS = ("AGENT", "PID", "AGE", "CPU", "TOTAL", "SELF", "MCP", "BROWSER", "OTHER", "PROJECT")
 NO_SESSIONS = "No agent session is running."

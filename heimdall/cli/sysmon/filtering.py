@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sys
 
-from heimdall.cli import output
+from heimdall.cli.views import output
 from heimdall.health.filters import SETTING_PREFIXES, matching_pid
-from heimdall.health.signatures import current_places
+from heimdall.health.own_orphans import current_places
 
 MAX_ROW_CHARACTERS = 1 << 16
 

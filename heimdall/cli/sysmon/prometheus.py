@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from heimdall.base.text import printable
-from heimdall.cli import output
+from heimdall.cli.views import output
 from heimdall.health.checkup import SETTING_PREFIXES, Health, check_health
 from heimdall.health.grades import EXIT_CODES
-from heimdall.system.processes import scan_processes
-from heimdall.system.sessions import Session, find_sessions
+from heimdall.system.processes.sessions import Session, find_sessions
+from heimdall.system.processes.table import scan_processes
 
 
 def print_metrics() -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from heimdall.cli import output
+from heimdall.cli.views import output
 from heimdall.health.checkup import SETTING_PREFIXES, check_health
 
 
@@ -15,7 +15,7 @@ def run(quiet: bool = False, as_json: bool = False, agents: bool = False) -> int
     health = check_health(brief=quiet and not as_json)
     if quiet and not as_json and not health.needs_action:
         return health.exit_code
-    from heimdall.cli import health_view
+    from heimdall.cli.views import health_view
 
     if as_json:
         output.say_json(health_view.document(health))

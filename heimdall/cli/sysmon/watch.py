@@ -13,12 +13,12 @@ from rich.text import Text
 
 from heimdall.base.errors import UsageError
 from heimdall.base.text import printable
-from heimdall.cli import health_panel, health_view, output, terminal
 from heimdall.cli.sysmon import agents
-from heimdall.cli.tables import rich_table
+from heimdall.cli.views import health_panel, health_view, output, terminal
+from heimdall.cli.views.tables import rich_table
 from heimdall.health.checkup import SETTING_PREFIXES, check_health
-from heimdall.system.processes import scan_processes
-from heimdall.system.sessions import Session, find_sessions
+from heimdall.system.processes.sessions import Session, find_sessions
+from heimdall.system.processes.table import scan_processes
 
 INTERVAL_SECONDS = 2.0
 _KEPT_SAMPLES = 400

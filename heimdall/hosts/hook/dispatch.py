@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from heimdall import settings
-from heimdall.hosts import answers, guarding
-from heimdall.hosts.hook.events import Event
-from heimdall.hosts.hook.parts import Denial, Parts
-from heimdall.hosts.profiles import HOSTS
+from heimdall.hosts.formats import answers
+from heimdall.hosts.formats.events import Event
+from heimdall.hosts.hook import guard
+from heimdall.hosts.hook.deadline import Denial, Parts
+from heimdall.known.hosts import HOSTS
 
 DEADLINE_SECONDS = 4.0
 # With the timeouts that setup installs, hosts wait for this event for as little as two seconds.
@@ -54,16 +55,16 @@ def _start_parts(event: Event, parts: Parts) -> None:
 
 
 def _guard(event: Event) -> str | None:
-    reason = guarding.denial_reason(event.payload)
+    reason = guard.denial_reason(event.payload)
     return reason and Denial(reason)
 
 
 def _gate_command(event: Event) -> str | None:
-    from heimdall.hosts.hook.heavy_commands import heavy_commands
+    from heimdall.gate.heavy import heavy_commands
 
     if not heavy_commands(event.shell_command) or settings.opted_out(settings.NO_GATE):
         return None
-    from heimdall.hosts.hook.gating import judge_heavy_command
+    from heimdall.hosts.hook.gate.verdicts import judge_heavy_command
 
     return judge_heavy_command(event)
 
@@ -71,14 +72,14 @@ def _gate_command(event: Event) -> str | None:
 def _gate_subagent(event: Event) -> str | None:
     if settings.opted_out(settings.NO_GATE):
         return None
-    from heimdall.hosts.hook.gating import judge_subagent
+    from heimdall.hosts.hook.gate.verdicts import judge_subagent
 
     return judge_subagent(event)
 
 
 def _count_subagent(event: Event) -> None:
     if not settings.opted_out(settings.NO_GATE):
-        from heimdall.hosts.hook.subagents import note_return, note_start, note_stop
+        from heimdall.hosts.hook.gate.subagents import note_return, note_start, note_stop
 
         {"SubagentStart": note_start, "SubagentStop": note_stop, "AfterTool": note_return}[event.name](event)
 

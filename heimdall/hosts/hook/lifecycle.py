@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 
 from heimdall import settings
-from heimdall.hosts.hook.events import Event
-from heimdall.hosts.hook.markup import wrap_status
-from heimdall.hosts.hook.outbox import outbox_folder
-from heimdall.hosts.hook.parts import Parts
-from heimdall.hosts.hook.state import SessionState, remove_expired, sessions_folder
+from heimdall.hosts.formats.events import Event
+from heimdall.hosts.formats.markup import wrap_status
+from heimdall.hosts.hook.deadline import Parts
+from heimdall.hosts.hook.memory.outbox import outbox_folder
+from heimdall.hosts.hook.session_state import SessionState, remove_expired, sessions_folder
 from heimdall.memory.location import project_store
 from heimdall.system.detach import detach
 
@@ -46,7 +46,7 @@ def _reset(event: Event, ended: bool) -> None:
 
 
 def _record_owner(event: Event) -> None:
-    from heimdall.health.owners import record_owner
+    from heimdall.health.strays.session_owners import record_owner
 
     record_owner(event.session, event.host.name)
 
@@ -63,7 +63,7 @@ def _advice() -> str | None:
 def _verdict() -> str | None:
     if settings.opted_out(settings.NO_GATE):
         return None
-    from heimdall.hosts.hook.gating import verdict_unless_green
+    from heimdall.hosts.hook.gate.verdicts import verdict_unless_green
 
     return verdict_unless_green()
 
@@ -74,14 +74,14 @@ def _store(event: Event) -> str | None:
 
 def _start_memory(event: Event) -> None:
     if store := _store(event):
-        from heimdall.hosts.hook.recall import start_session
+        from heimdall.hosts.hook.memory.recall import start_session
 
         start_session(event, store)
 
 
 def _brief(event: Event) -> str | None:
     if store := _store(event):
-        from heimdall.hosts.hook.recall import session_brief
+        from heimdall.hosts.hook.memory.recall import session_brief
 
         return session_brief(event, store)
     return None
@@ -89,7 +89,7 @@ def _brief(event: Event) -> str | None:
 
 def _complete_memory(event: Event, now: bool) -> None:
     if not settings.opted_out(settings.NO_MEMORY):
-        from heimdall.hosts.hook.capture import complete_in_the_background, complete_now
+        from heimdall.hosts.hook.memory.capture import complete_in_the_background, complete_now
 
         (complete_now if now else complete_in_the_background)(event, project_store(event.folder))
 

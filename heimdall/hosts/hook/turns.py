@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 
 from heimdall import settings
-from heimdall.hosts.hook.events import Event
-from heimdall.hosts.hook.exchanges import remember_prompt
-from heimdall.hosts.hook.parts import Parts
-from heimdall.hosts.hook.prompts import asks_about_ram, typed_prompt
-from heimdall.hosts.hook.state import SessionState
+from heimdall.hosts.formats.events import Event
+from heimdall.hosts.formats.prompts import asks_about_ram, typed_prompt
+from heimdall.hosts.hook.deadline import Parts
+from heimdall.hosts.hook.memory.exchanges import remember_prompt
+from heimdall.hosts.hook.session_state import SessionState
 from heimdall.memory.location import project_store
 
 
@@ -22,7 +22,7 @@ def prompt(event: Event, parts: Parts) -> None:
 
 
 def stop(event: Event, parts: Parts) -> None:
-    from heimdall.hosts.hook.subagents import note_turn_end
+    from heimdall.hosts.hook.gate.subagents import note_turn_end
 
     parts.start("gate", lambda: note_turn_end(event))
     parts.start("memory", lambda: _log(event))
@@ -38,7 +38,7 @@ def _verdict(event: Event, typed: str) -> str | None:
             notice, state.notice = state.notice, ""
     if not asks_about_ram(typed):
         return notice
-    from heimdall.hosts.hook.gating import verdict_now
+    from heimdall.hosts.hook.gate.verdicts import verdict_now
 
     return verdict_now()
 
@@ -52,13 +52,13 @@ def _recall(event: Event, typed: str) -> str | None:
     store = None if settings.opted_out(settings.NO_MEMORY) else project_store(event.folder)
     if store is None or not os.path.exists(store):
         return None
-    from heimdall.hosts.hook.recall import insights_for
+    from heimdall.hosts.hook.memory.recall import insights_for
 
     return insights_for(event, store, typed)
 
 
 def _log(event: Event) -> None:
     if not settings.opted_out(settings.NO_MEMORY):
-        from heimdall.hosts.hook.capture import log_exchange
+        from heimdall.hosts.hook.memory.capture import log_exchange
 
         log_exchange(event, project_store(event.folder))

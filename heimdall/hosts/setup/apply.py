@@ -13,8 +13,7 @@ from dataclasses import dataclass
 from heimdall import settings
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.files import write_atomically
-from heimdall.hosts.setup.errors import CannotEdit
-from heimdall.hosts.setup.plan import Draft, Plan, read_text
+from heimdall.hosts.setup.plan import CannotEdit, Draft, Plan, read_text
 from heimdall.hosts.setup.receipt import Receipt, load_receipt, receipt_path, save_receipt
 
 _WRITTEN = "written"

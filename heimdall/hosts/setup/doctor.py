@@ -11,19 +11,18 @@ from dataclasses import dataclass, field
 from heimdall import settings
 from heimdall.base.errors import describe
 from heimdall.base.text import plural
-from heimdall.hosts.hook import outbox
 from heimdall.hosts.hook.failures import Failure, read_failures
+from heimdall.hosts.hook.memory import outbox
 from heimdall.hosts.installation import command_path
-from heimdall.hosts.profiles import CLAUDE, CODEX
-from heimdall.hosts.setup.errors import CannotEdit
-from heimdall.hosts.setup.hook_entries import Entry, find_entries, hook_command
-from heimdall.hosts.setup.json_text import JsonText
+from heimdall.hosts.setup.files.hook_entries import Entry, find_entries, hook_command
+from heimdall.hosts.setup.files.json_text import JsonText
+from heimdall.hosts.setup.files.mcp_entries import SERVER, registered_program
+from heimdall.hosts.setup.files.skills import skill_files
 from heimdall.hosts.setup.layout import Layout, installed_hosts
-from heimdall.hosts.setup.mcp_entries import SERVER, registered_program
-from heimdall.hosts.setup.plan import read_text
+from heimdall.hosts.setup.plan import CannotEdit, read_text
 from heimdall.hosts.setup.planners import hooks_switched_off, is_wired, missing_sdk_step, trust_step
 from heimdall.hosts.setup.rehearsal import Trial, rehearse
-from heimdall.hosts.setup.skills import skill_files
+from heimdall.known.hosts import CLAUDE, CODEX
 
 RECENT_SECONDS = 7 * 86400
 _PARTS = {

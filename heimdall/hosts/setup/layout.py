@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from heimdall import settings
 from heimdall.base.files import working_folder
 from heimdall.base.project import checkout_root
-from heimdall.hosts.profiles import CLAUDE, CODEX, GEMINI, HOSTS, QWEN, Host
+from heimdall.known.hosts import CLAUDE, CODEX, GEMINI, HOSTS, QWEN, Host
 
 
 @dataclass(frozen=True)

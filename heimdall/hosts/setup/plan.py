@@ -8,10 +8,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from heimdall.base.files import read_bytes
-from heimdall.hosts.setup.errors import CannotEdit
 from heimdall.hosts.setup.receipt import load_receipt
 
 MAX_FILE_BYTES = 64 << 20
+
+
+class CannotEdit(Exception):
+    """A file cannot be changed without risk of loss. The message says why, as a clause that follows its name."""
 
 
 @dataclass

@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from heimdall.base.files import read_text_or_none
-from heimdall.hosts.profiles import CLAUDE, CODEX, GEMINI, HOSTS
-from heimdall.hosts.setup import hook_entries, mcp_entries, stamps
-from heimdall.hosts.setup.json_text import JsonText
+from heimdall.hosts.setup.files import hook_entries, mcp_entries, stamps
+from heimdall.hosts.setup.files.json_text import JsonText
+from heimdall.hosts.setup.files.settings_file import SettingsFile
+from heimdall.hosts.setup.files.skills import skill_files
 from heimdall.hosts.setup.layout import Layout
 from heimdall.hosts.setup.plan import MAX_FILE_BYTES, Draft, Plan
-from heimdall.hosts.setup.settings_file import SettingsFile
-from heimdall.hosts.setup.skills import skill_files
+from heimdall.known.hosts import CLAUDE, CODEX, GEMINI, HOSTS
 
 SettingsChange = Callable[[SettingsFile], str | None]
 

@@ -18,8 +18,8 @@ import psutil
 
 from heimdall.base.files import read_text_or_none
 from heimdall.gate.verdict import current_verdict
-from heimdall.hosts.profiles import CODEX, Host
-from heimdall.hosts.setup.hook_entries import SAFETY_NET, TIMEOUT_SECONDS
+from heimdall.hosts.setup.files.hook_entries import SAFETY_NET, TIMEOUT_SECONDS
+from heimdall.known.hosts import CODEX, Host
 from heimdall.memory import records
 from heimdall.memory.store import open_store
 

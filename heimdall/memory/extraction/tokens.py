@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from heimdall.base.record import Record
-from heimdall.base.secrets import MASK
+from heimdall.base.secrets.spans import MASK
 from heimdall.memory.extraction import lexicon
 from heimdall.memory.extraction.verbs import RELATION_WORDS
 

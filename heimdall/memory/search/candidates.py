@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from sqlite3 import Connection, Cursor
 
-from heimdall.memory.kinds import INSIGHT, Kind, id_list
+from heimdall.memory.schema.text_tables import INSIGHT, Kind, id_list
 from heimdall.memory.search.filters import NO_FILTERS, Filters
 
 # Limits, in index entries. Scoring one costs about a microsecond, and counting one a tenth of that.

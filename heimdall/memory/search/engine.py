@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from heimdall.base.errors import HeimdallError
 from heimdall.base.record import Record
 from heimdall.memory.intake import storable
-from heimdall.memory.kinds import Kind
+from heimdall.memory.schema.text_tables import Kind
 from heimdall.memory.search import hits, index, ranking, substring
 from heimdall.memory.search.filters import NO_FILTERS, Filters
 from heimdall.memory.search.query import Query, Scored

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from heimdall.base.record import Record
-from heimdall.memory.kinds import INSIGHT, NOT_RETIRED, Kind
+from heimdall.memory.schema.text_tables import INSIGHT, NOT_RETIRED, Kind
 
 
 class Filters(Record):

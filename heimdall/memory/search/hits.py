@@ -6,7 +6,7 @@ import math
 from sqlite3 import Connection
 
 from heimdall.base.record import Record
-from heimdall.memory.kinds import INSIGHT, Kind
+from heimdall.memory.schema.text_tables import INSIGHT, Kind
 
 
 class Hit(Record):

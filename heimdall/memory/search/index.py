@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from heimdall.base.record import Record
-from heimdall.memory.kinds import INSIGHT, KINDS, Kind, id_list
+from heimdall.memory.schema.text_tables import INSIGHT, KINDS, Kind, id_list
 from heimdall.memory.search import analysis
 from heimdall.memory.store import cannot_write_now, transaction, waiting_at_most
 

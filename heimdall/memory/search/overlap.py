@@ -5,7 +5,7 @@ from __future__ import annotations
 from sqlite3 import Connection
 
 from heimdall.base.record import Record
-from heimdall.memory.kinds import INSIGHT
+from heimdall.memory.schema.text_tables import INSIGHT
 from heimdall.memory.search import candidates, hits, index
 from heimdall.memory.search.analysis import term, words
 from heimdall.memory.search.question import is_stop_word

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from sqlite3 import Connection
 
 from heimdall.memory.intake import storable
-from heimdall.memory.kinds import INSIGHT
 from heimdall.memory.recalled import strip_recalled
+from heimdall.memory.schema.text_tables import INSIGHT
 from heimdall.memory.search import candidates, hits, index, lexicon, ranking
 from heimdall.memory.search.analysis import identifier_parts, term, words
 from heimdall.memory.search.question import is_stop_word

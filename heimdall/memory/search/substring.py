@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sqlite3 import Connection
 
-from heimdall.memory.kinds import INSIGHT, Kind
+from heimdall.memory.schema.text_tables import INSIGHT, Kind
 from heimdall.memory.search import index
 from heimdall.memory.search.analysis import is_spaced, term, words
 from heimdall.memory.search.candidates import any_of

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from sqlite3 import Connection
 
 from heimdall.memory import clock
-from heimdall.memory.edges import Source
+from heimdall.memory.graph.write import Source
 from heimdall.memory.search.hits import finite
 from heimdall.memory.transfer.layout import COLUMNS, TABLES, TIMES, Row
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from heimdall.memory import models
+from heimdall.memory.schema import models
 
 FORMAT_VERSION = 1
 

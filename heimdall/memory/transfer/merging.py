@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Callable
 from sqlite3 import Connection
 
-from heimdall.memory import clock, core, edges, records
-from heimdall.memory.kinds import BY_NAME
+from heimdall.memory import clock, core, records
+from heimdall.memory.graph.write import Source, cite, ensure_entity, find_edge, find_entity
+from heimdall.memory.schema.text_tables import BY_NAME
 from heimdall.memory.store import transaction
+from heimdall.memory.transfer.duplicates import Twins
 from heimdall.memory.transfer.layout import COLUMNS, ID_COLUMNS, TABLES, Row
 from heimdall.memory.transfer.reading import Spool, Staged
-from heimdall.memory.transfer.twins import Twins
 
 # A larger id is not kept, since SQLite stops inserting for good once a table has held the largest there is.
 _LARGEST_KEPT_ID = 2**53
@@ -77,14 +78,14 @@ class Merge:
         if kind in BY_NAME:
             return self._twins.claim(BY_NAME[kind], row)
         if kind == "relationship":
-            return edges.find_edge(self._db, row["source_id"], row["predicate"], row["target_id"])
+            return find_edge(self._db, row["source_id"], row["predicate"], row["target_id"])
         if kind == "preference":
             return self._one("SELECT pref_id FROM user_preferences WHERE key = ?", row["key"])
         # The original keeps `Redis` and `redis` apart, and so does a copy of its store.
         exact = self._one(
             "SELECT entity_id FROM entities WHERE name = ? COLLATE NOCASE AND name = ?", row["name"], row["name"]
         )
-        return edges.find_entity(self._db, row["name"]) if exact is None and self._had_entities else exact
+        return find_entity(self._db, row["name"]) if exact is None and self._had_entities else exact
 
     def _insert(self, kind: str, row: Row, keep_id: bool) -> int | None:
         row_id = row[ID_COLUMNS[kind]] if keep_id else None
@@ -110,7 +111,7 @@ class Merge:
             )
         elif kind == "relationship":
             for source in row["sources"] or ():
-                self._cite(row_id, edges.Source(*source))
+                self._cite(row_id, Source(*source))
         elif kind == "preference":
             is_new = is_new or self._replace_preference(row)
             if is_new and (origin := self._new_id("interaction", row["interaction_id"])):
@@ -148,7 +149,7 @@ class Merge:
     def _entity(self, row: Row, end: str) -> int:
         given = row[end]
         if isinstance(given, str):
-            entity_id, is_new = edges.ensure_entity(self._db, given, "concept", row["session_id"], self._now)
+            entity_id, is_new = ensure_entity(self._db, given, "concept", row["session_id"], self._now)
             self.added["entity"] += is_new
             return entity_id
         if self._entities_have_ids:
@@ -159,12 +160,12 @@ class Merge:
             raise self._staged.bad_line(row["line"], f"`{end}` is {given}, and there is no such entity")
         return found
 
-    def _cite(self, rel_id: int, source: edges.Source) -> None:
+    def _cite(self, rel_id: int, source: Source) -> None:
         """A row that is not in the file cannot be cited: its id means another row here."""
         row_id = self._new_id(source.kind, source.id) if source.kind in BY_NAME else source.id
         if row_id is not None:
             self._ensure_session(source.session_id, self._now)
-            edges.cite(self._db, rel_id, source._replace(id=row_id))
+            cite(self._db, rel_id, source._replace(id=row_id))
 
     def _ensure_session(self, session_id: str, when: str) -> None:
         if session_id != self._last_session:

@@ -10,10 +10,10 @@ from sqlite3 import Connection
 from heimdall.base.files import is_within
 from heimdall.base.record import Record
 from heimdall.memory import clock, records
-from heimdall.memory.forgetting import Eraser
 from heimdall.memory.intake import clean_name, clean_text, storable
-from heimdall.memory.kinds import INSIGHT
+from heimdall.memory.schema.text_tables import INSIGHT
 from heimdall.memory.store import transaction
+from heimdall.memory.upkeep.forgetting import Eraser
 
 SESSION = "notes"
 DEFAULT_CATEGORY = "note"

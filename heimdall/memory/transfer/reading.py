@@ -14,7 +14,8 @@ from heimdall.base import fastjson
 from heimdall.base.errors import HeimdallError
 from heimdall.base.record import Record
 from heimdall.base.text import shorten
-from heimdall.memory import clock, edges
+from heimdall.memory import clock
+from heimdall.memory.graph.write import MANUAL, PRUNED, predicate_name
 from heimdall.memory.intake import MAX_INTEGER, clean_text, clean_value
 from heimdall.memory.records import DEFAULT_SESSION
 from heimdall.memory.transfer.layout import FORMAT_VERSION, ID_COLUMNS, TABLES, TIMES, Row
@@ -36,7 +37,7 @@ _EXTRAS: dict[str, dict[str, type]] = {
     "preference": {"interaction_id": int},
     "relationship": {"sources": list},
 }
-_SOURCE_KINDS = ("insight", "interaction", edges.MANUAL, edges.PRUNED)
+_SOURCE_KINDS = ("insight", "interaction", MANUAL, PRUNED)
 # For each kind and key: its type, and whether a line must give it.
 _FIELDS: dict[str, dict[str, tuple[type, bool]]] = {
     kind: {
@@ -131,8 +132,8 @@ def _from_mcp_server(record: Row) -> list[Row]:
     if line_type == "relation":
         source, predicate, target = (_name(record, key) for key in ("from", "relationType", "to"))
         edge: Row = {"kind": "relationship", "source_id": Name(source), "target_id": Name(target), **common}
-        by_hand = [{"kind": edges.MANUAL, "id": 0, **common}]
-        return [edge | {"predicate": edges.predicate_name(predicate), "sources": by_hand}]
+        by_hand = [{"kind": MANUAL, "id": 0, **common}]
+        return [edge | {"predicate": predicate_name(predicate), "sources": by_hand}]
     if line_type != "entity":
         raise ValueError(f"`kind` is missing ({', '.join(TABLES)}), and so is an MCP `type` of entity or relation")
     name = _name(record, "name")

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import time
 
+from heimdall.reclaim.files.pidfiles import judge_pidfile, live_sessions
+from heimdall.reclaim.files.stale import log_tail, need_for
+from heimdall.reclaim.files.versions import judge_version
 from heimdall.reclaim.folders import open_folder, proof_of
-from heimdall.reclaim.pidfiles import judge_pidfile, live_sessions
 from heimdall.reclaim.plan import CHANGED, SHORTEN, Item
-from heimdall.reclaim.stale_files import log_tail, need_for
 from heimdall.reclaim.survey import Survey
-from heimdall.reclaim.versions import judge_version
 
 _SURVEY_SECONDS = 1.0
 _SURVEY_SHARE = 10  # On a machine where looking is slow, it may take a tenth of the time.

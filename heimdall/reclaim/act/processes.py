@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from heimdall.health.protect import read_protect_list
+from heimdall.known.commands import parse_command
 from heimdall.logs.audit import AuditLog
 from heimdall.reclaim.act.interrupts import HeldInterrupts
 from heimdall.reclaim.plan import FAILED, KEEP, REAP
-from heimdall.reclaim.self_reap import Target
-from heimdall.system.process import Process
-from heimdall.system.processes import ProcessTable
-from heimdall.system.programs import parse_command
-from heimdall.system.terminate import end_processes
+from heimdall.reclaim.targets import Target
+from heimdall.system.processes.record import Process
+from heimdall.system.processes.table import ProcessTable
+from heimdall.system.processes.terminate import end_processes
 
 _MAX_AUDITED_COMMAND = 500
 

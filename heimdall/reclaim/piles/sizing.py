@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from heimdall.reclaim.piles.places import Place
     from heimdall.reclaim.survey import Survey
-    from heimdall.system.process import Process
+    from heimdall.system.processes.record import Process
 
 DELETED_BUT_OPEN = "deleted but open"
 _LEAST_DELETED_BYTES = 1 << 16

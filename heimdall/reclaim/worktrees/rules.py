@@ -24,7 +24,7 @@ from heimdall.reclaim.worktrees.listing import Keep, Repository, Worktree
 from heimdall.reclaim.worktrees.merged import ANCESTRY, how_merged
 from heimdall.reclaim.worktrees.tracked import first_staged, has_lossy_filters, trees_of
 from heimdall.system.mounts import mounts
-from heimdall.system.processes import is_proved_dead
+from heimdall.system.processes.table import is_proved_dead
 
 T = TypeVar("T")
 

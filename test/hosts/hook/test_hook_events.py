@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from heimdall.health.owners import read_owners
+from heimdall.health.strays.session_owners import read_owners
 from support import payloads
 from support.cgroup import memory_cgroup
 from support.commands import run_argv, script

@@ -12,11 +12,11 @@ import time
 
 import pytest
 
-from heimdall.hosts.hook import capture, outbox
-from heimdall.hosts.hook.events import Event
+from heimdall.hosts.formats.events import Event
+from heimdall.hosts.hook.deadline import Parts
 from heimdall.hosts.hook.failures import read_failures
-from heimdall.hosts.hook.parts import Parts
-from heimdall.hosts.hook.state import KEPT_SECONDS, SessionState
+from heimdall.hosts.hook.memory import capture, outbox
+from heimdall.hosts.hook.session_state import KEPT_SECONDS, SessionState
 from support import CHECKOUT, payloads
 from support.commands import HEAVY_MODULES, imported_modules, run, run_through_typer, script
 from support.hooks import RED, Agent, await_detached, context_of, detached, reason_of

@@ -11,11 +11,12 @@ import tomllib
 import pytest
 
 from heimdall.base.errors import HeimdallError
-from heimdall.hosts.profiles import CLAUDE, CODEX, GEMINI, HOSTS, QWEN
-from heimdall.hosts.setup import planners, shells
+from heimdall.hosts.setup import planners
 from heimdall.hosts.setup.apply import apply_install, apply_uninstall
+from heimdall.hosts.setup.files import shells
 from heimdall.hosts.setup.layout import Layout
 from heimdall.hosts.setup.plan import Plan
+from heimdall.known.hosts import CLAUDE, CODEX, GEMINI, HOSTS, QWEN
 from support import CHECKOUT, payloads
 from support.isolation import mount
 

@@ -1,0 +1,90 @@
+"""Whose turn it is and whether there is room: pure functions of the tickets and the pools.
+
+A caller inside a running job is *nested*. That job cannot end before the call does, so a nested caller goes before
+all others, and never waits for memory that is reserved by a job which is itself waiting on the gate.
+"""
+
+from __future__ import annotations
+
+from heimdall.base.record import Record
+from heimdall.gate.pools import Pool
+from heimdall.gate.queue.tickets import Ticket
+
+
+class Room(Record):
+    """In the pool that has the least."""
+
+    available_bytes: int
+    margin_bytes: int
+    promised_bytes: int  # to jobs that have not used it yet, and to waiters that come first
+
+    @property
+    def size_bytes(self) -> int:
+        return max(self.available_bytes - self.margin_bytes - self.promised_bytes, 0)
+
+
+class Turn(Record):
+    room: Room | None  # None when memory cannot be read
+    running: list[Ticket]  # jobs that can end without this caller
+    waiting: list[Ticket]  # callers that come first
+    behind: list[Ticket]  # those of them in the same pools, which must start before this one
+    may_start: bool
+
+
+def assess(caller: Ticket, tickets: list[Ticket], pools: list[Pool]) -> Turn:
+    """`tickets` may include the caller's."""
+    others = [ticket for ticket in tickets if ticket.token != caller.token]
+    running = {ticket.token: ticket for ticket in others if ticket.is_running}
+    waiters = in_turn([*others, caller])
+    waiting = waiters[: waiters.index(caller)]
+    is_nested = caller.parent in running
+    stalled = _enclosing_jobs(waiters, running) if is_nested else set()
+    ahead = [ticket for ticket in running.values() if ticket.token not in stalled]
+    rooms = [
+        Room(
+            pool.available_bytes,
+            # The enclosing job was let in with a margin, and has spent a little of it on making this call.
+            0 if is_nested else pool.margin_bytes,
+            unused_bytes([ticket for ticket in ahead + waiting if pool.feeds(ticket.cgroups)]),
+        )
+        for pool in pools
+    ]
+    room = min(rooms, key=lambda room: room.size_bytes, default=None)
+    behind = [ticket for ticket in waiting if ticket.cgroups == caller.cgroups]
+    # With no reading there is no telling what fits, so jobs take turns.
+    fits = caller.need_bytes <= room.size_bytes if room else not ahead
+    return Turn(room, ahead, waiting, behind, fits and not behind)
+
+
+def in_turn(tickets: list[Ticket]) -> list[Ticket]:
+    """The waiters among them, first to last."""
+    running = {ticket.token for ticket in tickets if ticket.is_running}
+    waiters = (ticket for ticket in tickets if not ticket.is_running)
+    return sorted(waiters, key=lambda ticket: (ticket.parent not in running, ticket.number, ticket.token))
+
+
+def reserved_bytes(tickets: list[Ticket]) -> int:
+    return unused_bytes([ticket._replace(used_bytes=0) for ticket in tickets])
+
+
+def unused_bytes(tickets: list[Ticket]) -> int:
+    """What these tickets may still take. A nested job's share comes out of its parent's, so it counts once."""
+    nested_bytes = dict.fromkeys((ticket.token for ticket in tickets), 0)
+    total = 0
+    for ticket in sorted(tickets, key=lambda ticket: -ticket.number):
+        share = max(ticket.unused_bytes, nested_bytes.pop(ticket.token, 0))
+        if ticket.parent in nested_bytes:
+            nested_bytes[ticket.parent] += share
+        else:
+            total += share
+    return total
+
+
+def _enclosing_jobs(waiters: list[Ticket], running: dict[str, Ticket]) -> set[str]:
+    tokens: set[str] = set()
+    for waiter in waiters:
+        token = waiter.parent
+        while token in running and token not in tokens:
+            tokens.add(token)
+            token = running[token].parent
+    return tokens

@@ -1,0 +1,144 @@
+"""Every fault in a root. Reads only."""
+
+from __future__ import annotations
+
+import os
+
+from heimdall.base.files import is_within, read_bytes
+from heimdall.base.record import Record
+from heimdall.guard.index import limits, qwen
+from heimdall.guard.index.links import Link, index_lines
+from heimdall.guard.index.pointers import Coverage, coverage, readings
+from heimdall.guard.notes.folder import (
+    INDEX_NAME,
+    MAX_FILE_BYTES,
+    UTF16_BOMS,
+    Folder,
+    as_text,
+    is_index,
+    markdown_files,
+)
+from heimdall.guard.notes.rules import Fault, note_faults
+from heimdall.guard.one_line import plain
+from heimdall.guard.paths import absolute
+from heimdall.guard.roots import HOST_NAMES, QWEN, Root
+
+
+class Finding(Record):
+    path: str
+    line: int
+    code: str
+    message: str
+
+
+class Audit(Record):
+    root: Root
+    notes: int
+    findings: list[Finding]
+
+
+def audit(root: Root, pending: dict[str, str | None] | None = None) -> Audit:
+    """`pending` holds files as they would be after a fix."""
+    pending = pending or {}
+    try:
+        notes, indexes = files_in(root)
+        findings = []
+        for path in notes:
+            text, faults = _read(path, root, pending)
+            findings += _at(path, faults + (note_faults(text, root.host) if text is not None else []))
+        for path in indexes:
+            findings += _index_findings(path, root, pending)
+    except OSError as error:
+        return Audit(root, 0, [Finding(error.filename or root.path, 1, "unreadable", _cannot_read(error))])
+    return Audit(root, len(notes), sorted(findings))
+
+
+def files_in(root: Root) -> tuple[list[str], list[str]]:
+    """The paths of the notes, and of the indexes. The root's own index comes first, even if it is still to be made."""
+    notes, indexes = [], [os.path.join(root.path, INDEX_NAME)]
+    for name in markdown_files(root.path):
+        if not is_index(root.path, name):
+            notes.append(os.path.join(root.path, name))
+        elif "/" in name:
+            indexes.append(os.path.join(root.path, name))
+    return notes, indexes
+
+
+def unindexed(text: str, folder: Folder, found: Coverage, host: str) -> list[str]:
+    return qwen.lacking(text, folder, found) if host == QWEN else found.missing
+
+
+def _read(path: str, root: Root, pending: dict[str, str | None]) -> tuple[str | None, list[Fault]]:
+    if path in pending:
+        return pending[path], []
+    try:
+        data = read_bytes(path, MAX_FILE_BYTES) if os.path.lexists(path) else b""
+    except OSError as error:
+        return None, [Fault(1, "unreadable", _cannot_read(error))]
+    if data.startswith(UTF16_BOMS):
+        message = f"the file is UTF-16, which {HOST_NAMES[root.host]} cannot read; save it as UTF-8"
+        return as_text(data), [Fault(1, "encoding", message)]
+    return as_text(data), []
+
+
+def _cannot_read(error: OSError) -> str:
+    return f"cannot be read: {error.strerror}"
+
+
+def _at(path: str, faults: list[Fault]) -> list[Finding]:
+    return [Finding(path, *fault) for fault in faults]
+
+
+def _index_findings(path: str, root: Root, pending: dict[str, str | None]) -> list[Finding]:
+    text, faults = _read(path, root, pending)
+    if text is None:
+        return _at(path, faults)
+    folder = Folder(os.path.dirname(path), pending)
+    found = coverage(text, folder)
+    faults += [
+        Fault(link.line, "dead-pointer", f"dead pointer: {plain(link.target or '', 200)} does not exist")
+        for link in found.unmatched
+        if _is_dead(link, folder, root)
+    ]
+    faults += [fault for name, links in found.pointers.items() for fault in _doubles(name, links)]
+    faults += _length_faults(qwen.without_notice(text) if root.host == QWEN else text, root)
+    message = f"unindexed: {os.path.relpath(path, root.path)} has no pointer to this note"
+    return _at(path, faults) + [
+        Finding(os.path.join(folder.path, name), 1, "unindexed", message)
+        for name in unindexed(text, folder, found, root.host)
+    ]
+
+
+def _is_dead(link: Link, folder: Folder, root: Root) -> bool:
+    """A link to the web, to another kind of file or to outside the root is no pointer."""
+    paths = [os.path.normpath(absolute(path, folder.path)) for path in readings(link.target or "")]
+    if not paths or any(map(os.path.exists, paths)) or not is_within(paths[0], root.path):
+        return False
+    return link.cut_title is not None or any(path.lower().endswith(".md") for path in paths)
+
+
+def _doubles(name: str, links: list[Link]) -> list[Fault]:
+    """Links to different sections of one note are not doubles."""
+    first_lines: dict[str, int] = {}
+    faults = []
+    for link in links:
+        section = (link.target or "").rpartition(".md")[2]
+        if section in first_lines:
+            message = f"doubled pointer: line {first_lines[section]} already points to {name}"
+            faults.append(Fault(link.line, "doubled-pointer", message))
+        first_lines.setdefault(section, link.line)
+    return faults
+
+
+def _length_faults(text: str, root: Root) -> list[Fault]:
+    if limits.fits(text):
+        return []
+    lines, chars = limits.loaded_size(text)
+    content = text.removeprefix("\ufeff").lstrip()
+    blank_lines = len(index_lines(text)) - len(index_lines(content))
+    loaded = len(limits.leading(index_lines(content)[: limits.MAX_LINES], limits.MAX_CHARS + 1))
+    message = (
+        f"the index is too long, at {lines} lines and {chars} characters: {HOST_NAMES[root.host]} loads "
+        f"{limits.MAX_LINES} lines or {limits.MAX_CHARS} characters, so nothing from here on"
+    )
+    return [Fault(blank_lines + loaded + 1, "index-too-long", message)]

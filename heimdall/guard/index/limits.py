@@ -1,0 +1,62 @@
+"""How much of an index the hosts load, and the lines that point to notes."""
+
+from __future__ import annotations
+
+from heimdall.guard.index.links import index_lines
+from heimdall.guard.notes.folder import Note
+from heimdall.guard.notes.rules import name_from_file
+from heimdall.guard.one_line import first_line, plain
+from heimdall.guard.paths import percent_encode
+
+MAX_LINES = 200
+MAX_CHARS = 25_000
+LINE_CHARS = 150
+_TITLE_CHARS = 60
+_LEAST_SUMMARY_CHARS = 30
+
+
+def loaded_size(text: str) -> tuple[int, int]:
+    """Lines and characters as the hosts count them: blank space at either end is free."""
+    text = text.removeprefix("\ufeff").strip()
+    return (len(index_lines(text)), script_length(text)) if text else (0, 0)
+
+
+def script_length(text: str) -> int:
+    """The hosts are JavaScript, where a character beyond U+FFFF counts twice."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def fits(text: str) -> bool:
+    lines, chars = loaded_size(text)
+    return lines <= MAX_LINES and chars <= MAX_CHARS
+
+
+def leading(lines: list[str], room: int, gap: int = 1) -> list[str]:
+    """As many of the first lines as fit in `room` characters, with `gap` more after each."""
+    for count, line in enumerate(lines):
+        room -= script_length(line) + gap
+        if room < 0:
+            return lines[:count]
+    return lines
+
+
+def pointer_line(note: Note, with_summary: bool = True) -> str:
+    """`- [Title](file.md) — summary`, for a note whose path is relative to the index. The link is never cut."""
+    title = plain(note.name or "", _TITLE_CHARS) or plain(name_from_file(note.path), _TITLE_CHARS)
+    title = title.replace("[", "(").replace("]", ")").replace("\\", "/").replace("`", "'")
+    link = f"- [{title}]({percent_encode(note.path)})"
+    if not with_summary:
+        return link
+    room = max(LINE_CHARS - len(link) - 3, _LEAST_SUMMARY_CHARS)
+    return f"{link} \u2014 {plain(note.description or first_line(note.body), room) or title}"
+
+
+def appended(text: str, lines: list[str]) -> str:
+    """The index, untouched, with lines after it that end as its own do."""
+    if not lines:
+        return text
+    crlf = text.count("\r\n")
+    uses = {"\n": text.count("\n") - crlf, "\r\n": crlf, "\r": text.count("\r") - crlf}
+    ending = max(uses, key=uses.__getitem__)
+    unfinished = text.removeprefix("\ufeff") and not text.endswith(("\n", "\r"))
+    return text + (ending if unfinished else "") + "".join(line + ending for line in lines)

@@ -1,0 +1,119 @@
+"""What each host needs of a note's frontmatter, and the frontmatter that would satisfy it."""
+
+from __future__ import annotations
+
+import os
+
+from heimdall.base.record import Record
+from heimdall.guard.notes import frontmatter
+from heimdall.guard.notes.frontmatter import BOM, FENCE, TYPES, Field, Frontmatter
+from heimdall.guard.one_line import first_line, plain
+from heimdall.guard.paths import readable_path
+from heimdall.guard.roots import QWEN
+
+TYPE_CHOICES = "user, feedback, project or reference"
+_VALUE_WIDTH = 400
+_DROPPED = "so Qwen Code drops the note"
+
+
+class Fault(Record):
+    """`code` is stable, for scripts. `line` counts from 1."""
+
+    line: int
+    code: str
+    message: str
+
+
+def note_faults(text: str, host: str) -> list[Fault]:
+    head = frontmatter.parse(text)
+    if head is None:
+        if frontmatter.opens_frontmatter(text):
+            return [Fault(1, "unclosed-frontmatter", "the frontmatter has no closing --- line")]
+        return [Fault(1, "no-frontmatter", "no frontmatter: a note starts with name, description and type")]
+    faults = _opening_faults(text) if host == QWEN else []
+    for key in ("name", "description"):
+        field = head.fields.get(key)
+        if field is None or not field.value:
+            faults.append(Fault(field.line if field else 1, f"no-{key}", f"the frontmatter has no {key}"))
+        elif host == QWEN and not field.source.startswith(f"{key}:"):
+            faults.append(Fault(field.line, f"{key}-form", f"Qwen Code reads the {key} only from a line `{key}: ...`"))
+    return faults + _type_faults(head, host)
+
+
+def qwen_lists(text: str) -> bool:
+    """Whether Qwen Code puts this note in the index that it makes. It asks only for a type."""
+    head = frontmatter.parse(text)
+    return head is not None and not _opening_faults(text) and not _type_faults(head, QWEN)
+
+
+def qwen_wording(text: str) -> tuple[str, str]:
+    """The title and description that Qwen Code sees: the rest of each key's line, so a folded value is `>`."""
+    head = frontmatter.parse(text)
+    lines = (field.source.partition(":") for field in (head.fields.values() if head else ()))
+    written = {key: value.strip() for key, _, value in lines}
+    return written.get("name") or written.get("title") or written.get("type", ""), written.get("description", "")
+
+
+def _opening_faults(text: str) -> list[Fault]:
+    faults = []
+    if text.startswith(BOM):
+        faults.append(Fault(1, "bom", f"the file starts with a byte order mark (BOM), {_DROPPED}"))
+    if frontmatter.line_separator(text) == "\r":
+        faults.append(Fault(1, "line-ends", f"the lines end in CR alone, {_DROPPED}"))
+    elif not text.removeprefix(BOM).startswith((FENCE + "\n", FENCE + "\r\n")):
+        faults.append(Fault(1, "opening-line", f"the first line is not exactly ---, {_DROPPED}"))
+    return faults
+
+
+def _type_faults(head: Frontmatter, host: str) -> list[Fault]:
+    types = head.types()
+    if not types:
+        return [Fault(1, "no-type", f"the frontmatter has no type: use {TYPE_CHOICES}")]
+    field = types[0]
+    if field.value not in TYPES and (host == QWEN or head.known_type() is None):
+        return [Fault(field.line, "unknown-type", f'the type "{plain(field.value, 40)}" is not {TYPE_CHOICES}')]
+    if host != QWEN or is_bare_type(field):
+        return []
+    if field.key != "type":
+        return [Fault(field.line, "nested-type", f"the type is nested under metadata, {_DROPPED}")]
+    quoted = field.source.partition(":")[2].lstrip().startswith(("'", '"'))
+    problem = "the type is quoted" if quoted else f"the line is not exactly `type: {field.value}`"
+    return [Fault(field.line, "type-form", f"{problem}, {_DROPPED}")]
+
+
+def is_bare_type(field: Field) -> bool:
+    return field.key == "type" and field.source.startswith("type:") and field.source[5:].strip() == field.value
+
+
+def suggested_frontmatter(relative_path: str, text: str, host: str) -> list[str]:
+    """Lines that pass as they stand. They keep what the note says, and fill each gap from its file name or body."""
+    head = frontmatter.parse(text) or _what_was_meant(text)
+    name = plain(head.value("name") or "", _VALUE_WIDTH) or name_from_file(relative_path)
+    description = plain(head.value("description") or "", _VALUE_WIDTH) or plain(first_line(head.body), 120) or name
+    words = relative_path.lower().replace("/", "_").replace("-", "_").split("_")
+    kind = head.known_type() or (words[0] if words[0] in TYPES else "project")
+    return [FENCE, field_line("name", name, host), field_line("description", description, host), f"type: {kind}", FENCE]
+
+
+def _what_was_meant(text: str) -> Frontmatter:
+    """The keys in the first paragraph of a note whose fences are missing."""
+    start = text.removeprefix(BOM).lstrip().removeprefix(FENCE).lstrip()[:4000].replace("\r\n", "\n")
+    paragraph, _, rest = start.partition("\n\n")
+    head = frontmatter.parse(f"{FENCE}\n{paragraph}\n{FENCE}\n{rest}")
+    if head and head.fields.keys() & {"name", "description", "type"}:
+        return head
+    return Frontmatter({}, "", start)
+
+
+def name_from_file(path: str) -> str:
+    return plain(readable_path(os.path.basename(path)).removesuffix(".md"), _VALUE_WIDTH) or "note"
+
+
+def field_line(key: str, value: str, host: str) -> str:
+    """Qwen Code shows quotes as part of the value, so it gets them only where the value would be misread."""
+    special = value.startswith(tuple("\"'>|"))
+    if host != QWEN:
+        special |= value.startswith(tuple("[]{}#&*!%@`-?,")) or ": " in value + " " or " #" in value
+    if special:
+        value = '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return f"{key}: {value}"

@@ -1,0 +1,101 @@
+"""What a process's environment says about the agent that started it, and whether that agent is gone."""
+
+from __future__ import annotations
+
+import os
+
+from heimdall import settings
+from heimdall.base import fastjson
+from heimdall.base.files import read_text_or_none
+from heimdall.base.record import Record
+from heimdall.base.text import whole_number
+from heimdall.health.strays.session_owners import Owner, read_owners
+from heimdall.system.mounts import answers
+from heimdall.system.processes.table import is_proved_dead
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Iterator
+
+    from heimdall.system.processes.record import Process
+    from heimdall.system.processes.table import ProcessTable
+
+# The only keys that are ever taken from an environment.
+PID_KEYS = ("CLAUDE_PID", "OPENCODE_PID")
+SESSION_KEYS = (
+    *("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "GEMINI_SESSION_ID", "QWEN_CODE_SESSION_ID"),
+)
+MARKER_KEYS = ("CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CODEX_CI", "GEMINI_CLI", "QWEN_CODE", "OPENCODE")
+ALLOWED_KEYS = (*MARKER_KEYS, "CURSOR_AGENT", *PID_KEYS, *SESSION_KEYS)
+
+GONE, ALIVE, UNCHECKED = "gone", "alive", "unchecked"
+
+
+class Claim(Record):
+    key: str
+    state: str
+    text: str
+
+
+class Records(Record):
+    """What is known about sessions apart from the process table."""
+
+    owners: dict[str, list[Owner]]
+    is_dead: Callable[[int], bool] = is_proved_dead
+    claude_pids: dict[str, int] | None = None
+
+
+def read_records() -> Records:
+    if not (answers(settings.HOME.get()) and answers(os.path.abspath(settings.claude_folder()))):
+        return Records({})
+    return Records(read_owners(), claude_pids=dict(_claude_sessions()))
+
+
+def _claude_sessions() -> Iterator[tuple[str, int]]:
+    folder = os.path.join(settings.claude_folder(), "sessions")
+    for name in os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else ():
+        try:
+            entry = fastjson.loads(read_text_or_none(os.path.join(folder, name), 1 << 16) or "")
+            yield str(entry["sessionId"]), int(entry["pid"])
+        except (ValueError, KeyError, TypeError, OverflowError):
+            continue
+
+
+def claims_on(
+    table: ProcessTable, process: Process, variables: dict[str, str], records: Records, family: Collection[int]
+) -> Iterator[Claim]:
+    """One for each owner that is named. An owner inside the process's own tree, `family`, is none."""
+    for key in PID_KEYS:
+        if variables.get(key):
+            pid = whole_number(variables[key])
+            if not pid:
+                yield Claim(key, UNCHECKED, f"its {key} is no pid")
+            elif pid not in family:
+                yield Claim(key, *_check(table, process, pid, None, key, records))
+    # An unknown session id proves nothing: /clear gives a live session a new one.
+    for key, session in ((key, variables[key]) for key in SESSION_KEYS if variables.get(key)):
+        for owner in records.owners.get(session, ()):
+            if owner.pid not in family and owner.start <= process.start:
+                yield Claim(key, *_check(table, process, owner.pid, owner.start, "the hook's record", records))
+        pid = (records.claude_pids or {}).get(session)
+        if pid and pid not in family:
+            # Claude Code's own list can be stale, so it may only spare.
+            claim = Claim(key, *_check(table, process, pid, None, "Claude Code's session list", records))
+            yield from [claim] if claim.state == ALIVE else ()
+
+
+def _check(
+    table: ProcessTable, process: Process, pid: int, start: int | None, source: str, records: Records
+) -> tuple[str, str]:
+    owner = f"its owner, pid {pid} by {source},"
+    holder = table.by_pid.get(pid)
+    if holder is None or holder.is_zombie:
+        return (GONE, f"{owner} is gone") if records.is_dead(pid) else (UNCHECKED, f"{owner} cannot be seen")
+    if holder.start > process.start or start not in (None, holder.start):
+        return GONE, f"{owner} is gone, and a later process has its pid"
+    return ALIVE, f"{owner} is alive"
+
+
+def host_of(key: str) -> str:
+    """`claude` for `CLAUDECODE` and `CLAUDE_PID`, and so on."""
+    return key.partition("_")[0].replace("CLAUDECODE", "CLAUDE").lower()

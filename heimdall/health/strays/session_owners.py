@@ -1,0 +1,76 @@
+"""Which process owns each agent session, as the hook recorded it at the session's start."""
+
+from __future__ import annotations
+
+import os
+
+from heimdall import settings
+from heimdall.base import fastjson
+from heimdall.base.files import read_text_or_none
+from heimdall.base.journal import append_lines, read_objects
+from heimdall.base.record import Record
+from heimdall.system.processes.record import Process
+from heimdall.system.processes.source import platform_source
+from heimdall.system.processes.table import ProcessTable
+
+FORMAT_VERSION = 1
+MAX_BYTES = 256 << 10
+_MAX_SESSION_ID = 200
+# Hosts start a hook through these. They end with the hook, so they are never the owner.
+_GO_BETWEENS = frozenset({"env", "timeout", "nice", "setsid", "nohup", "uv", "uvx", "pipx"})
+
+
+class Owner(Record):
+    pid: int
+    start: int
+    host: str
+
+
+def _path() -> str:
+    return settings.home_path("owners.jsonl")
+
+
+def _pid_space() -> str:
+    """Pids and start times mean something only within one boot and one pid namespace. macOS start times are dates."""
+    boot = (read_text_or_none("/proc/sys/kernel/random/boot_id") or "").strip()
+    try:
+        return f"{boot} {os.readlink('/proc/self/ns/pid')}"
+    except OSError:
+        return boot
+
+
+def record_owner(session_id: str, host: str) -> None:
+    """Call it from the hook. Raises OSError when it cannot be stored."""
+    owner = _find_owner()
+    if owner and 0 < len(session_id) <= _MAX_SESSION_ID:
+        entry = {"version": FORMAT_VERSION, "session": session_id, "space": _pid_space()}
+        line = fastjson.dumps(entry | Owner(owner.pid, owner.start, host)._asdict())
+        append_lines(_path(), f"{line}\n".encode(), MAX_BYTES)
+
+
+def _find_owner() -> Process | None:
+    source = platform_source()
+    ancestors: list[Process] = []
+    process = source.read(os.getppid())
+    while process and process not in ancestors:
+        ancestors.append(process)
+        process = source.read(process.ppid) if process.ppid else None
+    table = ProcessTable(ancestors, source, os.getpid())
+    commands = ((ancestor, table.command(ancestor)) for ancestor in ancestors)
+    lasting = (a for a, c in commands if c.program not in _GO_BETWEENS and c.interpreter != "sh")
+    return next(filter(table.agent, ancestors), None) or next(lasting, None)
+
+
+def read_owners() -> dict[str, list[Owner]]:
+    """By session id. A resumed session has had several."""
+    owners: dict[str, list[Owner]] = {}
+    space = _pid_space()
+    try:
+        entries = read_objects(_path(), MAX_BYTES)
+    except OSError:
+        return owners
+    for entry in entries:
+        pid, start = entry.get("pid"), entry.get("start")
+        if entry.get("space") == space and isinstance(pid, int) and isinstance(start, int):
+            owners.setdefault(str(entry.get("session")), []).append(Owner(pid, start, str(entry.get("host"))))
+    return owners

@@ -1,0 +1,1 @@
+"""What hosts send, expect and keep: payloads, answers, edits and transcripts."""

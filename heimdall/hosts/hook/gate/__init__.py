@@ -1,0 +1,1 @@
+"""The RAM gate's handlers."""

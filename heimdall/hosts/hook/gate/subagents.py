@@ -1,0 +1,75 @@
+"""Counting a session's sub-agents, from the tool call that launches one until it stops or its time runs out."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from heimdall.hosts.formats.events import Event
+from heimdall.hosts.hook.session_state import SessionState
+
+# A launch that the user refused never starts, and a stop event can be missed.
+LAUNCH_SECONDS = 120
+RUN_SECONDS = 15 * 60
+_REMEMBERED_STOPS = 50
+
+
+def admit(event: Event, cap: int | None) -> int | None:
+    """Count the launch in; or, if there is no room for it under the cap, return how many are at work."""
+    now = time.time()
+    call = event.identifier("tool_use_id") or os.urandom(6).hex()
+    with SessionState(event.host.name, event.session) as state:
+        state.launching = _younger_than(LAUNCH_SECONDS, state.launching, now)
+        state.running = _younger_than(RUN_SECONDS, state.running, now)
+        # With user and project settings both wired, one call comes here twice.
+        at_work = len(state.launching.keys() - {call}) + len(state.running)
+        if cap is not None and at_work >= cap:
+            return at_work
+        (state.launching if event.host.has_subagent_events else state.running)[call] = now
+    return None
+
+
+def note_start(event: Event) -> None:
+    agent = event.identifier("agent_id")
+    with SessionState(event.host.name, event.session) as state:
+        if agent not in state.running:
+            _drop_oldest(state.launching)
+        state.running[agent] = time.time()
+
+
+def note_stop(event: Event) -> None:
+    agent = event.identifier("agent_id")
+    with SessionState(event.host.name, event.session) as state:
+        # Claude Code's compaction stops an agent that has no type and was never launched.
+        if state.running.pop(agent, None) is None and event.text("agent_type") and agent not in state.stopped:
+            _drop_oldest(state.launching)
+        state.stopped = [*state.stopped, agent][-_REMEMBERED_STOPS:]
+
+
+def note_return(event: Event) -> None:
+    """The tool call has returned, on a host whose sub-agents end with it."""
+    with SessionState(event.host.name, event.session) as state:
+        _drop_oldest(state.running)
+
+
+def note_turn_end(event: Event) -> None:
+    """Only background work outlasts a turn, and some hosts list it."""
+    tasks = event.payload.get("background_tasks") if event.host.has_subagent_events else []
+    state = SessionState(event.host.name, event.session)
+    if not state.exists():
+        return
+    with state:
+        state.launching = {}
+        if isinstance(tasks, list):
+            alive = [task.get("id") for task in tasks if isinstance(task, dict) and task.get("status") == "running"]
+            state.running = {agent: time.time() for agent in state.running if agent in alive}
+
+
+def _younger_than(seconds: float, since: dict[str, float], now: float) -> dict[str, float]:
+    """A time in the future is one that the clock has since jumped back from."""
+    return {key: then for key, then in since.items() if isinstance(then, int | float) and abs(now - then) < seconds}
+
+
+def _drop_oldest(since: dict[str, float]) -> None:
+    if since:
+        del since[next(iter(since))]

@@ -1,0 +1,1 @@
+"""The memory's handlers: what is stored, and what is told."""

@@ -1,0 +1,86 @@
+"""Memory on its way into the store.
+
+The quick writes happen in the hook, and the rest in a detached follow-up. That starts first and can do all of it
+alone, since the deadline may cut the hook short.
+"""
+
+from __future__ import annotations
+
+import os
+
+from heimdall.hosts.formats.events import Event
+from heimdall.hosts.hook.memory import outbox
+from heimdall.hosts.hook.memory.exchanges import queue_exchange
+from heimdall.hosts.hook.session_state import SessionState
+from heimdall.system.detach import detach
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+    from sqlite3 import Connection
+
+_LOCK_WAIT_SECONDS = 1.0
+_LOCK_WAIT_AT_THE_END_SECONDS = 0.3
+_LOCK_WAIT_IN_THE_BACKGROUND_SECONDS = 60.0
+
+
+def log_exchange(event: Event, current_store: str | None) -> None:
+    store = queue_exchange(event, current_store)
+    if store is None:
+        return
+    try:
+        _detach_follow_up(event, store)
+    finally:
+        with _open(store, _LOCK_WAIT_SECONDS) as db:
+            outbox.deliver(db, store)
+
+
+def complete_in_the_background(event: Event, current_store: str | None) -> None:
+    for store in _stores_used(event, current_store):
+        _detach_follow_up(event, store)
+
+
+def complete_now(event: Event, current_store: str | None) -> None:
+    """In a container, the follow-up may end with the host before it gets this far."""
+    for store in _stores_used(event, current_store):
+        from heimdall.memory.consolidation import complete_session
+
+        with _open(store, _LOCK_WAIT_AT_THE_END_SECONDS) as db:
+            complete_session(db, event.session, max_rows=0)
+
+
+def follow_up(host: str, session: str, store: str) -> None:
+    from heimdall.memory.consolidation import complete_session, consolidate
+    from heimdall.memory.records import DEFAULT_SESSION
+    from heimdall.memory.search import index
+
+    if not os.path.isdir(os.path.dirname(store)):
+        return
+    with _open(store, _LOCK_WAIT_IN_THE_BACKGROUND_SECONDS) as db:
+        outbox.deliver(db, store)
+        consolidate(db, session)
+        # An agent does not know its session's id, so the skill has it add insights to this one.
+        consolidate(db, DEFAULT_SESSION)
+        with SessionState(host, session) as state:
+            has_ended = state.ended
+        if has_ended:
+            complete_session(db, session)
+        index.catch_up(db)
+
+
+def _stores_used(event: Event, current_store: str | None) -> list[str]:
+    used = [current_store]
+    if (state := SessionState(event.host.name, event.session)).exists():
+        with state:
+            used += state.shown
+    return [store for store in dict.fromkeys(used) if store and os.path.exists(store)]
+
+
+def _open(store: str, lock_wait_seconds: float) -> AbstractContextManager[Connection]:
+    from heimdall.memory.store import open_store
+
+    return open_store(store, create=True, timeout=lock_wait_seconds)
+
+
+def _detach_follow_up(event: Event, store: str) -> None:
+    detach("heimdall-hook", "--host", event.host.name, "--follow-up", event.session, store)

@@ -1,0 +1,88 @@
+"""Exchanges on their way into a store. One stays here for as long as its store is locked, full or damaged."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import time
+
+from heimdall import settings
+from heimdall.base import fastjson
+from heimdall.base.files import read_bytes
+from heimdall.base.record import Record
+from heimdall.hosts.hook.session_state import make_private_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+FORMAT_VERSION = 1
+_MAX_BYTES = 8 << 20
+
+
+class Exchange(Record):
+    store: str
+    session: str
+    request: str
+    response: str
+    tokens: int | None
+
+
+def put(exchange: Exchange) -> None:
+    make_private_folder(outbox_folder())
+    path = os.path.join(outbox_folder(), f"{time.time_ns():020}-{os.getpid()}.json")
+    # Half a file does not parse, so it is passed over until it is whole.
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(fastjson.dumps({"version": FORMAT_VERSION, **exchange._asdict()}).encode())
+    except OSError:
+        os.unlink(path)
+        raise
+
+
+def deliver(db: Connection, store: str) -> None:
+    """Log the exchanges that wait for this store, oldest first."""
+    from heimdall.memory.records import add_interaction
+    from heimdall.memory.store import transaction
+
+    for path in waiting():
+        try:
+            exchange = _parse(read_bytes(path, _MAX_BYTES))
+            if exchange is None or exchange.store != store:
+                continue
+            file = open(path, "rb")  # noqa: SIM115
+        except OSError:
+            continue  # Delivered meanwhile, or junk, which must not hold up those behind it.
+        with file:
+            with transaction(db):
+                # Taken after the store's own lock, so that no one waits here for a writer that waits for the store.
+                fcntl.flock(file, fcntl.LOCK_EX)
+                if not os.fstat(file.fileno()).st_nlink:
+                    continue
+                add_interaction(db, exchange.session, exchange.request, exchange.response, exchange.tokens)
+            os.unlink(path)
+
+
+def waiting() -> list[str]:
+    try:
+        return [
+            os.path.join(outbox_folder(), name)
+            for name in sorted(os.listdir(outbox_folder()))
+            if name.endswith(".json")
+        ]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def outbox_folder() -> str:
+    return settings.home_path("hook", "outbox")
+
+
+def _parse(content: bytes) -> Exchange | None:
+    try:
+        stored = fastjson.loads(content)
+        exchange = Exchange._make(stored[field] for field in Exchange._fields)
+    except (ValueError, LookupError, TypeError):
+        return None
+    return exchange if all(map(isinstance, exchange, (str, str, str, str, int | None))) else None

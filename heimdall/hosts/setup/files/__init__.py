@@ -1,0 +1,1 @@
+"""One editor for each kind of file that setup changes."""

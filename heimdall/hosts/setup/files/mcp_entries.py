@@ -1,0 +1,103 @@
+"""The memory server's entry among a host's MCP servers: JSON for most hosts, TOML for Codex."""
+
+from __future__ import annotations
+
+import json
+import re
+import tomllib
+from typing import Any
+
+from heimdall.hosts.setup.files.appended import append_lines, cut_lines
+from heimdall.hosts.setup.files.json_text import BOM, JsonText
+from heimdall.hosts.setup.files.settings_file import SettingsFile
+from heimdall.hosts.setup.plan import CannotEdit, Draft
+
+SERVER = "heimdall-memory"
+_JSON_PATH = ("mcpServers", SERVER)
+_TOML_TABLE = re.compile(
+    rf"(?:^|(?<=\A{BOM}))\[mcp_servers\.{SERVER}\][ \t]*\r?\n(?:[ \t]*(?:command|args)[ \t]*=.*\n?)+", re.MULTILINE
+)
+_NOT_OURS = f"has a `{SERVER}` MCP server that you wrote or changed; it was left as it is"
+
+
+def json_snippet(program: str) -> str:
+    return json.dumps({"mcpServers": {SERVER: _entry(program)}}, indent=2, ensure_ascii=False)
+
+
+def toml_snippet(program: str) -> str:
+    return f'[mcp_servers.{SERVER}]\ncommand = {json.dumps(program, ensure_ascii=False)}\nargs = ["mcp"]\n'
+
+
+def add_to_json(file: SettingsFile, program: str) -> str | None:
+    present = file.get(_JSON_PATH)
+    if present is None:
+        file.put(_JSON_PATH[:1], _entry(program), SERVER)
+    elif not _is_ours(present):
+        return _NOT_OURS
+    elif present["command"] != program:
+        file.replace((*_JSON_PATH, "command"), program)
+    return None
+
+
+def remove_from_json(file: SettingsFile) -> str | None:
+    present = file.get(_JSON_PATH)
+    if not _is_ours(present):
+        return None if present is None else _NOT_OURS
+    file.take(_JSON_PATH)
+    return None
+
+
+def add_to_toml(draft: Draft, program: str) -> str | None:
+    others, present = _parse_toml(draft.text)
+    if present == _entry(program):
+        return None
+    if present is not None and (remark := remove_from_toml(draft)):
+        return remark
+    newline = "\r\n" if "\r\n" in (draft.text or "") else "\n"
+    append_lines(draft, toml_snippet(program).replace("\n", newline), newline)
+    _check_toml(draft, others, _entry(program))
+    return None
+
+
+def remove_from_toml(draft: Draft) -> str | None:
+    others, present = _parse_toml(draft.text)
+    if not _is_ours(present):
+        return None if present is None else _NOT_OURS
+    # Codex moves comments about when it edits this file, so the table is found by its header, not by markers.
+    if table := _TOML_TABLE.search(draft.text or ""):
+        cut_lines(draft, *table.span())
+    _check_toml(draft, others, None)
+    return None
+
+
+def registered_program(text: str, is_toml: bool) -> str | None:
+    entry: Any = _parse_toml(text)[1] if is_toml else JsonText(text, comments_allowed=True).get(_JSON_PATH)
+    return str(entry["command"]) if _is_ours(entry) else None
+
+
+def _entry(program: str) -> dict[str, object]:
+    return {"command": program, "args": ["mcp"]}
+
+
+def _is_ours(entry: object) -> bool:
+    program = entry.get("command") if isinstance(entry, dict) else None
+    return isinstance(program, str) and program.endswith("/heimdall-memory") and entry == _entry(program)
+
+
+def _parse_toml(text: str | None) -> tuple[dict[str, Any], object]:
+    """Everything but our server, and our server."""
+    try:
+        document = tomllib.loads((text or "").removeprefix(BOM), parse_float=str)
+    except (ValueError, RecursionError) as error:
+        raise CannotEdit(f"is not valid TOML ({error})") from None
+    servers = document.setdefault("mcp_servers", {})
+    return document, servers.pop(SERVER, None) if isinstance(servers, dict) else None
+
+
+def _check_toml(draft: Draft, others: dict[str, Any], server: object) -> None:
+    try:
+        intact = _parse_toml(draft.text) == (others, server)
+    except CannotEdit:
+        intact = False
+    if not intact:
+        raise CannotEdit("lists `mcp_servers` in a form that cannot be edited table by table")

@@ -1,0 +1,37 @@
+"""The skills and the sub-agent, from package data, in the form and place that a host reads."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+from pathlib import Path
+
+from heimdall.hosts.setup.files.stamps import stamped
+from heimdall.hosts.setup.layout import Layout
+from heimdall.known.hosts import CODEX
+
+DATA = Path(__file__).parent.with_name("data")
+
+
+def skill_files(layout: Layout, commands_folder: str) -> dict[str, str]:
+    """The text of each file, by its path."""
+    hint = f"\nIf these commands are not on PATH, run them from `{shlex.quote(commands_folder)}`.\n"
+    files = {}
+    for source in sorted(DATA.glob("skills/*/SKILL.md")):
+        path = os.path.join(layout.skills_folder, source.parent.name, source.name)
+        files[path] = stamped(source.read_text("utf-8") + hint, is_markdown=True)
+    for source in sorted(DATA.glob("agents/*.md")):
+        path, text = os.path.join(layout.folder, "agents", source.stem), source.read_text("utf-8") + hint
+        if layout.host is CODEX:
+            files[path + ".toml"] = stamped(_as_toml(text))
+        else:
+            files[path + ".md"] = stamped(text, is_markdown=True)
+    return files
+
+
+def _as_toml(markdown: str) -> str:
+    _, frontmatter, body = markdown.split("---\n", 2)
+    fields = dict(line.split(": ", 1) for line in frontmatter.splitlines())
+    fields["developer_instructions"] = body.strip()
+    return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items())

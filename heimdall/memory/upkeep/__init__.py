@@ -1,0 +1,1 @@
+"""Checking, pruning and forgetting."""

@@ -1,0 +1,158 @@
+"""Removing a row or a session, with everything that was derived from it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from sqlite3 import Connection
+
+from heimdall.base.errors import HeimdallError
+from heimdall.base.text import whole_number
+from heimdall.memory.intake import MAX_INTEGER, storable
+from heimdall.memory.schema.text_tables import BY_NAME, INSIGHT, INTERACTION, KINDS, Kind, id_list
+from heimdall.memory.store import transaction
+from heimdall.memory.upkeep import maintenance
+
+_UNCONNECTED = (
+    "NOT EXISTS (SELECT 1 FROM relationships WHERE source_id = entity_id) "
+    "AND NOT EXISTS (SELECT 1 FROM relationships WHERE target_id = entity_id)"
+)
+_UNCITED = "NOT EXISTS (SELECT 1 FROM citations WHERE citations.rel_id = relationships.rel_id)"
+
+
+def forget(db: Connection, what: str, key: str, advance: Callable[[int], None] | None = None) -> Counter[str]:
+    """Remove one thing and scrub the file. Returns how many rows of each kind went."""
+    eraser = Eraser(db)
+    by_name = {"session": eraser.session, "preference": eraser.preference, "entity": eraser.entity}
+    with transaction(db):
+        if what in by_name:
+            by_name[what](storable(key))
+        elif (row_id := whole_number(key.removeprefix("#"))) is None or row_id > MAX_INTEGER:
+            raise HeimdallError(f"{key!r} is not an id; `recall` and `query-graph` show ids")
+        elif what in BY_NAME:
+            eraser.row(BY_NAME[what], row_id)
+        else:
+            eraser.edges([row_id])
+        if not eraser.removed.total():
+            raise HeimdallError(f"there is no {what} {key}")
+    maintenance.scrub(db, advance)
+    return +eraser.removed
+
+
+class Eraser:
+    """Deletes inside the caller's transaction, and keeps count."""
+
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        self.removed: Counter[str] = Counter()
+
+    def session(self, session_id: str) -> None:
+        for kind in KINDS:
+            self._rows(kind, self._ids(f"SELECT {kind.key} FROM {kind.table} WHERE session_id = ?", session_id))
+        self._uncite("session_id = ?", session_id)
+        self.edges(self._ids(f"SELECT rel_id FROM relationships WHERE session_id = ? AND {_UNCITED}", session_id))
+        self._delete("entity", f"entities WHERE session_id = ? AND {_UNCONNECTED}", session_id)
+        # What is left of the session's graph is also stated elsewhere, and passes to a session that states it.
+        self._db.execute(
+            "UPDATE relationships SET session_id = "
+            "(SELECT session_id FROM citations WHERE citations.rel_id = relationships.rel_id) WHERE session_id = ?",
+            (session_id,),
+        )
+        self._db.execute(
+            "UPDATE entities SET session_id = "
+            "(SELECT session_id FROM relationships WHERE source_id = entity_id OR target_id = entity_id) "
+            "WHERE session_id = ?",
+            (session_id,),
+        )
+        self._preferences("source = ?", f"auto:{session_id}")
+        self._delete("core", "core_notes WHERE session_id = ?", session_id)
+        self._delete("session", "sessions WHERE session_id = ?", session_id)
+
+    def row(self, kind: Kind, row_id: int) -> None:
+        found = self._db.execute(
+            f"SELECT session_id, lower({kind.head} || ' ' || {kind.body}) FROM {kind.table} WHERE {kind.key} = ?",
+            (row_id,),
+        ).fetchone()
+        if found:
+            self._rows(kind, [row_id])
+            self._uncited_traces(*found)
+
+    def facts_of(self, kind: Kind, row_ids: list[int]) -> None:
+        """Withdraw what these rows state. An edge that another row also states stays."""
+        self._uncite(f"kind = '{kind.name}' AND row_id IN ({id_list(row_ids)})")
+
+    def preference(self, key: str) -> None:
+        self._preferences("key = ?", key)
+
+    def entity(self, name: str) -> None:
+        ids = id_list(self._ids("SELECT entity_id FROM entities WHERE name = ? COLLATE NOCASE", name))
+        self.edges(self._ids(f"SELECT rel_id FROM relationships WHERE source_id IN ({ids}) OR target_id IN ({ids})"))
+        self._delete("entity", f"entities WHERE entity_id IN ({ids})")
+
+    def edges(self, rel_ids: list[int]) -> None:
+        """These edges, and the entities that only they connected."""
+        chosen = f"WHERE rel_id IN ({id_list(rel_ids)})"
+        ends = self._ids(
+            f"SELECT source_id FROM relationships {chosen} UNION SELECT target_id FROM relationships {chosen}"
+        )
+        self._db.execute(f"DELETE FROM citations {chosen}")
+        self._delete("relationship", f"relationships {chosen}")
+        self._delete("entity", f"entities WHERE entity_id IN ({id_list(ends)}) AND {_UNCONNECTED}")
+
+    def _rows(self, kind: Kind, row_ids: list[int]) -> None:
+        ids = id_list(row_ids)
+        self.facts_of(kind, row_ids)
+        if kind is INTERACTION:
+            origins = f"SELECT key FROM preference_origins WHERE interaction_id IN ({ids})"
+            self._preferences(f"source LIKE 'auto%' AND key IN ({origins})")
+            self._db.execute(f"DELETE FROM preference_origins WHERE interaction_id IN ({ids})")
+        if kind is INSIGHT:
+            self._close_history_over(ids)
+            self._db.execute(f"DELETE FROM imported_notes WHERE insight_id IN ({ids})")
+        self._delete(kind.name, f"{kind.table} WHERE {kind.key} IN ({ids})")
+
+    def _close_history_over(self, ids: str) -> None:
+        """What a forgotten insight superseded passes to its successor, or is current again if it had none."""
+        for insight_id in self._ids(
+            f"SELECT DISTINCT superseded_by FROM retired_insights WHERE superseded_by IN ({ids})"
+        ):
+            own = self._db.execute("SELECT superseded_by FROM retired_insights WHERE insight_id = ?", (insight_id,))
+            if successor := own.fetchone():
+                self._db.execute(
+                    "UPDATE retired_insights SET superseded_by = ? WHERE superseded_by = ?", (*successor, insight_id)
+                )
+        self._db.execute(f"DELETE FROM retired_insights WHERE insight_id IN ({ids}) OR superseded_by IN ({ids})")
+
+    def _uncited_traces(self, session_id: str, lowered_text: str) -> None:
+        """The original script cites nothing, and copies whole clauses into names. Find those by their text."""
+        quoted = self._ids("SELECT entity_id FROM entities WHERE instr(?, lower(name))", lowered_text)
+        ids = id_list(quoted)
+        self.edges(
+            self._ids(
+                f"SELECT rel_id FROM relationships WHERE source_id IN ({ids}) AND target_id IN ({ids}) "
+                f"AND session_id = ? AND {_UNCITED}",
+                session_id,
+            )
+        )
+        self._delete("entity", f"entities WHERE entity_id IN ({ids}) AND session_id = ? AND {_UNCONNECTED}", session_id)
+        self._preferences(
+            "source = ? AND instr(?, lower(replace(value, 'NEVER: ', ''))) "
+            "AND key NOT IN (SELECT key FROM preference_origins)",
+            f"auto:{session_id}",
+            lowered_text,
+        )
+
+    def _uncite(self, condition: str, *values: str) -> None:
+        cited = id_list(self._ids(f"SELECT DISTINCT rel_id FROM citations WHERE {condition}", *values))
+        self._db.execute(f"DELETE FROM citations WHERE {condition}", values)
+        self.edges(self._ids(f"SELECT rel_id FROM relationships WHERE rel_id IN ({cited}) AND {_UNCITED}"))
+
+    def _preferences(self, condition: str, *values: str) -> None:
+        self._delete("preference", f"user_preferences WHERE {condition}", *values)
+        self._db.execute("DELETE FROM preference_origins WHERE key NOT IN (SELECT key FROM user_preferences)")
+
+    def _delete(self, noun: str, rows: str, *values: str) -> None:
+        self.removed[noun] += self._db.execute(f"DELETE FROM {rows}", values).rowcount
+
+    def _ids(self, query: str, *values: str) -> list[int]:
+        return [row[0] for row in self._db.execute(query, values)]

@@ -1,0 +1,1 @@
+"""Planners for single files: stale ones, pidfiles and retired versions."""

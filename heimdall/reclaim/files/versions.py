@@ -1,0 +1,79 @@
+"""Retired versions of Claude Code's native build."""
+
+from __future__ import annotations
+
+import os
+
+from heimdall import settings
+from heimdall.base import fastjson
+from heimdall.base.files import is_within, read_bytes
+from heimdall.base.text import whole_number
+from heimdall.reclaim.folders import list_folder, proof_of, resolve
+from heimdall.reclaim.plan import KEEP, REAP, Item
+from heimdall.system.processes.table import is_proved_dead
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from heimdall.reclaim.survey import Survey
+
+_MAX_LOCK_BYTES = 1 << 16
+
+
+def plan_versions(survey: Survey) -> Iterator[Item]:
+    folder = resolve(settings.CC_VERSIONS.get())
+    spare = settings.CC_KEEP.get()
+    for path, info in sorted(list_folder(folder), key=_recency, reverse=True):
+        item = judge_version(path, info, survey)
+        if item.is_taken and spare:
+            spare -= 1
+            item = item.kept(f"it is one of the newest {settings.CC_KEEP.get()} unused versions")
+        yield item
+
+
+def _recency(entry: tuple[str, os.stat_result]) -> tuple[int, list[int]]:
+    path, info = entry
+    return info.st_mtime_ns, [whole_number(part) or 0 for part in os.path.basename(path).split(".")]
+
+
+def judge_version(path: str, info: os.stat_result, survey: Survey) -> Item:
+    objection = survey.objection(path, info) or _need_for(path, info, survey)
+    reason = objection or "nothing runs, holds or points to it"
+    return Item("version", path, info.st_size, KEEP if objection else REAP, reason, proof_of(info))
+
+
+def _need_for(path: str, info: os.stat_result, survey: Survey) -> str | None:
+    folder, name = os.path.split(path)
+    target = resolve(settings.CC_BIN.get())
+    if not is_within(os.path.dirname(target), folder) or not os.path.exists(target):
+        return "the launcher does not lead into this folder, so this is no native install"
+    if path == target:
+        return "it is the launcher's target"
+    if not name.removeprefix("v").partition(".")[0].isdigit():
+        return "its name is no version"
+    if info.st_nlink > 1:
+        return "it has a second hard link"
+    return survey.use_of(path) or _run_as_script(path, survey) or _lock_on(name)
+
+
+def _run_as_script(path: str, survey: Survey) -> str | None:
+    """An interpreter closes its script once it has read it."""
+    table, name = survey.table, os.path.basename(path)
+    runners = (p for p in table if (p.name == name or table.interpreter(p)) and table.command(p).runs == name)
+    return next((f"it is being run by pid {runner.pid}" for runner in runners), None)
+
+
+def _lock_on(name: str) -> str | None:
+    lock = os.path.join(resolve(settings.CC_LOCKS.get()), f"{name}.lock")
+    try:
+        pid = whole_number(str(fastjson.loads(read_bytes(lock, _MAX_LOCK_BYTES))["pid"]))
+    except FileNotFoundError:
+        pid = None
+        if not os.path.islink(lock):
+            return None
+    except (OSError, ValueError, KeyError, TypeError):
+        pid = None
+    if not pid:
+        return "its lock cannot be read"
+    return None if is_proved_dead(pid) else f"it is locked by live pid {pid}"

@@ -1,0 +1,143 @@
+"""Processes on Linux, straight from /proc: psutil's scan takes five to seven times as long."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from heimdall.system.processes.record import Process
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+_TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
+_PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
+_ENCODING = sys.getfilesystemencoding()
+_STAT_BYTES = 1024
+_CHUNK_BYTES = 1 << 16
+_READ_WHOLE = ("cmdline", "environ", "stat", "status")
+
+
+def parse_stat(line: bytes) -> Process:
+    """Raises ValueError or IndexError on a cut line. The name may hold anything, so split after the last `)`."""
+    head, _, tail = line.rpartition(b") ")
+    pid, _, name = head.partition(b" (")
+    field = tail.split(b" ", 25)
+    return Process._make(
+        (
+            int(pid),
+            int(field[1]),
+            name.decode(_ENCODING, "surrogateescape"),
+            int(field[19]),
+            # A main thread that has exited shows as a zombie while the other threads run on.
+            field[0] in b"ZX" and field[17] in b"01",
+            int(field[2]),
+            int(field[3]),
+            field[4] != b"0",
+            int(field[21]) * _PAGE_BYTES,
+            (int(field[11]) + int(field[12])) / _TICKS_PER_SECOND,
+            int(field[24]) - int(field[23]),
+        )
+    )
+
+
+class Procfs:
+    def __init__(self, root: str = "/proc") -> None:
+        self._root = root
+        self._uptime_seconds: float | None = None
+
+    def scan(self) -> list[Process]:
+        """Raises OSError when there is no table to see."""
+        processes = []
+        folder = os.open(self._root, os.O_RDONLY)
+        try:
+            for entry in os.listdir(folder):
+                if not entry.isdigit():
+                    continue
+                try:
+                    descriptor = os.open(entry + "/stat", os.O_RDONLY, dir_fd=folder)
+                    try:
+                        processes.append(parse_stat(os.read(descriptor, _STAT_BYTES)))
+                    finally:
+                        os.close(descriptor)
+                except (OSError, ValueError, IndexError):
+                    continue
+        finally:
+            os.close(folder)
+        return processes
+
+    def read(self, pid: int) -> Process | None:
+        try:
+            return parse_stat(self.file(pid, "stat") or b"")
+        except (ValueError, IndexError):
+            return None
+
+    def file(self, pid: int | str, name: str) -> bytes | None:
+        try:
+            descriptor = os.open(f"{self._root}/{pid}/{name}", os.O_RDONLY)
+            try:
+                chunks = [os.read(descriptor, _CHUNK_BYTES)]
+                # Tables come a page at a time; the other files come whole, which saves a call for each process.
+                while chunks[-1] and (name not in _READ_WHOLE or len(chunks[-1]) == _CHUNK_BYTES):
+                    chunks.append(os.read(descriptor, _CHUNK_BYTES))
+                return b"".join(chunks)
+            finally:
+                os.close(descriptor)
+        except OSError:
+            return None
+
+    def link(self, pid: int | str, name: str) -> str | None:
+        try:
+            return os.readlink(f"{self._root}/{pid}/{name}")
+        except OSError:
+            return None
+
+    def age_seconds(self, process: Process) -> float | None:
+        # Uptime, not the wall clock, which jumps on WSL.
+        if self._uptime_seconds is None:
+            uptime = self.file(".", "uptime")
+            self._uptime_seconds = float(uptime.split()[0]) if uptime else time.clock_gettime(time.CLOCK_BOOTTIME)
+        return max(self._uptime_seconds - process.start / _TICKS_PER_SECOND, 0.0)
+
+    def argv(self, pid: int) -> tuple[str, ...] | None:
+        # A process that retitles itself pads the title with NULs.
+        raw = (self.file(pid, "cmdline") or b"").rstrip(b"\0")
+        return tuple(raw.decode(_ENCODING, "surrogateescape").split("\0")) if raw else None
+
+    def executable(self, pid: int) -> str | None:
+        path = self.link(pid, "exe")
+        return path and path.removesuffix(" (deleted)")
+
+    def cwd(self, pid: int) -> str | None:
+        return self.link(pid, "cwd")
+
+    def is_mine(self, pid: int) -> bool | None:
+        uids = (self.file(pid, "status") or b"").partition(b"\nUid:")[2].split(None, 2)[:2]
+        return all(int(uid) == os.geteuid() for uid in uids) if uids else None
+
+    def environment(self, pid: int, keys: Collection[str]) -> dict[str, str] | None:
+        raw = self.file(pid, "environ") or b""
+        if b"=" not in raw:
+            return None  # Retitling erases it, so empty is unknown.
+        raw = b"\0" + raw
+        starts = {key: raw.find(b"\0%b=" % key.encode()) for key in keys}
+        values = {key: raw[start + len(key) + 2 :].partition(b"\0")[0] for key, start in starts.items() if start >= 0}
+        return {key: os.fsdecode(value) for key, value in values.items()}
+
+    def footprint_bytes(self, pid: int) -> int | None:
+        """RAM and swap, with each shared page divided among its users."""
+        rollup = self.file(pid, "smaps_rollup") or b""
+        sizes = [rollup.partition(label)[2].split(None, 1)[:1] for label in (b"\nPss:", b"\nSwapPss:")]
+        return sum(int(kib) for size in sizes for kib in size) * 1024 if sizes[0] else None
+
+    def control_group(self, pid: int) -> str | None:
+        """Its path in the hierarchy that systemd manages."""
+        rows = (line.split(":", 2) for line in os.fsdecode(self.file(pid, "cgroup") or b"").splitlines())
+        paths = {row[1]: row[2] for row in rows if len(row) == 3}
+        return next((paths[name] for name in ("", "name=systemd") if paths.get(name, "/") != "/"), None)
+
+    def shares_pid_namespace(self, pid: int) -> bool | None:
+        theirs = self.link(pid, "ns/pid")
+        return None if theirs is None else theirs == self.link("self", "ns/pid")

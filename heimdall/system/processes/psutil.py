@@ -1,0 +1,85 @@
+"""Processes through psutil, for macOS, which has no /proc."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Collection
+from typing import TypeVar
+
+import psutil
+
+from heimdall.system.processes.record import Process
+
+T = TypeVar("T")
+
+_TICKS_PER_SECOND = 1_000_000
+
+
+def ask(pid: int, question: Callable[[psutil.Process], T]) -> T | None:
+    try:
+        return question(psutil.Process(pid))
+    except (psutil.Error, OSError, SystemError):
+        return None
+
+
+def _describe(process: psutil.Process) -> Process:
+    info = process.as_dict(["ppid", "name", "create_time", "status", "terminal", "memory_info", "cpu_times"])
+    if info["ppid"] is None or info["create_time"] is None:
+        raise psutil.AccessDenied(process.pid)
+    is_zombie = info["status"] == psutil.STATUS_ZOMBIE
+    return Process(
+        pid=process.pid,
+        ppid=info["ppid"],
+        name=info["name"] or "",
+        start=round(info["create_time"] * _TICKS_PER_SECOND),
+        is_zombie=is_zombie,
+        pgid=0 if is_zombie else os.getpgid(process.pid),
+        sid=0 if is_zombie else os.getsid(process.pid),
+        has_terminal=info["terminal"] is not None,
+        rss_bytes=info["memory_info"] and info["memory_info"].rss,
+        cpu_seconds=info["cpu_times"] and info["cpu_times"].user + info["cpu_times"].system,
+    )
+
+
+class PsutilProcesses:
+    def scan(self) -> list[Process]:
+        return [process for pid in psutil.pids() if (process := self.read(pid))]
+
+    def read(self, pid: int) -> Process | None:
+        return ask(pid, _describe)
+
+    def age_seconds(self, process: Process) -> float | None:
+        return max(time.time() - process.start / _TICKS_PER_SECOND, 0.0)
+
+    def argv(self, pid: int) -> tuple[str, ...] | None:
+        words = ask(pid, psutil.Process.cmdline) or []
+        while words and not words[-1]:
+            words.pop()
+        return tuple(words) or None
+
+    def executable(self, pid: int) -> str | None:
+        return ask(pid, psutil.Process.exe) or None
+
+    def cwd(self, pid: int) -> str | None:
+        return ask(pid, psutil.Process.cwd) or None
+
+    def is_mine(self, pid: int) -> bool | None:
+        uids = ask(pid, psutil.Process.uids)
+        return None if uids is None else uids.real == uids.effective == os.geteuid()
+
+    def environment(self, pid: int, keys: Collection[str]) -> dict[str, str] | None:
+        # Apple's own binaries give an empty environment, so empty is unknown.
+        variables = ask(pid, psutil.Process.environ)
+        return {key: variables[key] for key in keys if key in variables} if variables else None
+
+    def footprint_bytes(self, pid: int) -> int | None:
+        """The physical footprint, which counts compressed pages, where psutil has it; else the resident size."""
+        memory = ask(pid, psutil.Process.memory_info)
+        return None if memory is None else int(getattr(memory, "phys_footprint", memory.rss))
+
+    def control_group(self, pid: int) -> str | None:
+        return None
+
+    def shares_pid_namespace(self, pid: int) -> bool | None:
+        return True

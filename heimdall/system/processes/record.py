@@ -1,0 +1,22 @@
+"""One process at one moment."""
+
+from __future__ import annotations
+
+from heimdall.base.record import Record
+
+
+class Process(Record):
+    """`pid` and `start` together are its identity. `start` is in the platform's own clock ticks."""
+
+    pid: int
+    ppid: int
+    name: str
+    start: int = 0
+    is_zombie: bool = False
+    pgid: int = 0
+    sid: int = 0
+    has_terminal: bool = False
+    rss_bytes: int | None = None
+    cpu_seconds: float | None = None
+    # With the name it tells binaries apart without a further read; None where the platform does not say.
+    code_bytes: int | None = None

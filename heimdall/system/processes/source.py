@@ -1,0 +1,37 @@
+"""The questions that each platform answers about a process, and this platform's reader."""
+
+from __future__ import annotations
+
+from heimdall.system import IS_MACOS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+    from typing import Protocol
+
+    from heimdall.system.processes.record import Process
+
+    class ProcessSource(Protocol):
+        """Every answer is None when the process is gone or may not be inspected."""
+
+        def scan(self) -> list[Process]: ...
+        def read(self, pid: int) -> Process | None: ...
+        def age_seconds(self, process: Process) -> float | None: ...
+        def argv(self, pid: int) -> tuple[str, ...] | None: ...
+        def executable(self, pid: int) -> str | None: ...
+        def cwd(self, pid: int) -> str | None: ...
+        def is_mine(self, pid: int) -> bool | None: ...
+        def environment(self, pid: int, keys: Collection[str]) -> dict[str, str] | None: ...
+        def footprint_bytes(self, pid: int) -> int | None: ...
+        def control_group(self, pid: int) -> str | None: ...
+        def shares_pid_namespace(self, pid: int) -> bool | None: ...
+
+
+def platform_source() -> ProcessSource:
+    if IS_MACOS:
+        from heimdall.system.processes.psutil import PsutilProcesses
+
+        return PsutilProcesses()
+    from heimdall.system.processes.procfs import Procfs
+
+    return Procfs()

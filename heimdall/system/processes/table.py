@@ -1,0 +1,125 @@
+"""The process table: one scan serves a whole run, and details are read once, only for the processes asked about."""
+
+from __future__ import annotations
+
+import os
+
+from heimdall.known.commands import Command, agent_name, interpreter_of, parse_command
+from heimdall.system.processes.record import Process
+from heimdall.system.processes.source import platform_source
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from heimdall.system.processes.source import ProcessSource
+
+
+class ProcessTable:
+    def __init__(self, processes: Iterable[Process], source: ProcessSource, caller: int) -> None:
+        self.by_pid = {process.pid: process for process in processes}
+        self.source = source
+        self.caller = caller
+        self._children: dict[int, list[Process]] | None = None
+        self._commands: dict[int, Command] = {}
+        self._parsed: dict[tuple[str, ...], Command] = {}  # A leak is many copies of one command.
+        self._interpreters: dict[tuple[str, int], str | None] = {}
+        self._binaries: dict[tuple[str, int], str] = {}
+
+    def __iter__(self) -> Iterator[Process]:
+        return iter(self.by_pid.values())
+
+    @property
+    def is_visible(self) -> bool:
+        """False when the scan did not even find the caller: then nothing follows from a pid's absence."""
+        return self.caller in self.by_pid
+
+    @property
+    def children(self) -> dict[int, list[Process]]:
+        """By the parent's pid."""
+        if self._children is None:
+            self._children = {}
+            for process in self:
+                self._children.setdefault(process.ppid, []).append(process)
+        return self._children
+
+    def tree(self, root: Process) -> list[Process]:
+        """The process and its descendants, parents first."""
+        members, seen = [root], {root.pid}
+        for member in members:
+            # Pids can be reused during a scan, which could otherwise close a loop or graft on a stranger.
+            fresh = [c for c in self.children.get(member.pid, ()) if c.pid not in seen and c.start >= member.start]
+            seen.update(child.pid for child in fresh)
+            members += fresh
+        return members
+
+    def lineage(self, pid: int) -> list[Process]:
+        """The process and its ancestors, nearest first."""
+        line: dict[int, Process] = {}
+        while pid in self.by_pid and pid not in line:
+            line[pid] = self.by_pid[pid]
+            pid = line[pid].ppid
+        return list(line.values())
+
+    def command(self, process: Process) -> Command:
+        if process.pid not in self._commands:
+            argv = self.source.argv(process.pid) or ()
+            self._commands[process.pid] = self._parsed.get(argv) or self._parsed.setdefault(argv, parse_command(argv))
+        return self._commands[process.pid]
+
+    def binary(self, process: Process) -> str:
+        """The path of its executable, or "" if unknown. Read once for each binary, not for each process."""
+        if not process.code_bytes:
+            return "" if process.code_bytes == 0 else self.source.executable(process.pid) or ""
+        key = (process.name, process.code_bytes)
+        if not self._binaries.get(key):
+            self._binaries[key] = self.source.executable(process.pid) or ""
+        return self._binaries[key]
+
+    def interpreter(self, process: Process) -> str | None:
+        """`python3`, `node` and so on, whatever the process has renamed itself to."""
+        key = (process.name, process.code_bytes or -process.pid)
+        if key not in self._interpreters:
+            name = process.name
+            self._interpreters[key] = interpreter_of(name) or interpreter_of(self.binary(process).rpartition("/")[2])
+        return self._interpreters[key]
+
+    def agent(self, process: Process) -> str | None:
+        """`claude`, `qwen`, `gemini`, `codex` or `opencode`."""
+        return None if process.is_zombie else agent_name(self.command(process), self.binary(process))
+
+    def footprint_bytes(self, process: Process) -> int | None:
+        """RAM and swap with shared pages counted once, or the resident size where that may not be read."""
+        footprint = self.source.footprint_bytes(process.pid)
+        return process.rss_bytes if footprint is None else footprint
+
+    def is_running(self, process: Process) -> bool:
+        """Whether this very process is alive now, not at the time of the scan."""
+        now = self.source.read(process.pid)
+        return now is not None and now.start == process.start and not now.is_zombie
+
+
+def scan_processes() -> ProcessTable:
+    source = platform_source()
+    try:
+        processes = source.scan()
+    except OSError:
+        processes = []
+    return ProcessTable(processes, source, os.getpid())
+
+
+def is_proved_dead(pid: int) -> bool:
+    """Only "no such process", or a zombie, is proof. A pid that we may not signal is alive."""
+    if not 0 < pid < 1 << 31:
+        return False
+    source = platform_source()
+    process = source.read(pid)
+    if process:
+        return process.is_zombie
+    try:
+        os.getpgid(pid)  # Answers like kill(pid, 0), but a report sends no signal at all.
+    except ProcessLookupError:
+        return source.read(os.getpid()) is not None
+    except OSError:
+        pass
+    return False
