@@ -77,12 +77,9 @@ def _run_typer(program: str, app_module: str, arguments: list[str]) -> int:
 
 
 def _report(error: Exception) -> int:
-    from heimdall.logs import debug
+    from heimdall.logs.debug import trace
 
-    if debug.enabled():
-        import traceback
-
-        traceback.print_exception(error)
+    trace(error)
     if isinstance(error, HeimdallError):
         output.warn(str(error))
         return error.exit_code

@@ -1,11 +1,10 @@
-"""`HEIMDALL_LOG=debug` diagnostics on stderr. structlog loads only when they are on."""
+"""`HEIMDALL_LOG=debug`: each decision and its reason, on stderr. structlog loads only when that is on."""
 
 from __future__ import annotations
 
 import sys
 
 from heimdall import settings
-from heimdall.base.text import printable
 
 
 def enabled() -> bool:
@@ -13,12 +12,26 @@ def enabled() -> bool:
 
 
 def debug(event: str, **fields: object) -> None:
+    """`event` is `feature.question`. Users paste these lines into bug reports, so secrets in text are masked."""
     if not enabled():
         return
     import structlog
+
+    from heimdall.base.secrets import mask_secrets
 
     processors: list[structlog.typing.Processor] = [
         structlog.processors.TimeStamper(fmt="iso"),
         structlog.processors.KeyValueRenderer(key_order=["timestamp", "event"]),
     ]
-    structlog.wrap_logger(structlog.PrintLogger(sys.stderr), processors=processors).debug(printable(event), **fields)
+    masked = {key: mask_secrets(value) if isinstance(value, str) else value for key, value in fields.items()}
+    try:
+        structlog.wrap_logger(structlog.PrintLogger(sys.stderr), processors=processors).debug(event, **masked)
+    except OSError:
+        pass  # A closed or full stderr must not change what is done.
+
+
+def trace(error: BaseException) -> None:
+    if enabled():
+        import traceback
+
+        traceback.print_exception(error)

@@ -77,11 +77,8 @@ class Parts:
 
 
 def explain(error: BaseException) -> str:
-    from heimdall.logs import debug
+    from heimdall.logs.debug import trace
 
-    if debug.enabled():
-        import traceback
-
-        traceback.print_exception(error)
+    trace(error)
     is_expected = isinstance(error, HeimdallError | OSError | MemoryError)
     return describe(error) if is_expected else f"{type(error).__name__}: {error}"
