@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from heimdall.gate import workloads
-from heimdall.known.commands import SHELLS, agent_name, parse_command
+from heimdall.known.commands import SHELLS, parse_command
+from heimdall.known.hosts import agent_name, is_agent_package
 from heimdall.known.shell import SimpleCommand, simple_commands
 
 _MOST_NESTING = 12
@@ -48,7 +49,7 @@ def _is_heavy(words: list[str], inputs: list[str], depth: int) -> bool:
     if program in workloads.SCRIPT_RUNNERS or (program == "node" and arguments[:1] == ["--run"]):
         return any(map(_is_heavy_script, _operands(program, arguments)))
     command = parse_command((program, *arguments))
-    if agent_name(command) or program in workloads.AGENT_PACKAGES:
+    if agent_name(command) or is_agent_package(program):
         first = command.arguments[0] if command.arguments else ""
         return first != "-v" and first not in workloads.AGENT_HOUSEKEEPING
     if command.module in workloads.HEAVY_PYTHON_MODULES or (command.interpreter == "node" and "--test" in arguments):

@@ -49,7 +49,6 @@ LIGHT_SCRIPT_STARTS = LIGHT_TARGETS | {"lint"}
 # Their arguments are package scripts.
 SCRIPT_RUNNERS = frozenset(("npm-run-all", "run-s", "run-p"))
 
-AGENT_PACKAGES = frozenset(("claude-code", "qwen-code", "gemini-cli", "opencode-ai"))
 AGENT_HOUSEKEEPING = frozenset((
     "auth", "completion", "config", "doctor", "extensions", "help", "hooks", "install", "login", "logout", "mcp",
     "models", "plugin", "plugins", "setup-token", "skills", "update", "upgrade",

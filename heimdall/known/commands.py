@@ -1,4 +1,4 @@
-"""What a command line runs: its program, its interpreter's script, and whether it is a coding agent."""
+"""What a command line runs: its program, and its interpreter's script."""
 
 from __future__ import annotations
 
@@ -10,18 +10,6 @@ _INTERPRETERS = {
     **dict.fromkeys(("python", "Python", "pythonw", "pypy"), "python3"),
     **dict.fromkeys(("node", "nodejs", "node-MainThread"), "node"),
     **{name: name for name in ("bun", "ruby", "java", "deno")},
-}
-_AGENT_PROGRAMS = {
-    **{name: name for name in ("claude", "qwen", "gemini", "codex", "opencode")},
-    "claude.exe": "claude",
-    ".opencode": "opencode",
-}
-_AGENT_PACKAGES = {
-    "/@anthropic-ai/claude-code/": "claude",
-    "/@qwen-code/qwen-code/": "qwen",
-    "/@google/gemini-cli/": "gemini",
-    "/@openai/codex/": "codex",
-    "/opencode-ai/": "opencode",
 }
 
 
@@ -107,17 +95,3 @@ def _find_script(words: tuple[str, ...], options: _Options) -> tuple[str | None,
                 position += index == len(word)
                 break
     return None, None, ()
-
-
-def agent_name(command: Command, binary: str = "") -> str | None:
-    """Claude Code's native build is named after its version, so the binary's path counts too."""
-    if command.runs in _AGENT_PROGRAMS:
-        return _AGENT_PROGRAMS[command.runs]
-    if command.program.startswith(("codex-x86_64", "codex-aarch64")):
-        return "codex"
-    if command.program[:1].isdigit() and any("/claude/versions/" in path for path in (binary, command.argv[0])):
-        return "claude"
-    if command.script and command.interpreter in ("node", "bun"):
-        inside = "/" + command.script.rpartition("/node_modules/")[2]
-        return next((agent for package, agent in _AGENT_PACKAGES.items() if package in inside), None)
-    return None

@@ -11,7 +11,7 @@ from heimdall.guard.index import limits, links, pointers
 from heimdall.guard.notes import folder, frontmatter, repair, rules
 from heimdall.health import filters, own_orphans
 from heimdall.hosts.formats import patch
-from heimdall.known import commands, roles
+from heimdall.known import commands, hosts, roles
 from heimdall.memory import records
 from heimdall.memory.extraction import extract_facts, extract_preferences
 from heimdall.memory.schema.text_tables import KINDS
@@ -64,7 +64,7 @@ def stat_lines(data):
 @target("npx\0-y\0@scope/server-mcp@1\0--stdio", "known/commands.py", "known/roles.py", "health/own_orphans.py")
 def command_lines(data):
     command = commands.parse_command(tuple(as_text(data).split("\0")))
-    commands.agent_name(command)
+    hosts.agent_name(command)
     roles.role_of(command)
     own_orphans.is_spawner(command)
     own_orphans.own_signature(command, PLACES, "/home/user")

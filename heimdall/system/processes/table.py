@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from heimdall.known.commands import Command, agent_name, interpreter_of, parse_command
+from heimdall.known.commands import Command, interpreter_of, parse_command
+from heimdall.known.hosts import agent_name
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import platform_source
 
@@ -85,7 +86,7 @@ class ProcessTable:
         return self._interpreters[key]
 
     def agent(self, process: Process) -> str | None:
-        """`claude`, `qwen`, `gemini`, `codex` or `opencode`."""
+        """The name of the host that this process is."""
         return None if process.is_zombie else agent_name(self.command(process), self.binary(process))
 
     def footprint_bytes(self, process: Process) -> int | None:

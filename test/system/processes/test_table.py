@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from heimdall.health.own_orphans import count_interpreters
-from heimdall.known.commands import agent_name, interpreter_of, parse_command
+from heimdall.known.commands import interpreter_of, parse_command
+from heimdall.known.hosts import agent_name
 from heimdall.system.processes.procfs import Procfs, parse_stat
 from heimdall.system.processes.psutil import PsutilProcesses
 from heimdall.system.processes.table import is_proved_dead, scan_processes
