@@ -1,4 +1,4 @@
-"""Each JSON output still has every key of its frozen sample, with the same type. Samples are never edited."""
+"""Each JSON output still has every key of its frozen sample, with its type and a value. Samples are never edited."""
 
 import json
 import os
@@ -14,6 +14,8 @@ from support.garbage import claude_versions, old, repository, worktree, write
 
 FROZEN = Path(__file__).parent
 STRAINED = {"HMD_SYSMON_AVAIL_WARN_PCT": 100, "HMD_GATE_YELLOW_PCT": 0, "HMD_GATE_RED_PCT": 101}
+# Not every kernel reports pressure, and not every file system counts inodes.
+MAY_BE_UNKNOWN = (".psi_full_avg60", ".inodes_used_pct")
 # In order: the later ones change what the earlier ones list.
 COMMANDS = {
     "sysmon": "sysmon",
@@ -69,9 +71,11 @@ def outputs(home):
 
 
 def breaks(frozen, now, path):
-    """Where `now` has lost a key or changed a type. Null is any type's unknown."""
-    if frozen is None or now is None:
+    """Where `now` has lost a key, a value or a list's items, or changed a type."""
+    if frozen is None:
         return []
+    if now is None or (frozen and now == []):
+        return [] if path.endswith(MAY_BE_UNKNOWN) else [f"{path} is empty"]
     if isinstance(frozen, dict) and isinstance(now, dict):
         lost = [f"{path}.{key} is gone" for key in frozen.keys() - now.keys()]
         return lost + [
@@ -89,6 +93,12 @@ def breaks(frozen, now, path):
 
 def test_a_lost_key_or_changed_type_is_a_break_and_a_new_key_is_not():
     assert breaks({"a": [{"b": 1}], "c": 1}, {"a": [{"b": "1"}], "new": 1}, "") == [".c is gone", ".a[].b was int"]
+
+
+def test_a_lost_value_is_a_break_unless_the_platform_may_not_know_it():
+    frozen = {"a": 0, "b": [1], "c": [], "d": None, "psi_full_avg60": 0.0}
+    now = {"a": None, "b": [], "c": [], "d": 1, "psi_full_avg60": None}
+    assert sorted(breaks(frozen, now, "")) == [".a is empty", ".b is empty"]
 
 
 @pytest.mark.isolated
