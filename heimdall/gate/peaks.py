@@ -9,6 +9,7 @@ from heimdall import settings
 from heimdall.base.files import working_folder
 from heimdall.base.project import project_root
 from heimdall.gate import database
+from heimdall.logs.debug import debug
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ def command_key(argv: Sequence[str]) -> str:
 
 def measured_peak(key: str) -> int | None:
     rows = database.query(f"SELECT peak_bytes {_NEWEST}", key, RUNS_REMEMBERED)
+    debug("gate.peaks", command_key=key, peak_bytes=[row[0] for row in rows])
     return max((row[0] for row in rows), default=None)
 
 
@@ -46,7 +48,9 @@ def estimated_need(peak_bytes: int | None, total_bytes: int | None) -> int:
 def remember_run(key: str, peak_bytes: int, succeeded: bool, total_bytes: int | None) -> None:
     """A run that failed may have stopped short of its real peak, so it can only raise the estimate."""
     if not succeeded and peak_bytes <= estimated_need(measured_peak(key), total_bytes):
+        debug("gate.learn", decision="skip", reason="a failed run may have stopped short", peak_bytes=peak_bytes)
         return
+    debug("gate.learn", decision="store", peak_bytes=peak_bytes)
 
     def insert(connection: sqlite3.Connection) -> None:
         added = connection.execute("INSERT INTO peaks (command_key, peak_bytes) VALUES (?, ?)", (key, peak_bytes))

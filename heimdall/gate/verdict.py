@@ -5,6 +5,7 @@ from __future__ import annotations
 from heimdall import settings
 from heimdall.base.record import Record
 from heimdall.base.units import MIB, format_size, percent
+from heimdall.logs.debug import debug
 from heimdall.system.memory import read_memory
 from heimdall.system.memory.record import Memory
 
@@ -73,6 +74,7 @@ def configured_rules() -> Rules:
 def judge(memory: Memory, rules: Rules) -> Verdict:
     zone = _zone(memory, rules)
     cap = {GREEN: rules.green_cap, RED: rules.red_cap}.get(zone, rules.yellow_cap)
+    debug("gate.zone", decision=zone, parallel_cap=cap, memory=memory, rules=rules)
     return Verdict(zone, cap, _sentence(zone, cap, rules), memory)
 
 

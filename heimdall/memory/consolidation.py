@@ -7,6 +7,7 @@ from collections.abc import Callable
 from sqlite3 import Connection
 
 from heimdall.base.record import Record
+from heimdall.logs.debug import debug
 from heimdall.memory import clock, core, records
 from heimdall.memory.graph.write import Source, ensure_edge, ensure_entity
 from heimdall.memory.intake import as_stored
@@ -117,6 +118,8 @@ def _store_preferences(
     db: Connection, preferences: list[tuple[str, str]], source: Source, when: str, tally: Counter[str]
 ) -> None:
     for key, value in preferences:
-        if records.offer_preference(db, key, value, f"auto:{source.session_id}", when):
+        is_stored = records.offer_preference(db, key, value, f"auto:{source.session_id}", when)
+        debug("memory.preference", decision="store" if is_stored else "outranked", value=value, interaction=source.id)
+        if is_stored:
             db.execute("INSERT INTO preference_origins VALUES (?, ?)", (key, source.id))
             tally["preferences"] += 1

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from heimdall.base.errors import HeimdallError, describe
+from heimdall.logs.debug import debug
 from heimdall.memory.schema import versions
 
 BUSY_TIMEOUT_SECONDS = 60.0
@@ -29,6 +30,7 @@ def open_store(
     Without `create`, a missing store reads as an empty one, and one that cannot be written to is still readable.
     `timeout` is how many seconds each write waits for other writers. `verify=False` lets a damaged store be opened.
     """
+    debug("memory.store", path=path, create=create)
     try:
         if create:
             _create_file(path)

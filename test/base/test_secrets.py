@@ -274,7 +274,8 @@ def modules_after_masking(text):
 
 
 def test_ordinary_text_imports_no_finder():
-    assert modules_after_masking("Use Redis for the queue") == {"heimdall", "heimdall.base", "heimdall.base.secrets"}
+    shared = {"heimdall", "heimdall.base", "heimdall.base.secrets", "heimdall.base.secrets.spans"}
+    assert modules_after_masking("Use Redis for the queue") == shared
 
 
 def test_the_finders_import_nothing_from_outside():

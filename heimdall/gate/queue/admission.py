@@ -11,6 +11,7 @@ from heimdall.gate.pools import Pool, read_pools
 from heimdall.gate.queue.ledger import Ledger, TicketFile, prepare_folder
 from heimdall.gate.queue.order import Room, Turn, assess
 from heimdall.gate.queue.tickets import Ticket, pid_space
+from heimdall.logs.debug import debug
 from heimdall.system.processes.source import platform_source
 
 TYPE_CHECKING = False
@@ -126,6 +127,8 @@ def _start_if_allowed(own: TicketFile, tickets: list[Ticket]) -> Turn:
     turn = assess(own.ticket, tickets, pools)
     if turn.may_start and not assess(own.ticket, [t._replace(used_bytes=0) for t in tickets], pools).may_start:
         turn = _assess_afresh(own.ticket, tickets, pools)
+    decision, ahead = "start" if turn.may_start else "wait", [t.command for t in turn.running + turn.waiting]
+    debug("gate.turn", decision=decision, need_bytes=own.ticket.need_bytes, room=turn.room, ahead=ahead)
     own.update(own.ticket._replace(is_running=True, since=int(time.time())) if turn.may_start else own.ticket)
     return turn
 

@@ -6,6 +6,7 @@ from sqlite3 import Connection
 
 from heimdall.base.errors import HeimdallError
 from heimdall.base.record import Record
+from heimdall.logs.debug import debug
 from heimdall.memory.intake import storable
 from heimdall.memory.schema.text_tables import Kind
 from heimdall.memory.search import hits, index, ranking, substring
@@ -32,6 +33,7 @@ def search(db: Connection, text: str, kinds: tuple[Kind, ...], limit: int, filte
         scored = [row for kind in kinds for row in query.rank(kind, filters, max(_CANDIDATES, 2 * limit))]
         scored = _with_substring_matches(db, text, kinds, filters, limit, scored)
         scored.sort(reverse=True)
+        debug("memory.search", query=text, best=[(row.kind.name, row.row_id, row.score) for row in scored[:limit]])
         return Results([hits.load(db, row.kind, row.row_id, row.score) for row in scored[:limit]], len(scored) > limit)
 
 

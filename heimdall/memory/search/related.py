@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from sqlite3 import Connection
 
+from heimdall.logs.debug import debug
 from heimdall.memory.intake import storable
 from heimdall.memory.recalled import strip_recalled
 from heimdall.memory.schema.text_tables import INSIGHT
@@ -39,6 +40,7 @@ def relevant_insights(db: Connection, prompt: str, limit: int = 3, exclude: Coll
                 scored.append((weight * ranking.impact_factor(hits.impact_of(impact)), row_id))
         scored.sort(reverse=True)
         kept = [row for row in scored if row[0] >= _LEAST_OF_BEST * scored[0][0] and row[1] not in exclude]
+        debug("memory.related", words=" ".join(subject.values()), scored=scored[:10], kept=kept[:limit], shown=exclude)
         return [hits.load(db, INSIGHT, row_id, score) for score, row_id in kept[:limit]]
 
 
