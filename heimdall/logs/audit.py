@@ -32,26 +32,14 @@ class AuditLog:
 
     def record(self, event: str, entries: list[dict[str, object]]) -> None:
         """Append a line for each entry. `event` is what happened to them: `killed`, `deleted`, `pruned`."""
-        if entries:
-            import structlog
-
-            render = structlog.processors.JSONRenderer(separators=(",", ":"))
-            common = self._common_fields(event)
-            self._append([str(render(None, event, common | entry)) for entry in entries])
-
-    def record_sweep(self, event: str, entries: list[dict[str, object]]) -> None:
-        """The same lines as `record` writes, for swept files: loading structlog takes longer than deleting 10,000."""
-        if entries:
-            head = fastjson.dumps(self._common_fields(event))[:-1]
-            self._append([f"{head},{fastjson.dumps(entry)[1:]}" for entry in entries])
-
-    def _common_fields(self, event: str) -> dict[str, object]:
+        if not entries:
+            return
         timestamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-        return {"version": FORMAT_VERSION, "timestamp": timestamp, "event": event, "command": self._command}
-
-    def _append(self, lines: list[str]) -> None:
+        common = {"version": FORMAT_VERSION, "timestamp": timestamp, "event": event, "command": self._command}
+        head = fastjson.dumps(common)[:-1]
+        lines = "".join([f"{head},{fastjson.dumps(entry)[1:]}\n" for entry in entries])
         try:
-            append_lines(audit_path(), "\n".join([*lines, ""]).encode(), MAX_BYTES, _restore_lines)
+            append_lines(audit_path(), lines.encode(), MAX_BYTES, _restore_lines)
         except OSError as error:
             self.failure = f"the audit log could not be written ({describe(error)})"
 

@@ -11,10 +11,11 @@ if TYPE_CHECKING:
 KEEP, REAP, SHORTEN, PRUNE, FAILED = "keep", "reap", "shorten", "prune", "failed"
 _TAKEN = (REAP, SHORTEN, PRUNE)
 CHANGED = "it changed after it was planned"
+LIVE_OWNER = "live owner"
 
 
 class Item(Record):
-    kind: str  # temp, cache, marker, log, pidfile, version, worktree or leftover
+    kind: str  # the name of its row in `kinds.py`
     path: str
     size_bytes: int | None  # what taking it frees
     decision: str
@@ -22,6 +23,7 @@ class Item(Record):
     proof: Any = None  # what its planner saw, to be checked again just before the action
     next_step: str | None = None
     is_lower_bound: bool = False
+    cause: str | None = None  # for code to go by, as `reason` is for people
 
     @property
     def is_taken(self) -> bool:
@@ -31,8 +33,8 @@ class Item(Record):
     def audit_entry(self) -> dict[str, object]:
         return {"kind": self.kind, "path": self.path, "bytes": self.size_bytes, "reason": self.reason}
 
-    def kept(self, reason: str) -> Item:
-        return self._replace(decision=KEEP, reason=reason)
+    def kept(self, reason: str, cause: str | None = None) -> Item:
+        return self._replace(decision=KEEP, reason=reason, cause=cause)
 
 
 class Plan(Record):
@@ -40,12 +42,8 @@ class Plan(Record):
     items: list[Item]
     problems: list[str]  # steps that failed or were skipped
 
-    def taken(self, *kinds: str) -> list[Item]:
-        items = [item for item in self.items if item.kind in kinds] if kinds else self.items
-        return [item for item in items if item.decision in _TAKEN]
-
-    def taken_bytes(self, *kinds: str) -> int:
-        return sum(item.size_bytes or 0 for item in self.taken(*kinds))
+    def taken(self) -> list[Item]:
+        return [item for item in self.items if item.decision in _TAKEN]
 
 
 class Scope(Record):
@@ -55,7 +53,3 @@ class Scope(Record):
     repo: str | None = None
     base_branch: str | None = None
     unattended: bool = False
-
-
-QUICK_STEPS = ("procs", "temp")
-ALL_STEPS = (*QUICK_STEPS, "ccversions", "worktrees")

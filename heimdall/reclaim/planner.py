@@ -1,55 +1,39 @@
-"""The whole collector's plan. One step failing does not stop the others."""
+"""The whole collector's plan. One planner failing does not stop the others."""
 
 from __future__ import annotations
 
 from heimdall.base.errors import HeimdallError, describe
-from heimdall.logs.debug import debug
-from heimdall.reclaim.files.pidfiles import live_sessions, plan_pidfiles
-from heimdall.reclaim.files.stale import SESSION_KINDS, Sweep, plan_sweep, sweeps
-from heimdall.reclaim.files.versions import plan_versions
+from heimdall.logs.debug import debug, enabled
+from heimdall.reclaim.kinds import Kind, in_running_order, load
 from heimdall.reclaim.plan import Item, Plan, Scope
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-
-    from heimdall.reclaim.survey import Survey
+from heimdall.reclaim.survey import Survey
 
 SETTING_PREFIXES = ("HMD_GC_", "HEIMDALL_KEEPER_DIR", "HEIMDALL_NO_CLEANUP")
 
 
 def plan_collection(scope: Scope, survey: Survey) -> Plan:
     plan = Plan(scope.steps, [], [survey.protect.failure] if survey.protect.failure else [])
-    swept: set[str] = set()
-
-    def attempt(step: str, planner: Callable[..., Iterable[Item]], *arguments: object) -> None:
-        if step not in scope.steps:
-            return
-        try:
-            plan.items.extend(list(planner(*arguments)))
-        except (OSError, HeimdallError) as error:
-            if (problem := f"skipped part of {step}: {describe(error)}") not in plan.problems:
+    for kind in {kind.plan: kind for kind in in_running_order()}.values():
+        for found in _run_planner(kind, scope, survey):
+            if isinstance(found, Item):
+                plan.items.append(found)
+            elif (problem := f"skipped part of {kind.step.name}: {describe(found)}") not in plan.problems:
+                debug("reclaim.step", step=kind.step.name, decision="skip part", reason=describe(found))
                 plan.problems.append(problem)
-
-    def sweep_files(sweep: Sweep) -> Iterable[Item]:
-        return plan_sweep(sweep, survey, live_sessions(survey) if sweep.kind in SESSION_KINDS else (), swept)
-
-    attempt("procs", plan_pidfiles, survey)
-    for sweep in sweeps():
-        attempt("temp", sweep_files, sweep)
-    attempt("ccversions", plan_versions, survey)
-    attempt("worktrees", _plan_worktrees, scope, survey)
-    debug("planned", steps=scope.steps, items=len(plan.items), problems=plan.problems)
+    for item in plan.items if enabled() else ():
+        debug("reclaim.plan", kind=item.kind, path=item.path, decision=item.decision, reason=item.reason)
     return plan
 
 
-def _plan_worktrees(scope: Scope, survey: Survey) -> Iterable[Item]:
-    from heimdall.reclaim.worktrees.listing import find_repository, list_leftovers, list_worktrees
-
-    repository = find_repository(scope.repo)
-    if repository is None or not (list_worktrees(repository) or list_leftovers(repository)):
-        return ()
-    # Only now is it worth loading what runs git.
-    from heimdall.reclaim.worktrees.rules import plan_worktrees
-
-    return plan_worktrees(repository, scope, survey)
+def _run_planner(kind: Kind, scope: Scope, survey: Survey) -> list[Item | Exception]:
+    try:
+        if kind.step.name not in scope.steps:
+            reason = f"this run's steps are: {', '.join(scope.steps) or 'none'}"
+        elif kind.only_if and not load(kind.only_if)(scope):
+            reason = f"there are no {kind.noun}s here"
+        else:
+            return list(load(kind.plan)(scope, survey))
+    except (OSError, HeimdallError) as error:
+        return [error]
+    debug("reclaim.step", step=kind.step.name, decision="skip", reason=reason)
+    return []

@@ -7,6 +7,7 @@ from heimdall.base.record import Record
 from heimdall.base.secrets import mask_command
 from heimdall.health.checkup import sift
 from heimdall.health.own_orphans import Match, current_places, is_spawner, match_own_orphans
+from heimdall.logs.debug import debug
 from heimdall.reclaim.files.pidfiles import live_keepers
 from heimdall.reclaim.plan import KEEP, REAP
 from heimdall.system.processes.parentage import find_orphans
@@ -39,6 +40,7 @@ def plan_self_reap(survey: Survey, unattended: bool = False) -> list[Target]:
     table = survey.table
     own = sift(table, match_own_orphans(table, find_orphans(table), current_places()))
     if unattended and len(own.reapable) < settings.ORPHAN_CRIT.get():
+        debug("reap.unattended", orphans=len(own.reapable), decision="skip", reason="too few to be a runaway")
         return []
     orphans = [target_for(table, "orphan", match) for match in own.reapable]
     orphans += [target_for(table, "orphan", match, KEEP) for match in own.spared]

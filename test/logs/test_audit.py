@@ -15,12 +15,13 @@ def test_each_entry_is_one_json_line_in_a_private_file():
     assert os.stat(audit.audit_path()).st_mode & 0o777 == 0o600
 
 
-def test_a_sweep_writes_the_lines_that_structlog_would():
-    log, entries = audit.AuditLog("heimdall-gc"), [{"path": '/\u00e9"\udcff', "bytes": None}]
-    log.record("deleted", entries)
-    log.record_sweep("deleted", entries)
-    with open(audit.audit_path()) as lines:
-        assert len({re.sub(r"[\d:]+Z", "", line) for line in lines}) == 1 < len(audit.read_entries())
+def test_a_line_is_compact_ascii_with_the_common_keys_first():
+    audit.AuditLog("heimdall-gc").record("deleted", [{"path": '/\u00e9"\udcff', "bytes": None}])
+    with open(audit.audit_path()) as log:
+        assert re.sub(r"[\dT:-]+Z", "", log.read()) == (
+            '{"version":1,"timestamp":"","event":"deleted","command":"heimdall-gc",'
+            '"path":"/\\u00e9\\"\\udcff","bytes":null}\n'
+        )
 
 
 def test_the_log_is_bounded_and_keeps_restore_commands(monkeypatch):

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from heimdall.logs.audit import AuditLog
 from heimdall.reclaim.act.collect import carry_out
-from heimdall.reclaim.plan import ALL_STEPS, Scope
+from heimdall.reclaim.kinds import steps_to_run
+from heimdall.reclaim.plan import Scope
 from heimdall.reclaim.planner import plan_collection
 from heimdall.reclaim.survey import Survey
 
 
 def plan(repo=None, **scope):
-    return plan_collection(Scope(ALL_STEPS, repo and str(repo), **scope), Survey())
+    return plan_collection(Scope(steps_to_run(quick=False), repo and str(repo), **scope), Survey())
 
 
 def apply(planned):

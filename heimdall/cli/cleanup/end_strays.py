@@ -6,10 +6,10 @@ import sys
 
 from heimdall.base.text import plural
 from heimdall.base.units import format_size
-from heimdall.cli import reaping
 from heimdall.cli.cleanup import strays
 from heimdall.cli.cleanup.request import Request
-from heimdall.cli.views import output
+from heimdall.cli.sysmon.reap import end
+from heimdall.cli.views import output, targets_view
 from heimdall.health.strays.rules import PROVEN, Stray
 from heimdall.reclaim.plan import REAP
 from heimdall.reclaim.targets import plan_strays
@@ -25,19 +25,17 @@ def run(request: Request) -> int:
     output.warn(*refusals)
     chosen = _choose(listing, request)
     table = scan_processes()
-    targets = plan_strays(chosen, table) if chosen else []
-    if not request.dry_run:
-        targets = reaping.end(table, targets)
-    freed = reaping.freed_bytes(targets)
+    targets = end(table, plan_strays(chosen, table) if chosen else [], request.dry_run)
+    freed = targets_view.freed_bytes(targets)
     if request.as_json:
         outcome = {
             "dry_run": request.dry_run,
             "ram_bytes": freed,
-            "processes": list(map(reaping.target_document, targets)),
+            "processes": list(map(targets_view.target_document, targets)),
         }
         output.say_json(strays.document(listing) | outcome)
     elif targets:
-        output.say(*(reaping.target_line(target) for target in targets if target.decision != REAP))
+        output.say(*(targets_view.target_line(target) for target in targets if target.decision != REAP))
         ended = plural(sum(target.decision == REAP for target in targets), "process", "processes")
         output.say(f"{'Would end' if request.dry_run else 'Ended'} {ended}, freeing {format_size(freed)}.")
     return 1 if refusals else 0

@@ -7,22 +7,13 @@ from heimdall.base.units import MIB, format_size
 from heimdall.cli.views import health_view, output, plan_view
 from heimdall.cli.views.tables import Gauge, Section
 from heimdall.health import checkup
-from heimdall.reclaim import planner
+from heimdall.reclaim import kinds, planner
 from heimdall.reclaim.survey import Survey
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from heimdall.cli.cleanup.request import Request
     from heimdall.reclaim.plan import Plan
-
-_KINDS = (
-    ("temp file", ("temp", "cache")),
-    ("log", ("log",)),
-    ("marker", ("marker",)),
-    ("pidfile", ("pidfile",)),
-    ("Claude version", ("version",)),
-    ("worktree", ("worktree", "leftover")),
-)
 
 
 def run(request: Request) -> int:
@@ -39,7 +30,7 @@ def run(request: Request) -> int:
         return health.exit_code
     health_view.show(health, [_reclaim_section(plan)])
     if request.verbose and plan.items:
-        output.say("", *map(plan_view.decision_line, plan.items))
+        output.say("", *plan_view.decision_lines(plan.items))
     return health.exit_code
 
 
@@ -52,18 +43,21 @@ def _document(health: checkup.Health, plan: Plan) -> dict[str, object]:
 
 
 def reclaimable(plan: Plan) -> str:
-    at_least = "at least " if plan_view.is_lower_bound(plan) and plan.taken_bytes() else ""
-    unmeasured = "" if "worktrees" in plan.steps else " (--quick: worktrees and Claude versions were not measured)"
-    return f"{at_least}{format_size(plan.taken_bytes())} of disk{unmeasured}"
+    size_bytes = plan_view.figures(plan)["bytes"]
+    at_least = "at least " if plan_view.is_lower_bound(plan) and size_bytes else ""
+    is_whole = plan.steps == kinds.steps_to_run(quick=False)
+    unmeasured = "" if is_whole else f" (--quick: {kinds.skipped_by_quick()} were not measured)"
+    return f"{at_least}{format_size(size_bytes)} of disk{unmeasured}"
 
 
 def _reclaim_section(plan: Plan) -> Section:
     gauges = [Gauge("now", reclaimable(plan))]
-    for noun, kinds in _KINDS:
-        if items := plan.taken(*kinds):
-            gauges.append(Gauge("", f"{plural(len(items), noun)}, {format_size(plan.taken_bytes(*kinds))}"))
-    if kept := sum(item.kind == "worktree" and not item.is_taken for item in plan.items):
-        gauges.append(Gauge("kept", f"{plural(kept, 'worktree')}; --verbose says why"))
+    for noun, alike in plan_view.grouped(kinds.in_running_order(), lambda kind: kind.noun).items():
+        if (found := plan_view.figures(plan, alike))["count"]:
+            gauges.append(Gauge("", f"{plural(found['count'], noun)}, {format_size(found['bytes'])}"))
+    for kind in kinds.KINDS:
+        if kind.is_notable and (kept := plan_view.figures(plan, [kind])["kept"]):
+            gauges.append(Gauge("kept", f"{plural(kept, kind.noun)}; --verbose says why"))
     if plan.taken():
         gauges.append(Gauge("next", "`heimdall-cleanup --apply` frees it"))
     return Section("reclaim", "", gauges)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from heimdall.base.record import Record
-from heimdall.reclaim.plan import ALL_STEPS, QUICK_STEPS, Scope
+from heimdall.reclaim.plan import Scope
 
 
 class Request(Record):
@@ -21,7 +21,9 @@ class Request(Record):
 
     @property
     def scope(self) -> Scope:
-        return Scope(QUICK_STEPS if self.quick else ALL_STEPS, self.repo, unattended=self.mode == "auto")
+        from heimdall.reclaim.kinds import steps_to_run
+
+        return Scope(steps_to_run(self.quick), self.repo, unattended=self.mode == "auto")
 
 
 def serve(request: Request) -> int:

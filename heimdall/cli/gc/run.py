@@ -6,9 +6,10 @@ import os
 
 from heimdall import settings
 from heimdall.base.errors import UsageError
-from heimdall.cli import collecting
+from heimdall.cli.gc.collect import collect, reason_to_skip
 from heimdall.cli.views import output, plan_view
-from heimdall.reclaim.plan import ALL_STEPS, QUICK_STEPS, Plan, Scope
+from heimdall.reclaim.kinds import steps_to_run
+from heimdall.reclaim.plan import Plan, Scope
 from heimdall.reclaim.planner import SETTING_PREFIXES, plan_collection
 from heimdall.reclaim.survey import Survey
 
@@ -26,13 +27,13 @@ def run(
     if home is not None:
         _use_home(home)
     output.check_settings(*SETTING_PREFIXES, mutating=not dry_run)
-    steps = tuple(name for name in (QUICK_STEPS if quick else ALL_STEPS) if step in ("run", name))
+    steps = steps_to_run(quick, step)
     if not steps and not quiet:
         output.warn(f"--quick skips {step}, so there is nothing to do")
-    skipped = None if dry_run else collecting.reason_to_skip(obeys_opt_out=True, quiet=quiet)
+    skipped = None if dry_run else reason_to_skip(obeys_opt_out=True, quiet=quiet)
     plan = Plan((), [], []) if skipped else plan_collection(Scope(steps, repo, base_branch), Survey())
     if not dry_run:
-        plan = collecting.collect(plan)
+        plan = collect(plan)
     if as_json:
         output.say_json({"dry_run": dry_run, **plan_view.document(plan, skipped)})
     else:

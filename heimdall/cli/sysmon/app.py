@@ -60,7 +60,7 @@ def sysmon(
 
         raise typer.Exit(print_metrics())
     if reap:
-        from heimdall.cli.reaping import run_self_reap
+        from heimdall.cli.sysmon.reap import run_self_reap
 
         raise typer.Exit(run_self_reap(dry_run=dry_run, quiet=quiet, as_json=as_json))
     if mode in filters:

@@ -6,58 +6,80 @@ import os
 
 from heimdall.base.units import KIB, MIB, format_size
 from heimdall.cli.views import output
-from heimdall.reclaim.files.pidfiles import LIVE_KEEPER
-from heimdall.reclaim.plan import FAILED, KEEP, SHORTEN, Item, Plan
+from heimdall.reclaim.kinds import KINDS, Kind, in_running_order
+from heimdall.reclaim.plan import FAILED, KEEP, LIVE_OWNER, SHORTEN, Item, Plan
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+
+def figures(plan: Plan, kinds: Iterable[Kind] = KINDS) -> dict[str, int]:
+    """For these kinds together, by the names that their rows use."""
+    names = {kind.name for kind in kinds}
+    items = [item for item in plan.items if item.kind in names]
+    taken, kept = plan._replace(items=items).taken(), [item for item in items if item.decision == KEEP]
+    size_bytes = sum([item.size_bytes or 0 for item in taken])
+    return {
+        "count": len(taken),
+        "bytes": size_bytes,
+        "kb": round(size_bytes / KIB),
+        "mb": round(size_bytes / MIB),
+        "shortened": [item.decision for item in taken].count(SHORTEN),
+        "kept": len(kept),
+        "live": sum(item.cause == LIVE_OWNER for item in kept),
+    }
+
+
+def grouped(kinds: list[Kind], label: Callable[[Kind], str]) -> dict[str, list[Kind]]:
+    return {name: [kind for kind in kinds if label(kind) == name] for name in map(label, kinds) if name}
 
 
 def totals(plan: Plan) -> dict[str, int | bool | None]:
     """The `reclaim` section. What a quick run did not measure is null."""
-    versions, worktrees = "ccversions" in plan.steps, "worktrees" in plan.steps
-    return {
-        "disk_mb": -(-plan.taken_bytes() // MIB),
-        "temp_files": len(plan.taken("temp", "cache")),
-        "temp_kb": round(plan.taken_bytes("temp", "cache") / KIB),
-        "cc_versions": len(plan.taken("version")) if versions else None,
-        "cc_mb": round(plan.taken_bytes("version") / MIB) if versions else None,
-        "worktrees": len(plan.taken("worktree")) if worktrees else None,
-        "worktree_bytes": plan.taken_bytes("worktree") if worktrees else None,
-        "disk_bytes": plan.taken_bytes(),
-        "lower_bound": is_lower_bound(plan),
-    }
+    disk_bytes = figures(plan)["bytes"]
+    section: dict[str, int | bool | None] = {"disk_mb": -(-disk_bytes // MIB)}
+    for kind in in_running_order():
+        if keys := _json_keys(kind):
+            found = figures(plan, [other for other in KINDS if _json_keys(other) == keys])
+            is_measured = kind.step.is_quick or kind.step.name in plan.steps
+            section |= {key: found[figure] if is_measured else None for key, figure in keys}
+    return section | {"disk_bytes": disk_bytes, "lower_bound": is_lower_bound(plan)}
+
+
+def _json_keys(kind: Kind) -> tuple[tuple[str, str], ...]:
+    return ((f"{kind.name}s", "count"), (f"{kind.name}_bytes", "bytes")) if kind.json_keys is None else kind.json_keys
 
 
 def is_lower_bound(plan: Plan) -> bool:
-    return "worktrees" not in plan.steps or bool(plan.problems) or any(item.is_lower_bound for item in plan.taken())
+    left_out = any(kind.step.is_bulky and kind.step.name not in plan.steps for kind in KINDS)
+    return left_out or bool(plan.problems) or any(item.is_lower_bound for item in plan.taken())
 
 
 def receipt_line(plan: Plan, dry_run: bool) -> str:
-    """Callers parse this line, so its form is fixed."""
-    figures = totals(plan)
-    kept = [item for item in plan.items if item.decision == KEEP]
-    keepers = sum(item.kind == "pidfile" and item.reason.startswith(LIVE_KEEPER) for item in kept)
-    return (
-        f"heimdall-gc{' (dry-run)' if dry_run else ''}: freed {figures['worktrees'] or 0} worktree(s),"
-        f" {len(plan.taken('pidfile'))} orphan pidfile(s) (kept {keepers} live keeper(s)),"
-        f" {figures['temp_files']} temp file(s) ~{figures['temp_kb']}KB,"
-        f" {len(plan.taken('marker'))} stop-hook marker(s),"
-        f" {sum(item.decision == SHORTEN for item in plan.taken('log'))} log(s) rotated,"
-        f" {figures['cc_versions'] or 0} retired claude version(s) ~{figures['cc_mb'] or 0}MB"
-        f" (kept {sum(item.kind == 'version' for item in kept)} in use)"
-    )
+    phrases = grouped(KINDS, lambda kind: f"{{count}} {kind.noun}(s)" if kind.phrase is None else kind.phrase)
+    freed = ", ".join(phrase.format_map(figures(plan, kinds)) for phrase, kinds in phrases.items())
+    return f"heimdall-gc{' (dry-run)' if dry_run else ''}: freed {freed}"
 
 
-def decision_line(item: Item) -> str:
-    name = os.path.basename(item.path) if item.kind == "version" else item.path
-    size = f", {'at least ' if item.is_lower_bound else ''}{format_size(item.size_bytes)}" if item.size_bytes else ""
-    step = f". Next: {item.next_step}" if item.next_step else ""
-    return f"{item.decision} {name} ({item.kind}{size}): {item.reason}{step}"
+def decision_lines(items: Iterable[Item]) -> list[str]:
+    by_name = {kind.name for kind in KINDS if kind.is_shown_by_name}
+    lines = []
+    for item in items:
+        name = os.path.basename(item.path) if item.kind in by_name else item.path
+        size = (
+            f", {'at least ' if item.is_lower_bound else ''}{format_size(item.size_bytes)}" if item.size_bytes else ""
+        )
+        step = f". Next: {item.next_step}" if item.next_step else ""
+        lines.append(f"{item.decision} {name} ({item.kind}{size}): {item.reason}{step}")
+    return lines
 
 
 def show(plan: Plan, dry_run: bool, quiet: bool, each: bool = True) -> None:
     """Decisions go to stderr and the receipt to stdout. Failures are shown even when quiet."""
-    kinds = () if quiet else ("worktree",)  # Its reason or its restore command is always worth a line.
-    shown = (item for item in plan.items if item.decision == FAILED or item.kind in kinds or (each and not quiet))
-    output.warn(*map(decision_line, shown), *plan.problems)
+    listed = () if quiet else {kind.name for kind in KINDS if each or kind.is_notable}
+    shown = [item for item in plan.items if item.kind in listed or item.decision == FAILED]
+    output.warn(*decision_lines(shown), *plan.problems)
     if not quiet:
         output.say(receipt_line(plan, dry_run))
 

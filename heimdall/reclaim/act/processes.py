@@ -5,6 +5,7 @@ from __future__ import annotations
 from heimdall.health.protect import read_protect_list
 from heimdall.known.commands import parse_command
 from heimdall.logs.audit import AuditLog
+from heimdall.logs.debug import debug
 from heimdall.reclaim.act.interrupts import HeldInterrupts
 from heimdall.reclaim.plan import FAILED, KEEP, REAP
 from heimdall.reclaim.targets import Target
@@ -34,6 +35,7 @@ def end_targets(table: ProcessTable, targets: list[Target], audit: AuditLog) -> 
             if ending := endings.get(target.process):
                 unended = target._replace(decision=FAILED if ending.has_failed else KEEP, reason=ending.detail)
                 target = target._replace(signal=ending.detail) if ending.ended else unended
+                debug("reap.outcome", pid=target.process.pid, decision=target.decision, reason=ending.detail)
             outcomes.append(target)
         audit.record("killed", [_audit_entry(target) for target in outcomes if target.signal])
     return outcomes

@@ -11,7 +11,7 @@ from heimdall.base.files import read_bytes
 from heimdall.base.record import Record
 from heimdall.base.text import decode, whole_number
 from heimdall.reclaim.folders import list_folder, own_folder, proof_of, resolve
-from heimdall.reclaim.plan import KEEP, REAP, Item
+from heimdall.reclaim.plan import KEEP, LIVE_OWNER, REAP, Item, Scope
 from heimdall.reclaim.survey import NO_PROCESS_TABLE, Survey
 from heimdall.system.processes.table import is_proved_dead
 
@@ -19,7 +19,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-LIVE_KEEPER = "its keeper is alive"
 _DRAFT_TTL_SECONDS = 3600
 _MAX_BYTES = 1 << 16
 
@@ -28,6 +27,7 @@ class Keeper(Record):
     pid: int | None
     may_live: bool
     reason: str
+    cause: str | None = None
 
 
 def read_keeper(path: str, survey: Survey) -> Keeper:
@@ -44,7 +44,7 @@ def read_keeper(path: str, survey: Survey) -> Keeper:
     argv = survey.table.source.argv(pid)
     if argv and "heimdall" not in " ".join(argv).lower():
         return Keeper(pid, False, f"pid {pid} is now another program, which is left alone")
-    return Keeper(pid, True, f"{LIVE_KEEPER} (pid {pid})")
+    return Keeper(pid, True, f"its keeper is alive (pid {pid})", LIVE_OWNER)
 
 
 def live_keepers(survey: Survey) -> dict[str, Keeper]:
@@ -59,22 +59,27 @@ def live_sessions(survey: Survey) -> set[str]:
     return {name.removesuffix(".pid").rpartition("__")[2] or "default" for name in live_keepers(survey)}
 
 
-def plan_pidfiles(survey: Survey) -> Iterator[Item]:
+def plan_pidfiles(scope: Scope, survey: Survey) -> Iterator[Item]:
     folder = resolve(settings.KEEPER_DIR.get()) if settings.KEEPER_DIR.is_set() else own_folder("presence-keeper")
     for path, info in list_folder(folder):
         name = os.path.basename(path)
         if (name.endswith(".pid") or ".pid.tmp." in name) and not stat.S_ISDIR(info.st_mode):
-            yield judge_pidfile(path, info, survey)
+            yield _judge(path, info, survey)
 
 
-def judge_pidfile(path: str, info: os.stat_result, survey: Survey) -> Item:
+def recheck_pidfile(item: Item, survey: Survey) -> Item:
+    return _judge(item.path, os.lstat(item.path), survey)
+
+
+def _judge(path: str, info: os.stat_result, survey: Survey) -> Item:
+    cause = None
     if objection := survey.objection(path, info):
         stays, reason = True, objection
     elif path.endswith(".pid"):
-        _, stays, reason = read_keeper(path, survey)
+        _, stays, reason, cause = read_keeper(path, survey)
     else:
         stays = survey.now - info.st_mtime < _DRAFT_TTL_SECONDS
         reason = "it may still be being written" if stays else "it is a draft that was never finished"
     if not stays and (use := survey.use_of(path)):
         stays, reason = True, use
-    return Item("pidfile", path, info.st_size, KEEP if stays else REAP, reason, proof_of(info))
+    return Item("pidfile", path, info.st_size, KEEP if stays else REAP, reason, proof_of(info), cause=cause)

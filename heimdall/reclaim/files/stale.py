@@ -6,18 +6,20 @@ import os
 import stat
 
 from heimdall import settings
+from heimdall.base.errors import HeimdallError
 from heimdall.base.record import Record
 from heimdall.base.units import format_duration, format_size
+from heimdall.reclaim.files.pidfiles import live_sessions
 from heimdall.reclaim.folders import list_folder, own_folder, proof_of, resolve
-from heimdall.reclaim.plan import KEEP, REAP, SHORTEN, Item
+from heimdall.reclaim.plan import KEEP, REAP, SHORTEN, Item, Scope
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator
+    from collections.abc import Iterator
 
     from heimdall.reclaim.survey import Survey
 
-SESSION_KINDS = ("temp", "marker")
+_NAMED_FOR_SESSIONS = ("temp", "marker")
 _NOT_LINES = (".gz", ".bz2", ".xz", ".zst", ".zip", ".tgz", ".tar", ".br", ".lz4", ".db", "-wal", ".pcap", ".bin")
 _MAGIC_NUMBERS = (
     b"\x1f\x8b",
@@ -35,45 +37,64 @@ class Sweep(Record):
     folder: str  # absolute, or the name of a folder in Heimdall's own
     prefix: str
     ttl_seconds: float
+    max_bytes: int | None = None  # a larger file is shortened, whatever its age
 
 
-def sweeps() -> list[Sweep]:
+def _sweeps() -> list[Sweep]:
     return [
         *(Sweep("temp", root, "hmd-", settings.TEMP_TTL_MIN.get() * 60) for root in settings.temp_roots()),
         *(Sweep("cache", name, "", settings.CACHE_TTL_HOURS.get() * 3600) for name in (".sigil-cache", "vis-cache")),
         Sweep("marker", "stop-hook", "reminded-", settings.STOP_HOOK_TTL_HOURS.get() * 3600),
-        Sweep("log", "logs", "", settings.LOG_TTL_HOURS.get() * 3600),
+        Sweep("log", "logs", "", settings.LOG_TTL_HOURS.get() * 3600, settings.LOG_MAX_BYTES.get()),
     ]
 
 
-def plan_sweep(sweep: Sweep, survey: Survey, sessions: Collection[str], swept: set[str]) -> Iterator[Item]:
-    """`swept` collects the folders, since two roots can be one: /tmp and a link to it."""
-    folder = resolve(sweep.folder) if sweep.folder.startswith("/") else own_folder(sweep.folder)
-    if folder in swept:
-        return
-    swept.add(folder)
-    ttl = format_duration(sweep.ttl_seconds)
-    old, young = f"it is older than {ttl}", f"it is younger than {ttl}"
-    log_limit = settings.LOG_MAX_BYTES.get()
-    for path, info in list_folder(folder, sweep.prefix):
+def plan_stale(scope: Scope, survey: Survey) -> list[Item | Exception]:
+    found: list[Item | Exception] = []
+    swept = set()  # Two roots can be one: /tmp and a link to it.
+    for sweep in _sweeps():
+        try:
+            folder = resolve(sweep.folder) if sweep.folder.startswith("/") else own_folder(sweep.folder)
+            if folder not in swept:
+                swept.add(folder)
+                found += list(_plan_sweep(sweep, folder, survey))
+        except (OSError, HeimdallError) as error:
+            found.append(error)
+    return found
+
+
+def _plan_sweep(sweep: Sweep, folder: str, survey: Survey) -> Iterator[Item]:
+    kind, _, prefix, ttl_seconds, max_bytes = sweep
+    old, young = (f"it is {age} than {format_duration(ttl_seconds)}" for age in ("older", "younger"))
+    for path, info in list_folder(folder, prefix):
         if stat.S_ISDIR(info.st_mode):
             continue
         objection = survey.objection(path, info)
-        if not objection and sweep.kind == "log" and info.st_size > log_limit:
-            yield _judge_large_log(path, info, log_limit)
+        if not objection and max_bytes is not None and info.st_size > max_bytes:
+            yield _judge_large_log(path, info, max_bytes)
             continue
-        if not objection and sweep.ttl_seconds and survey.now - info.st_mtime < sweep.ttl_seconds:
+        if not objection and ttl_seconds and survey.now - info.st_mtime < ttl_seconds:
             objection = young
-        objection = objection or need_for(sweep.kind, path, survey, sessions)
+        objection = objection or _need_for(kind, path, survey)
         decision = KEEP if objection else REAP
-        yield Item._make((sweep.kind, path, info.st_size, decision, objection or old, proof_of(info), None, False))
+        yield Item._make((kind, path, info.st_size, decision, objection or old, proof_of(info), None, False, None))
 
 
-def need_for(kind: str, path: str, survey: Survey, sessions: Collection[str]) -> str | None:
+def recheck_stale(item: Item, survey: Survey) -> Item:
+    """Its age, type and owner are in its proof."""
+    objection = survey.protect.objection(item.path) or _need_for(item.kind, item.path, survey)
+    return item.kept(objection) if objection else item
+
+
+def _need_for(kind: str, path: str, survey: Survey) -> str | None:
     """Why something alive still needs this old file."""
-    if sessions and kind in SESSION_KINDS and any(session in path.rpartition("/")[2] for session in sessions):
-        return "it belongs to a live session"
-    return survey.use_of(path)
+    sessions = kind in _NAMED_FOR_SESSIONS and survey.once(live_sessions)
+    return (sessions and _session_objection(path, sessions)) or survey.use_of(path)
+
+
+def _session_objection(path: str, sessions: set[str]) -> str | None:
+    name = path.rpartition("/")[2]
+    return "it belongs to a live session" if any(session in name for session in sessions) else None
 
 
 def _judge_large_log(path: str, info: os.stat_result, limit: int) -> Item:

@@ -9,7 +9,7 @@ from heimdall.base import fastjson
 from heimdall.base.files import is_within, read_bytes
 from heimdall.base.text import whole_number
 from heimdall.reclaim.folders import list_folder, proof_of, resolve
-from heimdall.reclaim.plan import KEEP, REAP, Item
+from heimdall.reclaim.plan import KEEP, REAP, Item, Scope
 from heimdall.system.processes.table import is_proved_dead
 
 TYPE_CHECKING = False
@@ -21,11 +21,11 @@ if TYPE_CHECKING:
 _MAX_LOCK_BYTES = 1 << 16
 
 
-def plan_versions(survey: Survey) -> Iterator[Item]:
+def plan_versions(scope: Scope, survey: Survey) -> Iterator[Item]:
     folder = resolve(settings.CC_VERSIONS.get())
     spare = settings.CC_KEEP.get()
     for path, info in sorted(list_folder(folder), key=_recency, reverse=True):
-        item = judge_version(path, info, survey)
+        item = _judge(path, info, survey)
         if item.is_taken and spare:
             spare -= 1
             item = item.kept(f"it is one of the newest {settings.CC_KEEP.get()} unused versions")
@@ -37,7 +37,11 @@ def _recency(entry: tuple[str, os.stat_result]) -> tuple[int, list[int]]:
     return info.st_mtime_ns, [whole_number(part) or 0 for part in os.path.basename(path).split(".")]
 
 
-def judge_version(path: str, info: os.stat_result, survey: Survey) -> Item:
+def recheck_version(item: Item, survey: Survey) -> Item:
+    return _judge(item.path, os.lstat(item.path), survey)
+
+
+def _judge(path: str, info: os.stat_result, survey: Survey) -> Item:
     objection = survey.objection(path, info) or _need_for(path, info, survey)
     reason = objection or "nothing runs, holds or points to it"
     return Item("version", path, info.st_size, KEEP if objection else REAP, reason, proof_of(info))

@@ -8,6 +8,7 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.files import read_text_or_none, working_folder
 from heimdall.base.project import checkout_root, common_git_folder, git_folder, project_root
 from heimdall.base.record import Record
+from heimdall.reclaim.plan import Scope
 from heimdall.system.mounts import answers, require_answer
 
 AGENT_FOLDER, PEOPLES_FOLDER = ".claude/worktrees", ".worktrees"
@@ -47,6 +48,11 @@ def find_repository(named: str | None) -> Repository | None:
         return None
     primary = project_root(checkout) or checkout
     return Repository(os.path.realpath(primary), os.path.realpath(common_git_folder(checkout)), checkout)
+
+
+def has_worktrees(scope: Scope) -> bool:
+    repository = find_repository(scope.repo)
+    return bool(repository and (list_worktrees(repository) or list_leftovers(repository)))
 
 
 def list_worktrees(repository: Repository) -> list[Worktree]:

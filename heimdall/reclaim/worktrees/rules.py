@@ -38,18 +38,26 @@ class WorktreeProof(Record):
     worktree: Worktree
     head: Head
     scope: Scope
-    drops_branch: bool
+    drops_branch: bool = False
+    merged: str = ""  # into what, and how
+
+    def reason(self, fate_of_branch: str) -> str:
+        branch = f"; its branch {self.head.branch} {fate_of_branch}" if self.head.branch else ""
+        return f"it is clean, idle and in {self.merged}{branch}"
 
 
-def plan_worktrees(repository: Repository, scope: Scope, survey: Survey) -> list[Item]:
+def plan_worktrees(scope: Scope, survey: Survey) -> list[Item]:
+    if (repository := listing.find_repository(scope.repo)) is None:
+        return []
     in_scope = [worktree for worktree in listing.list_worktrees(repository) if worktree.in_scope]
-    leftovers = [judge_leftover(path, survey) for path in listing.list_leftovers(repository)]
+    leftovers = [_judge_leftover(path, survey) for path in listing.list_leftovers(repository)]
     return leftovers + (_Judge(repository, scope, survey).judge(in_scope) if in_scope else [])
 
 
-def judge_again(proof: WorktreeProof) -> Item:
+def recheck_worktree(planned: Item, survey: Survey) -> Item:
     """The final judgement, with the quick rules once more after the slow ones."""
-    judge = _Judge(proof.repository, proof.scope, Survey(is_final=True))
+    proof: WorktreeProof = planned.proof
+    judge = _Judge(proof.repository, proof.scope, survey)
     if proof.worktree not in listing.list_worktrees(proof.repository):
         return _kept(proof.worktree, Keep("it is no longer a worktree"))
     [item] = judge.judge([proof.worktree])
@@ -58,10 +66,15 @@ def judge_again(proof: WorktreeProof) -> Item:
     head = _or_keep(_Judge(proof.repository, proof.scope, Survey(is_final=True)).check_quick_rules, proof.worktree)
     if isinstance(head, Keep):
         return _kept(proof.worktree, head)
-    return item if head == proof.head and item.proof == proof else item.kept(CHANGED)
+    is_as_planned = item.decision == planned.decision and item.proof.drops_branch == proof.drops_branch
+    return item if is_as_planned and head == item.proof.head == proof.head else item.kept(CHANGED)
 
 
-def judge_leftover(path: str, survey: Survey) -> Item:
+def recheck_leftover(planned: Item, survey: Survey) -> Item:
+    return _judge_leftover(planned.path, survey)
+
+
+def _judge_leftover(path: str, survey: Survey) -> Item:
     objection = _objection_to_folder(path, survey)
     if not objection and survey.protect.names_something_in(path):
         objection = "it holds something on the protect list"
@@ -176,7 +189,7 @@ class _Judge:
         return inspection
 
     def _take(self, worktree: Worktree, head: Head, inspection: Inspection | None, deadline: float | None) -> Item:
-        proof = WorktreeProof(self._repository, worktree, head, self._scope, drops_branch=False)
+        proof = WorktreeProof(self._repository, worktree, head, self._scope)
         if inspection is None:
             return Item("worktree", worktree.path, 0, PRUNE, "its folder is gone", proof)
         is_sized = inspection.check_output(deadline)
@@ -184,10 +197,9 @@ class _Judge:
         how = self._merged[head.commit or ""]
         is_disposable = worktree.is_agents and how == ANCESTRY and head.branch is not None
         # The branch's reflog is then the last place that holds what was reset away.
-        proof = proof._replace(drops_branch=is_disposable and not reset_away(worktree.git_dir, head))
-        reason = f"it is clean, idle and in {self._base} by {how}"
-        if head.branch:
-            reason += f"; its branch {head.branch} {'goes too' if proof.drops_branch else 'stays'}"
+        drops_branch = is_disposable and not reset_away(worktree.git_dir, head)
+        proof = proof._replace(drops_branch=drops_branch, merged=f"{self._base} by {how}")
+        reason = proof.reason("goes too" if drops_branch else "stays")
         return Item("worktree", worktree.path, inspection.size_bytes, REAP, reason, proof, is_lower_bound=not is_sized)
 
     def _check_idle(self, last_activity: float) -> None:

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from heimdall import settings
 from heimdall.cli.views import output
 from heimdall.reclaim.plan import Plan
-from heimdall.system.mounts import require_answer
-
-OPTED_OUT = "cleanup is turned off by HEIMDALL_NO_CLEANUP or the no-cleanup file; nothing was changed"
 
 
 def collect(plan: Plan) -> Plan:
@@ -18,22 +14,15 @@ def collect(plan: Plan) -> Plan:
     from heimdall.logs.audit import AuditLog
     from heimdall.reclaim.act.collect import carry_out
 
-    audit = AuditLog(output.program)
     with Progress("reclaiming", count) as advance:
-        receipt = carry_out(plan, audit, advance)
-    return receipt._replace(problems=[*receipt.problems, audit.failure]) if audit.failure else receipt
+        return carry_out(plan, AuditLog(output.program), advance)
 
 
 def reason_to_skip(obeys_opt_out: bool, quiet: bool) -> str | None:
     """Take the lock for a mutating run, or say why this one must not happen."""
-    from heimdall.reclaim.act.lock import BUSY, take_lock
+    from heimdall.reclaim.act.permission import OPTED_OUT, objection_to_running
 
-    require_answer(settings.HOME.get())
-    if obeys_opt_out and settings.opted_out(settings.NO_CLEANUP):
-        if not quiet:
-            output.warn(OPTED_OUT)
-        return OPTED_OUT
-    if take_lock():
-        return None
-    output.warn(BUSY)
-    return BUSY
+    objection = objection_to_running(obeys_opt_out)
+    if objection and not (quiet and objection is OPTED_OUT):
+        output.warn(objection)
+    return objection

@@ -1,4 +1,4 @@
-"""Removing the worktrees of a plan, in an order that is safe to interrupt at any point."""
+"""Removing the worktrees and other folders of a plan, in an order that is safe to interrupt at any point."""
 
 from __future__ import annotations
 
@@ -10,20 +10,14 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.text import shell_join
 from heimdall.logs.audit import AuditLog
 from heimdall.reclaim.folders import open_folder
-from heimdall.reclaim.plan import CHANGED, PRUNE, Item
-from heimdall.reclaim.survey import Survey
+from heimdall.reclaim.plan import PRUNE, Item
 from heimdall.reclaim.worktrees.git import git
 from heimdall.reclaim.worktrees.history import is_checked_out
 from heimdall.reclaim.worktrees.listing import LEFTOVER_DIGITS, LEFTOVER_PREFIX
-from heimdall.reclaim.worktrees.rules import WorktreeProof, judge_again, judge_leftover
+from heimdall.reclaim.worktrees.rules import WorktreeProof
 
 
-def take_worktree(planned: Item, audit: AuditLog) -> Item:
-    item = judge_again(planned.proof)
-    if not item.is_taken:
-        return item
-    if item.decision != planned.decision:
-        return item.kept(CHANGED)
+def take_worktree(item: Item, audit: AuditLog) -> Item:
     proof: WorktreeProof = item.proof
     leftover = None if item.decision == PRUNE else _set_aside(item.path)
     try:
@@ -43,15 +37,13 @@ def take_worktree(planned: Item, audit: AuditLog) -> Item:
         audit.record("deleted" if leftover else "pruned", [{**item.audit_entry, **where, "restore": restore}])
     if leftover:
         _delete_tree(leftover)
-    reason = item.reason.replace("goes too", "could not be deleted") if proof.drops_branch and not dropped else None
-    return item._replace(reason=reason or item.reason, next_step=f"`{restore}` brings it back")
+    reason = proof.reason("could not be deleted") if proof.drops_branch and not dropped else item.reason
+    return item._replace(reason=reason, next_step=f"`{restore}` brings it back")
 
 
-def take_leftover(planned: Item, audit: AuditLog) -> Item:
-    item = judge_leftover(planned.path, Survey(is_final=True))
-    if item.is_taken:
-        _delete_tree(item.path)
-        audit.record("deleted", [item.audit_entry])
+def take_folder(item: Item, audit: AuditLog) -> Item:
+    _delete_tree(item.path)
+    audit.record("deleted", [item.audit_entry])
     return item
 
 

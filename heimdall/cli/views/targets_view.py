@@ -1,47 +1,14 @@
-"""Running the self-reap and saying what happened to each process."""
+"""The processes that a run would end or has ended, as JSON and as lines."""
 
 from __future__ import annotations
 
 from heimdall.base.text import plural, shorten
 from heimdall.base.units import format_size
 from heimdall.cli.views import output
-from heimdall.health.checkup import SETTING_PREFIXES
 from heimdall.reclaim.plan import REAP
-from heimdall.reclaim.survey import Survey
-from heimdall.reclaim.targets import Target, plan_self_reap
-from heimdall.system.processes.table import ProcessTable
+from heimdall.reclaim.targets import Target
 
 _SHOWN_COMMAND = 160
-
-
-def run_self_reap(dry_run: bool, quiet: bool, as_json: bool) -> int:
-    output.check_settings(*SETTING_PREFIXES, mutating=not dry_run)
-    targets = self_reap(Survey(), dry_run)
-    if as_json:
-        output.say_json({"dry_run": dry_run, **document(targets)})
-    elif not quiet or targets:
-        show(targets, dry_run, each=dry_run and not quiet)
-    return 0
-
-
-def self_reap(survey: Survey, dry_run: bool, unattended: bool = False) -> list[Target]:
-    if not survey.table.is_visible:
-        output.warn("the process table cannot be seen, so no orphan can be found")
-    targets = plan_self_reap(survey, unattended)
-    return targets if dry_run else end(survey.table, targets)
-
-
-def end(table: ProcessTable, targets: list[Target]) -> list[Target]:
-    if all(target.decision != REAP for target in targets):
-        return targets
-    from heimdall.logs.audit import AuditLog
-    from heimdall.reclaim.act.processes import end_targets
-
-    audit = AuditLog(output.program)
-    outcomes = end_targets(table, targets, audit)
-    if audit.failure:
-        output.warn(audit.failure)
-    return outcomes
 
 
 def _taken(targets: list[Target], *kinds: str) -> list[Target]:

@@ -1,0 +1,43 @@
+"""Whether a mutating run may happen: one at a time, and none that the user has turned off."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+
+from heimdall import settings
+from heimdall.logs.debug import debug
+from heimdall.system.mounts import require_answer
+
+OPTED_OUT = "cleanup is turned off by HEIMDALL_NO_CLEANUP or the no-cleanup file; nothing was changed"
+BUSY = "another cleanup is already running; leaving the work to it"
+
+
+def objection_to_running(obeys_opt_out: bool) -> str | None:
+    """With no objection, this run has the lock."""
+    require_answer(settings.HOME.get())
+    objection = (_opt_out() if obeys_opt_out else None) or _take_lock()
+    debug("reclaim.run", decision="skip" if objection else "run", reason=objection or "no other run has the lock")
+    return objection
+
+
+def _opt_out() -> str | None:
+    return OPTED_OUT if settings.opted_out(settings.NO_CLEANUP) else None
+
+
+def _take_lock() -> str | None:
+    """Held until this process ends, however it ends. Locking a folder needs no free space."""
+    home = settings.HOME.get()
+    try:
+        os.makedirs(home, mode=0o700, exist_ok=True)
+    except OSError:
+        pass
+    for folder in (home, settings.user_home(), "/"):
+        try:
+            fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return BUSY
+        except OSError:
+            continue
+        break
+    return None

@@ -1,0 +1,126 @@
+"""Every kind of garbage, one row each. Steps, rechecks, receipts, the report, JSON totals and help follow from it."""
+
+from __future__ import annotations
+
+import sys
+
+from heimdall.base.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# How `act` takes an item: unlinked or shortened; deleted with all that is in it; set aside and unregistered from git.
+AS_FILE, AS_FOLDER, AS_WORKTREE = "file", "folder", "worktree"
+EVERY_STEP = "run"
+
+
+class Step(Record):
+    name: str
+    aliases: tuple[str, ...] = ()
+    is_quick: bool = False  # `--quick` runs it
+    is_bulky: bool = False  # it runs last, and a total without it is a lower bound
+
+
+class Kind(Record):
+    """Functions are named as text, below `heimdall.reclaim`, so that each loads only when it runs.
+
+    Rows that share a planner run it once, and rows that share a noun, a phrase or keys are added up there.
+    The figures are `count`, `bytes`, `kb` and `mb` of what is taken, and `shortened`, `kept` and `live`.
+    """
+
+    name: str
+    step: Step
+    noun: str
+    plan: str  # (scope, survey) -> its items, and an error for each place that it had to skip
+    recheck: str  # (item, survey) -> the item as it is judged just before the action
+    only_if: str | None = None  # (scope) -> whether the planner is worth loading
+    taken_as: str = AS_FILE
+    shares_survey: bool = False  # there are so many that one look at the processes serves a second's rechecks
+    phrase: str | None = None  # in the receipt, which callers parse; by default `{count} noun(s)`
+    json_keys: tuple[tuple[str, str], ...] | None = None  # key and figure; by default `names` and `name_bytes`
+    is_notable: bool = False  # each is worth a line, kept or taken
+    is_shown_by_name: bool = False  # not by its path
+
+
+WORKTREE = Kind(
+    "worktree",
+    Step("worktrees", is_bulky=True),
+    "worktree",
+    plan="worktrees.rules:plan_worktrees",
+    recheck="worktrees.rules:recheck_worktree",
+    only_if="worktrees.listing:has_worktrees",
+    taken_as=AS_WORKTREE,
+    is_notable=True,
+)
+_TEMP = Kind(
+    "temp",
+    Step("temp", ("temp-files",), is_quick=True),
+    "temp file",
+    plan="files.stale:plan_stale",
+    recheck="files.stale:recheck_stale",
+    shares_survey=True,
+    phrase="{count} temp file(s) ~{kb}KB",
+    json_keys=(("temp_files", "count"), ("temp_kb", "kb")),
+)
+# In the order of the receipt, so a new row goes last.
+KINDS = [
+    WORKTREE,
+    WORKTREE._replace(
+        name="leftover",
+        recheck="worktrees.rules:recheck_leftover",
+        taken_as=AS_FOLDER,
+        phrase="",
+        json_keys=(),
+        is_notable=False,
+    ),
+    Kind(
+        "pidfile",
+        Step("procs", ("processes",), is_quick=True),
+        "pidfile",
+        plan="files.pidfiles:plan_pidfiles",
+        recheck="files.pidfiles:recheck_pidfile",
+        shares_survey=True,
+        phrase="{count} orphan pidfile(s) (kept {live} live keeper(s))",
+        json_keys=(),
+    ),
+    _TEMP,
+    _TEMP._replace(name="cache"),
+    _TEMP._replace(name="marker", noun="marker", phrase="{count} stop-hook marker(s)", json_keys=()),
+    _TEMP._replace(name="log", noun="log", phrase="{shortened} log(s) rotated", json_keys=()),
+    Kind(
+        "version",
+        Step("ccversions", ("cc-versions",)),
+        "Claude version",
+        plan="files.versions:plan_versions",
+        recheck="files.versions:recheck_version",
+        phrase="{count} retired claude version(s) ~{mb}MB (kept {kept} in use)",
+        json_keys=(("cc_versions", "count"), ("cc_mb", "mb")),
+        is_shown_by_name=True,
+    ),
+]
+
+
+def in_running_order() -> list[Kind]:
+    return sorted(KINDS, key=lambda kind: kind.step.is_bulky)
+
+
+def step_words() -> dict[str, str]:
+    """Each word that `heimdall-gc` takes, and the step that it means."""
+    steps = (Step(EVERY_STEP), *(kind.step for kind in KINDS))
+    return {word: step.name for step in steps for word in (step.name, *step.aliases)}
+
+
+def steps_to_run(quick: bool, wanted: str = EVERY_STEP) -> tuple[str, ...]:
+    steps = dict.fromkeys(kind.step for kind in in_running_order())
+    return tuple(step.name for step in steps if wanted in (EVERY_STEP, step.name) and (step.is_quick or not quick))
+
+
+def skipped_by_quick() -> str:
+    return " and ".join(dict.fromkeys(f"{kind.noun}s" for kind in KINDS if not kind.step.is_quick))
+
+
+def load(function: str) -> Any:
+    module, _, name = f"heimdall.reclaim.{function}".partition(":")
+    __import__(module)
+    return getattr(sys.modules[module], name)
