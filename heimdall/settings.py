@@ -1,4 +1,4 @@
-"""Every variable, default and path, in one place.
+"""Every variable, default and path, in one place. A host's own variables are in its record.
 
 A variable with a bad value reads as its default. `problems` names such values, so that a report can warn and a
 mutating mode can refuse to run.
@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 
 from heimdall.base.text import whole_number
-from heimdall.base.units import parse_size
 
 VARIABLES: list[Variable] = []
 
@@ -73,6 +72,8 @@ class Number(Variable):
 
 class Size(Variable):
     def parse(self, text: str) -> int:
+        from heimdall.base.units import parse_size
+
         try:
             return parse_size(text)
         except ValueError:
@@ -110,7 +111,7 @@ class Location(Variable):
     """An absolute path other than `/`. It may start with `~/`."""
 
     def parse(self, text: str) -> str:
-        return checked_path(user_home() + text[1:] if text == "~" or text.startswith("~/") else text)
+        return checked_path(expand_home(text))
 
     def get(self) -> str:
         text = self.text()
@@ -194,16 +195,6 @@ GATE_HOLDER = Variable("HEIMDALL_GATE_JOB", "", "Set by `heimdall-gate run` for 
 
 NO_COLOR = Variable("NO_COLOR", "", "Any value turns colour off")
 TMPDIR = Variable("TMPDIR", "", "The temp folder, which is graded and swept")
-CLAUDE_PROJECT_DIR = Variable("CLAUDE_PROJECT_DIR", "", "The project, as Claude Code, Qwen Code and Gemini CLI name it")
-CLAUDE_CONFIG_DIR = Variable("CLAUDE_CONFIG_DIR", "", "Claude Code's folder, in place of `~/.claude`")
-CLAUDE_REMOTE_MEMORY_DIR = Variable("CLAUDE_CODE_REMOTE_MEMORY_DIR", "", "Another base for Claude Code's memory")
-CLAUDE_MEMORY_OVERRIDE = Variable("CLAUDE_COWORK_MEMORY_PATH_OVERRIDE", "", "Another Claude Code memory root")
-QWEN_MEMORY_BASE_DIR = Variable("QWEN_CODE_MEMORY_BASE_DIR", "", "Another base for Qwen Code's memory")
-QWEN_RUNTIME_DIR = Variable("QWEN_RUNTIME_DIR", "", "Qwen Code's run-time folder, a base for its memory")
-QWEN_HOME = Variable("QWEN_HOME", "", "Qwen Code's folder, in place of `~/.qwen`")
-QWEN_PROJECT_DIR = Variable("QWEN_PROJECT_DIR", "", "The project, as Qwen Code names it")
-GEMINI_CLI_HOME = Variable("GEMINI_CLI_HOME", "", "The folder that holds Gemini CLI's `.gemini`")
-CODEX_HOME = Variable("CODEX_HOME", "", "Codex's folder, in place of `~/.codex`")
 XDG_CONFIG_HOME = Variable("XDG_CONFIG_HOME", "", "In place of `~/.config`")
 XDG_CACHE_HOME = Variable("XDG_CACHE_HOME", "", "In place of `~/.cache`")
 XDG_DATA_HOME = Variable("XDG_DATA_HOME", "", "In place of `~/.local/share`")
@@ -235,6 +226,10 @@ def user_home() -> str:
             return "/nonexistent"
 
 
+def expand_home(path: str) -> str:
+    return user_home() + path[1:] if path == "~" or path.startswith("~/") else path
+
+
 def home_path(*parts: str) -> str:
     """A path in Heimdall's own folder. Nothing is created."""
     return os.path.join(HOME.get(), *parts)
@@ -258,7 +253,3 @@ def temp_roots() -> list[str]:
     if TMP_ROOTS.name not in os.environ:
         return list(dict.fromkeys(("/tmp", temp_folder())))
     return TMP_ROOTS.parse(TMP_ROOTS.given()) if TMP_ROOTS.is_set() else []
-
-
-def claude_folder() -> str:
-    return CLAUDE_CONFIG_DIR.given() or os.path.join(user_home(), ".claude")

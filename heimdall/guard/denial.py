@@ -13,7 +13,7 @@ from heimdall.guard.notes.folder import MAX_FILE_BYTES, Folder, is_index, read_t
 from heimdall.guard.notes.rules import TYPE_CHOICES, note_faults, suggested_frontmatter
 from heimdall.guard.one_line import plain
 from heimdall.guard.paths import readable_path
-from heimdall.guard.roots import QWEN, Root
+from heimdall.guard.roots import Root
 
 # Claude Code and Codex cut what a hook says at about 10,000 characters.
 MAX_REASON_CHARS = 8000
@@ -57,7 +57,7 @@ def _index_denial(path: str, text: str, root: Root, pending: dict[str, str | Non
         raise HeimdallError(f"the index is larger than the limit of {MAX_FILE_BYTES} bytes")
     folder = Folder(os.path.dirname(path), pending)
     found = coverage(text, folder)
-    if not found.missing or (root.host == QWEN and qwen.is_regenerated(text, folder, found)):
+    if not found.missing or (root.dialect.writes_own_index and qwen.is_regenerated(text, folder, found)):
         return None
     needed = found.missing
     lines = []

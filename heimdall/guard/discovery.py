@@ -9,7 +9,8 @@ from heimdall.base.errors import UsageError
 from heimdall.base.files import is_within, working_folder
 from heimdall.guard import roots
 from heimdall.guard.notes.folder import INDEX_NAME
-from heimdall.guard.roots import CLAUDE, QWEN, Pattern, Root
+from heimdall.guard.roots import Pattern, Root
+from heimdall.known.hosts import NOTE_HOSTS
 
 
 def find_roots(folders: list[str], host: str | None = None) -> list[Root]:
@@ -38,16 +39,17 @@ def _roots_at(given: str, cwd: str, places: list[Pattern]) -> list[Root]:
         return inside
     if _holds_other_documents(real, places) and not os.path.lexists(os.path.join(real, INDEX_NAME)):
         return []
-    return [Root(real, QWEN if ".qwen" in real.split("/") else CLAUDE)]
+    usual, *others = NOTE_HOSTS.values()
+    return [Root(real, next((host for host in others if host.folder_name in real.split("/")), usual).name)]
 
 
 def _holds_other_documents(folder: str, places: list[Pattern]) -> bool:
     """A checkout, the home folder and the rest of a host's own folder are full of Markdown that is no note."""
-    host_folders = {os.path.realpath(place.base) for place in places if place.shape in roots.BASE_SHAPES[place.host]}
+    bases = (place.base for place in places if "/".join(place.shape) in NOTE_HOSTS[place.host].notes.roots)
     return (
         os.path.lexists(os.path.join(folder, ".git"))
         or is_within(os.path.realpath(settings.user_home()), folder)
-        or any(is_within(folder, host_folder) for host_folder in host_folders)
+        or any(is_within(folder, os.path.realpath(base)) for base in bases)
     )
 
 
@@ -56,7 +58,9 @@ def _self_and_parents(folder: str, count: int) -> list[str]:
 
 
 def _layout_below(folder: str) -> list[Pattern]:
-    bases = [
-        Pattern(f"{folder}/.{host}", shape, host) for host, shapes in roots.BASE_SHAPES.items() for shape in shapes
+    return [
+        place
+        for host in NOTE_HOSTS.values()
+        for base, shapes in ((f"{folder}/{host.folder_name}", host.notes.roots), (folder, host.notes.project_roots))
+        for place in roots.below(base, shapes, host)
     ]
-    return bases + roots.shapes_below(folder, roots.PROJECT_SHAPES)

@@ -21,7 +21,8 @@ from heimdall.guard.notes.folder import (
 from heimdall.guard.notes.rules import Fault, note_faults
 from heimdall.guard.one_line import plain
 from heimdall.guard.paths import absolute
-from heimdall.guard.roots import HOST_NAMES, QWEN, Root
+from heimdall.guard.roots import Root
+from heimdall.known.hosts import NOTE_HOSTS
 
 
 class Finding(Record):
@@ -64,8 +65,8 @@ def files_in(root: Root) -> tuple[list[str], list[str]]:
     return notes, indexes
 
 
-def unindexed(text: str, folder: Folder, found: Coverage, host: str) -> list[str]:
-    return qwen.lacking(text, folder, found) if host == QWEN else found.missing
+def unindexed(text: str, folder: Folder, found: Coverage, root: Root) -> list[str]:
+    return qwen.lacking(text, folder, found) if root.dialect.writes_own_index else found.missing
 
 
 def _read(path: str, root: Root, pending: dict[str, str | None]) -> tuple[str | None, list[Fault]]:
@@ -76,7 +77,7 @@ def _read(path: str, root: Root, pending: dict[str, str | None]) -> tuple[str | 
     except OSError as error:
         return None, [Fault(1, "unreadable", _cannot_read(error))]
     if data.startswith(UTF16_BOMS):
-        message = f"the file is UTF-16, which {HOST_NAMES[root.host]} cannot read; save it as UTF-8"
+        message = f"the file is UTF-16, which {NOTE_HOSTS[root.host].title} cannot read; save it as UTF-8"
         return as_text(data), [Fault(1, "encoding", message)]
     return as_text(data), []
 
@@ -101,11 +102,11 @@ def _index_findings(path: str, root: Root, pending: dict[str, str | None]) -> li
         if _is_dead(link, folder, root)
     ]
     faults += [fault for name, links in found.pointers.items() for fault in _doubles(name, links)]
-    faults += _length_faults(qwen.without_notice(text) if root.host == QWEN else text, root)
+    faults += _length_faults(qwen.without_notice(text) if root.dialect.writes_own_index else text, root)
     message = f"unindexed: {os.path.relpath(path, root.path)} has no pointer to this note"
     return _at(path, faults) + [
         Finding(os.path.join(folder.path, name), 1, "unindexed", message)
-        for name in unindexed(text, folder, found, root.host)
+        for name in unindexed(text, folder, found, root)
     ]
 
 
@@ -138,7 +139,7 @@ def _length_faults(text: str, root: Root) -> list[Fault]:
     blank_lines = len(index_lines(text)) - len(index_lines(content))
     loaded = len(limits.leading(index_lines(content)[: limits.MAX_LINES], limits.MAX_CHARS + 1))
     message = (
-        f"the index is too long, at {lines} lines and {chars} characters: {HOST_NAMES[root.host]} loads "
+        f"the index is too long, at {lines} lines and {chars} characters: {NOTE_HOSTS[root.host].title} loads "
         f"{limits.MAX_LINES} lines or {limits.MAX_CHARS} characters, so nothing from here on"
     )
     return [Fault(blank_lines + loaded + 1, "index-too-long", message)]

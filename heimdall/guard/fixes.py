@@ -68,7 +68,7 @@ def _index_fix(path: str, root: Root, pending: dict[str, str | None]) -> Fix | N
     if os.path.islink(path) and any(os.path.samefile(path, f"{folder.path}/{name}") for name in folder.names):
         return None  # The index is one of the notes, whose body must stay as it is.
     # Near the limit, one round can leave room for a shorter line, and a second run must find nothing to do.
-    while lines := _lines_that_fit(text, folder, unindexed(text, folder, coverage(text, folder), root.host)):
+    while lines := _lines_that_fit(text, folder, unindexed(text, folder, coverage(text, folder), root)):
         text = limits.appended(text, lines)
     return Fix(path, before, utf8(text)) if utf8(text) != (before or b"") else None
 

@@ -12,9 +12,7 @@ _HEX_DIGITS = frozenset(b"0123456789abcdefABCDEF")
 
 def absolute(path: str, cwd: str) -> str:
     """`..` stays in, because only the file system knows where it leads after a symlink."""
-    if path == "~" or path.startswith("~/"):
-        return settings.user_home() + path[1:]
-    return os.path.join(cwd, path)
+    return os.path.join(cwd, settings.expand_home(path))
 
 
 def native_path(text: str) -> str:

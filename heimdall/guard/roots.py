@@ -10,26 +10,18 @@ from heimdall.base.files import is_within, read_text_or_none
 from heimdall.base.project import checkout_root
 from heimdall.base.record import Record
 from heimdall.guard.paths import absolute, native_path
+from heimdall.known.hosts import ALL_HOSTS, NOTE_HOSTS, Host, Notes
 
-CLAUDE, QWEN = "claude", "qwen"
-HOST_NAMES = {CLAUDE: "Claude Code", QWEN: "Qwen Code"}
 ANY = "*"
-Shapes = dict[str, tuple[tuple[str, ...], ...]]
-
-# Roots below a host's own folder, and below any project.
-BASE_SHAPES: Shapes = {
-    CLAUDE: (("projects", ANY, "memory"), ("agent-memory", ANY)),
-    QWEN: (("projects", ANY, "memory"), ("memories",)),
-}
-PROJECT_SHAPES: Shapes = {
-    CLAUDE: ((".claude", "agent-memory", ANY), (".claude", "agent-memory-local", ANY)),
-    QWEN: ((".qwen", "memory"), (".qwen", "team-memory")),
-}
 
 
 class Root(Record):
     path: str
     host: str
+
+    @property
+    def dialect(self) -> Notes:
+        return NOTE_HOSTS[self.host].notes
 
 
 class Pattern(Record):
@@ -42,34 +34,24 @@ class Pattern(Record):
 
 def patterns(cwd: str, transcript: str = "") -> list[Pattern]:
     """Every place for a root that the environment, the host's settings and its session's transcript tell of."""
-    home = settings.user_home()
-    qwen_variables = (settings.QWEN_MEMORY_BASE_DIR, settings.QWEN_RUNTIME_DIR, settings.QWEN_HOME)
-    bases = [
-        (f"{home}/.claude", CLAUDE),
-        (f"{home}/.qwen", QWEN),
-        (settings.CLAUDE_CONFIG_DIR.given(), CLAUDE),
-        (settings.CLAUDE_REMOTE_MEMORY_DIR.given(), CLAUDE),
-        (next((variable.given() for variable in qwen_variables if variable.given()), ""), QWEN),
-        _transcript_base(transcript),
+    hosts, projects = NOTE_HOSTS.values(), project_folders(cwd)
+    bases = [(host.usual_folder(), host) for host in hosts]
+    bases += [(base, host) for host in hosts for base in _other_bases(host, transcript)]
+    found = [place for base, host in bases if base for place in below(absolute(base, cwd), host.notes.roots, host)]
+    found += [Pattern(folder, (), host.name) for host in hosts for folder in _chosen_roots(host, projects, cwd)]
+    found += [
+        place for project in projects for host in hosts for place in below(project, host.notes.project_roots, host)
     ]
-    found = [Pattern(absolute(base, cwd), shape, host) for base, host in bases if base for shape in BASE_SHAPES[host]]
-    projects = project_folders(cwd)
-    for folder in (settings.CLAUDE_MEMORY_OVERRIDE.given(), *_configured_folders(projects, cwd)):
-        # A root that holds the whole home would make a note of every README.
-        if folder.startswith(("/", "~/")) and not is_within(home, os.path.normpath(absolute(folder, cwd))):
-            found.append(Pattern(absolute(folder, cwd), (), CLAUDE))
-    for project in projects:
-        found += shapes_below(project, PROJECT_SHAPES)
     return list(dict.fromkeys(found))
 
 
-def shapes_below(base: str, shapes: Shapes) -> list[Pattern]:
-    return [Pattern(base, shape, host) for host in shapes for shape in shapes[host]]
+def below(base: str, shapes: tuple[str, ...], host: Host) -> list[Pattern]:
+    return [Pattern(base, tuple(shape.split("/")), host.name) for shape in shapes]
 
 
 def project_folders(cwd: str) -> list[str]:
     """The folders that may be the agent's project: the one that the host names, the checkout and `cwd`."""
-    named = (settings.CLAUDE_PROJECT_DIR.given(), settings.QWEN_PROJECT_DIR.given())
+    named = (host.named_project() for host in ALL_HOSTS)
     return list(dict.fromkeys(folder for folder in (*named, checkout_root(cwd), cwd) if folder))
 
 
@@ -92,16 +74,19 @@ def existing_roots(place: Pattern) -> list[Root]:
 def _project_roots_on(path: str) -> list[Root]:
     parts = path.split("/")
     return [
-        Root("/".join(parts[: start + len(shape)]), host)
-        for host, shapes in PROJECT_SHAPES.items()
-        for shape in shapes
+        Root("/".join(parts[: start + len(shape)]), name)
+        for host in NOTE_HOSTS.values()
+        for _, shape, name in below("", host.notes.project_roots, host)
         for start, part in enumerate(parts)
         if part == shape[0] and _has_shape(parts[start : start + len(shape)], shape)
     ]
 
 
 def _has_shape(parts: list[str], shape: tuple[str, ...]) -> bool:
-    return len(parts) == len(shape) and all(wanted in (ANY, part) for part, wanted in zip(parts, shape, strict=True))
+    return len(parts) == len(shape) and all(
+        part.startswith(wanted[:-1]) if wanted.endswith(ANY) else part == wanted
+        for part, wanted in zip(parts, shape, strict=True)
+    )
 
 
 def _candidates(place: Pattern, real: str) -> list[Root]:
@@ -133,25 +118,28 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
         return []
 
 
-def _transcript_base(transcript: str) -> tuple[str, str]:
-    """A host keeps transcripts beside its memory, so this finds a folder that only the host was told about."""
-    parts = transcript.split("/") if "\0" not in transcript else []
-    if len(parts) > 4 and parts[-4] == "projects" and parts[-2] == "chats":
-        return "/".join(parts[:-4]), QWEN
-    if len(parts) > 3 and parts[-3] == "projects" and parts[-2].startswith("-"):
-        return "/".join(parts[:-3]), CLAUDE
-    return "", CLAUDE
+def _other_bases(host: Host, transcript: str) -> list[str]:
+    bases = [next((variable.given() for variable in group if variable.given()), "") for group in host.notes.bases]
+    # A host keeps transcripts beside its memory, so this finds a folder that only the host was told about.
+    parts, shape = transcript.split("/"), tuple(host.notes.transcript.split("/"))
+    if "\0" not in transcript and _has_shape(parts[-len(shape) :], shape):
+        bases.append("/".join(parts[: -len(shape)]))
+    return bases
 
 
-def _configured_folders(projects: list[str], cwd: str) -> list[str]:
-    """The values of Claude Code's `autoMemoryDirectory` setting."""
-    files = [f"{project}/.claude/{name}" for project in projects for name in ("settings.json", "settings.local.json")]
-    folders = []
-    for file in (absolute(f"{settings.claude_folder()}/settings.json", cwd), *files):
+def _chosen_roots(host: Host, projects: list[str], cwd: str) -> list[str]:
+    """Those that the user names outright, in a variable or in the host's settings."""
+    variable, setting = host.notes.root_variable, host.notes.root_setting
+    names = (host.setup.hooks_file, *host.setup.local_files)
+    files = [f"{project}/{host.folder_name}/{name}" for project in projects for name in names]
+    folders = [variable.given()] if variable else []
+    for file in (absolute(host.folder(names[0]), cwd), *files) if setting else ():
         text = read_text_or_none(file) or ""
-        if "autoMemoryDirectory" in text:
+        if setting in text:
             try:
-                folders.append(native_path(fastjson.loads(text)["autoMemoryDirectory"]))
+                folders.append(native_path(fastjson.loads(text)[setting]))
             except (ValueError, LookupError, TypeError, AttributeError):
-                continue  # Claude Code has no use for such a setting either.
-    return [folder for folder in folders if "\0" not in folder]
+                continue  # The host has no use for such a setting either.
+    folders = [absolute(folder, cwd) for folder in folders if folder.startswith(("/", "~/")) and "\0" not in folder]
+    # A root that holds the whole home would make a note of every README.
+    return [folder for folder in folders if not is_within(settings.user_home(), os.path.normpath(folder))]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from heimdall import settings
 from heimdall.base.files import working_folder
 from heimdall.base.record import Record
 from heimdall.base.text import plural, shell_quote
 from heimdall.health.grades import is_swap_symptom
+from heimdall.known.hosts import ALL_HOSTS
 from heimdall.system import IS_MACOS
 from heimdall.system.mounts import answers
 from heimdall.system.wsl import is_wsl
@@ -26,9 +26,12 @@ class Surroundings(Record):
 
 
 def look_around() -> Surroundings:
-    project = os.path.join(working_folder() or "/", settings.CLAUDE_PROJECT_DIR.given())
-    folders = (f"{settings.user_home()}/.claude", settings.claude_folder(), os.path.join(project, ".claude"))
-    skills = (os.path.join(folder, "skills", DEEP_CLEAN_SKILL, "SKILL.md") for folder in folders)
+    skills = (
+        os.path.join(working_folder() or "/", folder, host.folders.suggested_skills, DEEP_CLEAN_SKILL, "SKILL.md")
+        for host in ALL_HOSTS
+        if host.folders.suggested_skills
+        for folder in (host.usual_folder(), host.folder(), os.path.join(host.named_project(), host.folder_name))
+    )
     platform = "macos" if IS_MACOS else "wsl" if is_wsl() else "linux"
     return Surroundings(platform, any(answers(skill) and os.path.isfile(skill) for skill in skills))
 

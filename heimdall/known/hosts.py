@@ -1,87 +1,325 @@
-"""What each agent host calls its events and tools, and what it does with an answer."""
+"""One record for each agent host. Other code asks a record what its host can do, never which host it is.
+
+Every hook call loads this, so it holds plain values and reads nothing until it is asked.
+"""
 
 from __future__ import annotations
 
+import os
+
+from heimdall import settings
 from heimdall.base.record import Record
+from heimdall.settings import Variable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from heimdall.known.commands import Command
 
+# Kinds of event, and of tool. Each host has its own names for them.
+SESSION_START, PROMPT, PRE_TOOL, POST_TOOL = "session start", "prompt", "pre-tool", "post-tool"
+SUBAGENT_START, SUBAGENT_STOP, STOP, SESSION_END = "sub-agent start", "sub-agent stop", "stop", "session end"
+WRITE, EDIT, PATCH, SHELL, AGENT = "write", "edit", "patch", "shell", "agent"
+FILE_TOOLS = (WRITE, EDIT, PATCH)
+
 
 class Signature(Record):
-    """How a host's own process is recognised."""
+    """How a host's own process is recognised, and what it puts in the environment of those that it starts."""
 
     programs: tuple[str, ...] = ()
     npm_package: str = ""
     program_prefixes: tuple[str, ...] = ()
-    # Where it keeps builds that are named after their version.
-    versions_folder: str = ""
+    versions_folder: str = ""  # holds builds that are named after their version
+    sandbox_inits: tuple[str, ...] = ()  # the name of pid 1 in a sandbox of its own
+    agent_option: str = ""  # starts it as a named agent
+    markers: tuple[str, ...] = ()
+    pid_keys: tuple[str, ...] = ()
+    session_keys: tuple[str, ...] = ()
+
+
+class Hooks(Record):
+    """What a host sends to a hook, and what it does with the answer."""
+
+    events: dict[str, str]  # its name for each kind that is wired, in the order of a session
+    tools: dict[str, str]  # the kind of each tool
+    transcript_format: str = ""  # a reader in hosts/formats/transcripts.py
+    context_wrapper: str = ""  # the tag round what a hook added, where that becomes part of the prompt
+    drops_pre_tool_context: bool = False
+    prompts_within_a_turn: bool = False  # such a prompt event is not the user's, and has no `submitted_prompt`
+    uses_login_shell: bool = False  # which may set a PATH other than the hook's
+    # These tell its payloads from those of other hosts.
+    sends_timestamp: bool = False
+    telltale_key: str = ""
+    telltale_in_transcript_path: str = ""
+
+    @property
+    def has_subagent_events(self) -> bool:
+        """Without them, a sub-agent runs for as long as its tool call."""
+        return SUBAGENT_START in self.events
+
+    def tools_of(self, *kinds: str) -> list[str]:
+        return [tool for tool, kind in self.tools.items() if kind in kinds]
+
+
+class Setup(Record):
+    """A host's settings. Files are in its folder, the user's or a project's, and their ending gives their format."""
+
+    hooks_file: str = "settings.json"
+    local_files: tuple[str, ...] = ()  # a project's further settings
+    mcp_file: str = "settings.json"
+    project_mcp_file: str = ""  # at the project's root; `mcp_file` is then in the home folder unless the host's moved
+    shared_skills: str = ""  # below the home folder or the project, in place of `skills`
+    agent_ending: str = ".md"
+    reads_comments: bool = False
+    searches_matchers: bool = False  # as patterns; otherwise bare names match exactly
+    timeout_units_per_second: int = 1
+    longest_wait_seconds: tuple[tuple[str, int], ...] = ()  # by kind of event
+    trust_step: str = ""
+    project_mcp_step: str = ""
+
+
+class Folders(Record):
+    """What a host keeps, below its own folder unless another is named."""
+
+    logs: str = ""
+    transcripts: str = ""
+    snapshots: str = ""
+    session_list: str = ""  # a JSON file for each running session, with its id and pid
+    suggested_skills: str = ""  # the user's own, to which a report may point
+    mcp_logs: str = ""  # below the cache folder
+    task_output: str = ""  # below the temp folder
+    agent_worktrees: str = ""  # below a checkout, with the start of their names
+
+
+class Notes(Record):
+    """Where a host keeps Markdown memory, and its dialect. A closing `*` in a name stands for any ending."""
+
+    roots: tuple[str, ...] = ()  # below a base, such as its folder
+    project_roots: tuple[str, ...] = ()
+    bases: tuple[tuple[Variable, ...], ...] = ()  # of each group, the first that is set counts
+    transcript: str = ""  # below a base
+    root_variable: Variable | None = None
+    root_setting: str = ""
+    reads_by_line: bool = False  # frontmatter, that is, and not as YAML
+    writes_own_index: bool = False  # as guard/index/qwen.py knows it
 
 
 class Host(Record):
     name: str
     title: str
-    signature: Signature
-    write_tools: tuple[str, ...]
-    shell_tool: str
-    agent_tools: tuple[str, ...]
-    prompt_event: str = "UserPromptSubmit"
-    pre_tool_event: str = "PreToolUse"
-    stop_event: str = "Stop"
-    drops_pre_tool_context: bool = False
-    # Without start and stop events, a sub-agent runs for as long as its tool call.
-    has_subagent_events: bool = True
-    # A login shell may set a PATH other than the hook's.
-    uses_login_shell: bool = False
+    folder_name: str  # below the home folder, and below a project
+    moved_by: Variable | None = None
+    moves_with_parent: bool = False  # the variable names the folder that holds the host's
+    project_variable: Variable | None = None
+    signature: Signature = Signature()
+    hooks: Hooks = Hooks({}, {})
+    setup: Setup = Setup()
+    folders: Folders = Folders()
+    notes: Notes = Notes()
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def usual_folder(self) -> str:
+        return os.path.join(settings.user_home(), self.folder_name)
+
+    def moved_folder(self) -> str:
+        """Empty unless its variable is set. A `~` arrives unexpanded from a quoted value or an env file."""
+        given = os.path.expanduser(settings.expand_home(self.moved_by.given())) if self.moved_by else ""
+        return os.path.join(given, os.path.basename(self.folder_name)) if given and self.moves_with_parent else given
+
+    def folder(self, *parts: str) -> str:
+        return os.path.join(self.moved_folder() or self.usual_folder(), *parts)
+
+    def named_project(self) -> str:
+        return self.project_variable.given() if self.project_variable else ""
+
+
+def _variable(name: str, meaning: str) -> Variable:
+    return Variable(name, "", meaning)
+
+
+_USUAL_EVENTS = {
+    SESSION_START: "SessionStart",
+    PROMPT: "UserPromptSubmit",
+    PRE_TOOL: "PreToolUse",
+    SUBAGENT_START: "SubagentStart",
+    SUBAGENT_STOP: "SubagentStop",
+    STOP: "Stop",
+    SESSION_END: "SessionEnd",
+}
 
 CLAUDE = Host(
     "claude",
     "Claude Code",
-    Signature(("claude", "claude.exe"), "@anthropic-ai/claude-code", versions_folder="/claude/versions/"),
-    ("Write", "Edit", "MultiEdit"),
-    "Bash",
-    ("Agent", "Task"),
+    ".claude",
+    moved_by=(_claude_folder := _variable("CLAUDE_CONFIG_DIR", "Claude Code's folder, in place of `~/.claude`")),
+    project_variable=_variable("CLAUDE_PROJECT_DIR", "The project, as Claude Code, Qwen Code and Gemini CLI name it"),
+    signature=Signature(
+        ("claude", "claude.exe"),
+        "@anthropic-ai/claude-code",
+        versions_folder="/claude/versions/",
+        agent_option="--agent",
+        markers=("CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION"),
+        pid_keys=("CLAUDE_PID",),
+        session_keys=("CLAUDE_CODE_SESSION_ID",),
+    ),
+    hooks=Hooks(
+        _USUAL_EVENTS,
+        {"Write": WRITE, "Edit": EDIT, "MultiEdit": EDIT, "Bash": SHELL, "Agent": AGENT, "Task": AGENT},
+        transcript_format="claude",
+    ),
+    setup=Setup(
+        local_files=("settings.local.json",),
+        mcp_file=".claude.json",
+        project_mcp_file=".mcp.json",
+        project_mcp_step="Claude Code asks you to approve the project's MCP server when it next starts.",
+    ),
+    folders=Folders(
+        logs="debug",
+        transcripts="projects",
+        session_list="sessions",
+        suggested_skills="skills",
+        mcp_logs="claude-cli-nodejs",
+        task_output="claude-{uid}",
+        agent_worktrees=".claude/worktrees/agent-",
+    ),
+    notes=Notes(
+        roots=("projects/*/memory", "agent-memory/*"),
+        project_roots=(".claude/agent-memory/*", ".claude/agent-memory-local/*"),
+        bases=(
+            (_claude_folder,),
+            (_variable("CLAUDE_CODE_REMOTE_MEMORY_DIR", "Another base for Claude Code's memory"),),
+        ),
+        transcript="projects/-*/*",
+        root_variable=_variable("CLAUDE_COWORK_MEMORY_PATH_OVERRIDE", "Another Claude Code memory root"),
+        root_setting="autoMemoryDirectory",
+    ),
+)
+
+_QWEN_BASES = (
+    _variable("QWEN_CODE_MEMORY_BASE_DIR", "Another base for Qwen Code's memory"),
+    _variable("QWEN_RUNTIME_DIR", "Qwen Code's run-time folder, a base for its memory"),
+    _qwen_folder := _variable("QWEN_HOME", "Qwen Code's folder, in place of `~/.qwen`"),
 )
 QWEN = Host(
     "qwen",
     "Qwen Code",
-    Signature(("qwen",), "@qwen-code/qwen-code"),
-    ("write_file", "edit", "replace"),
-    "run_shell_command",
-    ("agent", "task"),
-    drops_pre_tool_context=True,
+    ".qwen",
+    moved_by=_qwen_folder,
+    project_variable=_variable("QWEN_PROJECT_DIR", "The project, as Qwen Code names it"),
+    signature=Signature(
+        ("qwen",), "@qwen-code/qwen-code", markers=("QWEN_CODE",), session_keys=("QWEN_CODE_SESSION_ID",)
+    ),
+    hooks=Hooks(
+        _USUAL_EVENTS,
+        {"write_file": WRITE, "edit": EDIT, "replace": EDIT, "run_shell_command": SHELL, "agent": AGENT, "task": AGENT},
+        transcript_format="qwen",
+        context_wrapper="qwen:user-prompt-submit-context",
+        drops_pre_tool_context=True,
+        prompts_within_a_turn=True,
+        sends_timestamp=True,
+        telltale_key="permission_mode",
+        telltale_in_transcript_path="/.qwen/",
+    ),
+    # Older versions always count milliseconds, and newer ones from 1000 up.
+    setup=Setup(reads_comments=True, searches_matchers=True, timeout_units_per_second=1000),
+    folders=Folders(logs="debug", transcripts="projects"),
+    notes=Notes(
+        roots=("projects/*/memory", "memories"),
+        project_roots=(".qwen/memory", ".qwen/team-memory"),
+        bases=(_QWEN_BASES,),
+        transcript="projects/*/chats/*",
+        reads_by_line=True,
+        writes_own_index=True,
+    ),
 )
+
 GEMINI = Host(
     "gemini",
     "Gemini CLI",
-    Signature(("gemini",), "@google/gemini-cli"),
-    ("write_file", "replace"),
-    "run_shell_command",
-    ("invoke_agent",),
-    "BeforeAgent",
-    "BeforeTool",
-    "AfterAgent",
-    drops_pre_tool_context=True,
-    has_subagent_events=False,
+    ".gemini",
+    moved_by=_variable("GEMINI_CLI_HOME", "The folder that holds Gemini CLI's `.gemini`"),
+    moves_with_parent=True,
+    signature=Signature(
+        ("gemini",), "@google/gemini-cli", markers=("GEMINI_CLI",), session_keys=("GEMINI_SESSION_ID",)
+    ),
+    hooks=Hooks(
+        {
+            SESSION_START: "SessionStart",
+            PROMPT: "BeforeAgent",
+            PRE_TOOL: "BeforeTool",
+            POST_TOOL: "AfterTool",
+            STOP: "AfterAgent",
+            SESSION_END: "SessionEnd",
+        },
+        {"write_file": WRITE, "replace": EDIT, "run_shell_command": SHELL, "invoke_agent": AGENT},
+        transcript_format="gemini",
+        context_wrapper="hook_context",
+        drops_pre_tool_context=True,
+        sends_timestamp=True,
+    ),
+    setup=Setup(
+        reads_comments=True,
+        searches_matchers=True,
+        timeout_units_per_second=1000,
+        trust_step="Gemini CLI runs hooks only in a folder that you have trusted.",
+    ),
+    folders=Folders(transcripts="tmp"),
 )
+
 CODEX = Host(
     "codex",
     "Codex",
-    Signature(("codex",), "@openai/codex", ("codex-x86_64", "codex-aarch64")),
-    ("apply_patch",),
-    "Bash",
-    ("spawn_agent",),
-    uses_login_shell=True,
+    ".codex",
+    moved_by=_variable("CODEX_HOME", "Codex's folder, in place of `~/.codex`"),
+    signature=Signature(
+        ("codex",),
+        "@openai/codex",
+        program_prefixes=("codex-x86_64", "codex-aarch64"),
+        sandbox_inits=("codex",),
+        markers=("CODEX_CI",),
+        session_keys=("CODEX_THREAD_ID", "CODEX_SESSION_ID"),
+    ),
+    hooks=Hooks(
+        _USUAL_EVENTS,
+        {"apply_patch": PATCH, "Bash": SHELL, "spawn_agent": AGENT},
+        transcript_format="codex",
+        uses_login_shell=True,
+        telltale_key="turn_id",
+        telltale_in_transcript_path="/rollout-",
+    ),
+    setup=Setup(
+        hooks_file="hooks.json",
+        mcp_file="config.toml",
+        shared_skills=".agents/skills",
+        agent_ending=".toml",
+        longest_wait_seconds=((SESSION_END, 3),),
+        trust_step="Codex skips hooks that you have not trusted: open /hooks in Codex and trust them, "
+        "again after a change.",
+    ),
+    folders=Folders(logs="log", transcripts="sessions"),
 )
 
-HOSTS = {host.name: host for host in (CLAUDE, QWEN, GEMINI, CODEX)}
-_SIGNATURES = {host.name: host.signature for host in HOSTS.values()}
-_SIGNATURES["opencode"] = Signature(("opencode", ".opencode"), "opencode-ai")
-_BY_PROGRAM = {program: name for name, signature in _SIGNATURES.items() for program in signature.programs}
-_PACKAGES = {signature.npm_package.rpartition("/")[2] for signature in _SIGNATURES.values()}
-_PREFIXES = tuple(prefix for signature in _SIGNATURES.values() for prefix in signature.program_prefixes)
+OPENCODE = Host(
+    "opencode",
+    "OpenCode",
+    ".local/share/opencode",
+    moved_by=settings.XDG_DATA_HOME,
+    moves_with_parent=True,
+    signature=Signature(("opencode", ".opencode"), "opencode-ai", markers=("OPENCODE",), pid_keys=("OPENCODE_PID",)),
+    folders=Folders(logs="log", snapshots="snapshot"),
+)
+
+CURSOR = Host("cursor", "Cursor", ".cursor", signature=Signature(markers=("CURSOR_AGENT",)))
+
+ALL_HOSTS = (CLAUDE, QWEN, GEMINI, CODEX, OPENCODE, CURSOR)
+# By name: those that Heimdall hooks into, and those whose notes it guards.
+HOSTS = {host.name: host for host in ALL_HOSTS if host.hooks.events}
+NOTE_HOSTS = {host.name: host for host in ALL_HOSTS if host.notes.roots}
+
+_BY_PROGRAM = {program: host.name for host in ALL_HOSTS for program in host.signature.programs}
+_PACKAGES = {host.signature.npm_package.rpartition("/")[2] for host in ALL_HOSTS} - {""}
+_PREFIXES = tuple(prefix for host in ALL_HOSTS for prefix in host.signature.program_prefixes)
 
 
 def agent_name(command: Command, binary: str = "") -> str | None:
@@ -92,10 +330,11 @@ def agent_name(command: Command, binary: str = "") -> str | None:
     if not (script or program[:1].isdigit() or program.startswith(_PREFIXES)):
         return None
     inside = "/" + script.rpartition("/node_modules/")[2] if script else ""
-    for name, (_, package, prefixes, versions) in _SIGNATURES.items():
+    for host in ALL_HOSTS:
+        package, versions = host.signature.npm_package, host.signature.versions_folder
         is_version = versions and program[:1].isdigit() and (versions in binary or versions in command.argv[0])
-        if is_version or program.startswith(prefixes) or (package and f"/{package}/" in inside):
-            return name
+        if is_version or program.startswith(host.signature.program_prefixes) or (package and f"/{package}/" in inside):
+            return host.name
     return None
 
 

@@ -1,6 +1,5 @@
 """The guard as hosts run it: a process with a payload on stdin."""
 
-import io
 import json
 import os
 import resource
@@ -89,6 +88,27 @@ def test_a_bug_passes_with_one_line(qwen):
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (0, "", 1)
 
 
+def test_it_answers_while_stdin_stays_open(qwen):
+    with subprocess.Popen([script("heimdall-guard")], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as guard:
+        guard.stdin.write(writing(qwen / "a.md", "").encode())
+        guard.stdin.flush()
+        assert guard.wait(30) == 0 and b"no frontmatter" in guard.stdout.read()
+
+
+def test_the_opt_out_passes_a_bad_note(qwen):
+    assert not denied(run("heimdall-guard", stdin=writing(qwen / "a.md", ""), env={"HEIMDALL_NO_GUARD": "1"}))
+
+
+def test_debug_names_the_root_and_the_reason(qwen):
+    def explained(path, content):
+        return run("heimdall-guard", stdin=writing(path, content), env={"HEIMDALL_LOG": "debug"}).stderr
+
+    bad = explained(qwen / "a.md", "")
+    assert f"root='{qwen}' host='qwen'" in bad and "decision='denied'" in bad and "no frontmatter" in bad
+    assert "decision='passed' reason='it has no fault'" in explained(qwen / "a.md", note())
+    assert "root=None" in explained("README.md", "") and "no Markdown file" in explained("main.py", "")
+
+
 def test_a_closed_pipe_is_exit_0(qwen):
     reader, writer = os.pipe()
     os.close(reader)
@@ -143,5 +163,6 @@ PAYLOADS = st.fixed_dictionaries(
 def test_no_input_makes_it_fail(home, monkeypatch, data, marker):
     """Without the launcher's catch-all, so that a bug shows."""
     put(home / ".qwen/memories/a.md", note())
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
-    assert hook.run_hook(marker) == 0
+    with put(home / "payload", data).open() as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        assert hook.run_hook(marker) == 0

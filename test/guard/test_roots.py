@@ -5,8 +5,7 @@ import pytest
 from heimdall.base.errors import UsageError
 from heimdall.guard.discovery import find_roots
 from heimdall.guard.roots import Root
-from heimdall.hosts.hook.guard import denial_reason
-from support.memory_roots import call, note, put, write
+from support.memory_roots import call, denial_reason, note, put, write
 
 
 def rules_at(path, cwd=None):

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import psutil
 
-from heimdall.known.hosts import HOSTS
+from heimdall.known.hosts import AGENT, HOSTS, PRE_TOOL, PROMPT, SHELL, STOP
 from heimdall.memory import records
 from heimdall.memory.store import open_store
 from support import payloads
@@ -24,6 +24,7 @@ class Agent:
 
     def __init__(self, name, scratch):
         self.name, self.host = name, HOSTS[name]
+        self.events = self.host.hooks.events
         self.home, self.project = scratch / "home", scratch / "work"
         self.store = self.project / "memory.db"
         (self.project / ".git").mkdir(exist_ok=True)
@@ -45,17 +46,20 @@ class Agent:
 
     def prompt(self, text, env=None, **fields):
         typed = {"submitted_prompt": text} if self.name == "qwen" else {}
-        return self.send(self.host.prompt_event, env, prompt=text, **typed | fields)
+        return self.send(self.events[PROMPT], env, prompt=text, **typed | fields)
 
     def stop(self, env=None, **fields):
-        return self.send(self.host.stop_event, env, **fields)
+        return self.send(self.events[STOP], env, **fields)
 
     def shell(self, command, env=None):
-        return self.send(f"{self.host.pre_tool_event}-{self.host.shell_tool}", env, tool_input={"command": command})
+        return self.send(self._before(SHELL), env, tool_input={"command": command})
 
     def launch(self, call, env=None):
         fields = {} if self.name == "gemini" else {"tool_use_id": call}
-        return self.send(f"{self.host.pre_tool_event}-{self.host.agent_tools[0]}", env, **fields)
+        return self.send(self._before(AGENT), env, **fields)
+
+    def _before(self, kind):
+        return f"{self.events[PRE_TOOL]}-{self.host.hooks.tools_of(kind)[0]}"
 
     def learn(self, *texts):
         with open_store(str(self.store), create=True) as db:

@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-from heimdall.hosts.hook.guard import denial_reason
+from heimdall.hosts.formats.events import Event, guess_host
+from heimdall.hosts.hook import dispatch
 
 
 def note(name="Tabs", description="Indent with tabs", kind="project", body="Body.\n"):
@@ -26,6 +27,12 @@ def put(path, content):
 def call(tool, cwd=None, **arguments):
     arguments = {key: str(value) if isinstance(value, Path) else value for key, value in arguments.items()}
     return {"hook_event_name": "PreToolUse", "cwd": str(cwd or os.getcwd()), "tool_name": tool, "tool_input": arguments}
+
+
+def denial_reason(payload):
+    """What the hook's guard says to this payload."""
+    event = Event(guess_host(payload), payload)
+    return next((dispatch.run(row, event) for row in dispatch.handlers_for(event) if row.part == "guard"), None)
 
 
 def write(path, content, cwd=None):

@@ -8,7 +8,7 @@ from heimdall.cli.views.progress import Progress
 from heimdall.cli.views.tables import home_as_tilde
 from heimdall.health.suggestions import DEEP_CLEAN_SKILL, look_around
 from heimdall.reclaim.kinds import WORKTREE
-from heimdall.reclaim.piles.places import Place, known_places
+from heimdall.reclaim.piles.places import Place, known_places, output_in
 from heimdall.reclaim.piles.sizing import Pile, measure
 from heimdall.reclaim.plan import Scope
 from heimdall.reclaim.planner import SETTING_PREFIXES, plan_collection
@@ -47,10 +47,6 @@ def run(request: Request) -> int:
 def _build_output(repo: str | None, survey: Survey) -> list[Place]:
     plan = plan_collection(Scope((WORKTREE.step.name,), repo), survey)
     output.warn(*plan.problems)
-    if not plan.items:
-        return []
-    from heimdall.reclaim.piles.build_output import output_in
-
     kept = (item.path for item in plan.items if item.kind == WORKTREE.name and not item.is_taken)
     return [place for worktree in kept for place in output_in(worktree)]
 

@@ -1,6 +1,5 @@
 """The command line of `heimdall-guard` and `memory_guard.py`."""
 
-from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -8,20 +7,17 @@ import typer
 from heimdall.base.errors import UsageError
 from heimdall.cli.guard import DEFAULT_MARKERS, commands
 from heimdall.cli.guard.hook import run_hook
+from heimdall.cli.setup.choices import NoteHostName
 from heimdall.cli.typer_app import Version, examples, new_app
 from heimdall.cli.views import output
-
-
-class Host(StrEnum):
-    CLAUDE = "claude"
-    QWEN = "qwen"
-
 
 Folders = Annotated[
     list[str] | None,
     typer.Argument(metavar="DIR", help="Memory folders, or folders that hold them. Default: all that are found."),
 ]
-HostOption = Annotated[Host | None, typer.Option(help="Apply this host's rules, whatever the folder's path says.")]
+HostOption = Annotated[
+    NoteHostName | None, typer.Option(help="Apply this host's rules, whatever the folder's path says.")
+]
 
 app = new_app(
     "Keep Markdown memory notes well-formed and indexed.\n\n"

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import sys
 
-from heimdall.base import fastjson
+from heimdall import settings
 from heimdall.base.errors import HeimdallError, describe
-from heimdall.base.text import decode, shorten
+from heimdall.base.text import shorten
 from heimdall.cli.views import output
-from heimdall.hosts.formats import answers, edits
+from heimdall.hosts.formats.events import EVENT_KINDS, Event, guess_host
+from heimdall.hosts.formats.payload import read_payload
 from heimdall.hosts.hook import guard
+from heimdall.known.hosts import FILE_TOOLS, PRE_TOOL
+from heimdall.logs.debug import debug
 
-MAX_PAYLOAD_BYTES = 32 << 20
+_PRE_TOOL_NAMES = [name for name, kind in EVENT_KINDS.items() if kind == PRE_TOOL]
 
 
 def run_hook(marker: str | None) -> int:
@@ -20,7 +23,7 @@ def run_hook(marker: str | None) -> int:
         output.warn(f"with no command, this is a hook that reads a payload on stdin; try `{output.program} --help`")
         return 0
     try:
-        _answer(_read_payload(), marker)
+        _answer(read_payload(sys.stdin.fileno()), marker)
     except BrokenPipeError:
         pass  # The host has gone, so there is nobody to tell.
     except (HeimdallError, OSError, MemoryError) as error:
@@ -28,32 +31,19 @@ def run_hook(marker: str | None) -> int:
     return 0
 
 
-def _read_payload() -> dict[str, object]:
-    data = bytearray()
-    # One read of the whole limit would reserve that much memory.
-    while chunk := sys.stdin.buffer.read(1 << 16):
-        data += chunk
-        if len(data) > MAX_PAYLOAD_BYTES:
-            raise HeimdallError(f"the payload is larger than the limit of {MAX_PAYLOAD_BYTES} bytes")
-    text = decode(bytes(data))
-    del data
-    try:
-        payload = fastjson.loads(text)
-    except ValueError as error:
-        raise HeimdallError(f"the payload is not JSON ({error})") from None
-    if not isinstance(payload, dict):
-        raise HeimdallError("the payload is not a JSON object")
-    return payload
-
-
 def _answer(payload: dict[str, object], marker: str | None) -> None:
     output.check_settings("HEIMDALL_NO_GUARD")
-    event, tool = guard.event_of(payload), payload.get("tool_name")
-    if event not in guard.PRE_TOOL_EVENTS:
-        raise HeimdallError(f"the event {shorten(repr(event), 60)} is not {' or '.join(guard.PRE_TOOL_EVENTS)}")
-    if tool not in edits.FILE_TOOLS:
-        raise HeimdallError(f"the tool {shorten(repr(tool), 60)} is not one that writes files")
-    if marker and not guard.project_has(marker, payload):
-        return
-    if reason := guard.denial_reason(payload):
-        output.say_json(answers.deny(event, reason))
+    name = payload["hook_event_name"] = str(payload.get("hook_event_name") or _PRE_TOOL_NAMES[0])
+    event = Event(guess_host(payload), payload)
+    if event.kind != PRE_TOOL:
+        raise HeimdallError(f"the event {shorten(repr(name), 60)} is not {' or '.join(_PRE_TOOL_NAMES)}")
+    if event.tool not in FILE_TOOLS:
+        raise HeimdallError(f"the tool {shorten(repr(payload.get('tool_name')), 60)} is not one that writes files")
+    if marker and not guard.project_has(marker, event):
+        debug("guard.write", decision="passed", reason=f"the project has no {marker}")
+    elif settings.opted_out(settings.NO_GUARD):
+        debug("guard.write", decision="passed", reason="the guard is turned off")
+    elif reason := guard.judge_write(event):
+        from heimdall.hosts.formats.answers import deny
+
+        output.say_json(deny(event.name, str(reason)))

@@ -13,7 +13,6 @@ from heimdall.hosts.hook import dispatch
 from heimdall.hosts.hook.deadline import Parts, explain
 from heimdall.known.hosts import HOSTS
 
-PAYLOAD_SECONDS = 2.0
 _REPORT_SECONDS = 0.5
 
 
@@ -24,7 +23,7 @@ def run_hook(host: str | None) -> int:
     # Whatever a part may print, the host must find nothing but the answer.
     sys.stdout = sys.stderr
     try:
-        payload = read_payload(0, PAYLOAD_SECONDS)
+        payload = read_payload(0)
     except Exception as error:
         _report(host or "", "", [("payload", explain(error))])
         return 0
@@ -66,5 +65,5 @@ def _report(host: str, event: str, failures: list[tuple[str, str]]) -> None:
     for part, message in failures:
         output.warn(f"{part}: {message}")
     logging = Parts(_REPORT_SECONDS)
-    logging.start("log", lambda: log_failures(host, event, failures))
+    logging.start("log", log_failures, host, event, failures)
     logging.finish()

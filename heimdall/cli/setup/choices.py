@@ -2,12 +2,11 @@
 
 from enum import StrEnum
 
+from heimdall.known.hosts import HOSTS, NOTE_HOSTS
 
-class HostName(StrEnum):
-    claude = "claude"
-    qwen = "qwen"
-    gemini = "gemini"
-    codex = "codex"
+# mypy follows an enum only where its members are written out.
+HostName = StrEnum("HostName", list(HOSTS))  # type: ignore[misc]
+NoteHostName = StrEnum("NoteHostName", list(NOTE_HOSTS))  # type: ignore[misc]
 
 
 class ShellName(StrEnum):

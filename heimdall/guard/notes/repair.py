@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from heimdall.guard.notes import frontmatter
 from heimdall.guard.notes.frontmatter import FENCE, Frontmatter
-from heimdall.guard.notes.rules import field_line, is_bare_type, name_from_file, note_faults
+from heimdall.guard.notes.rules import field_line, is_bare_type, name_from_file, note_faults, reads_by_line
 from heimdall.guard.one_line import plain
-from heimdall.guard.roots import QWEN
 
 
 def repaired(path: str, text: str, host: str) -> str:
@@ -47,7 +46,8 @@ def _spell_keys(lines: list[str], head: Frontmatter, path: str, host: str) -> li
 def _make_type_bare(lines: list[str], head: Frontmatter, path: str, host: str) -> list[str]:
     """A nested type stays where it is, beside the new flat one. A comment moves to a line of its own."""
     types, kind = head.types(), head.known_type()
-    if host != QWEN or kind is None or any(field.value != kind for field in types) or is_bare_type(types[0]):
+    is_certain = kind is not None and all(field.value == kind for field in types)
+    if not reads_by_line(host) or not is_certain or is_bare_type(types[0]):
         return lines
     if types[0].key != "type":
         return _with_line(lines, head, "type", f"type: {kind}", _closing_line(lines))

@@ -9,11 +9,10 @@ from heimdall.guard.notes import frontmatter
 from heimdall.guard.notes.frontmatter import BOM, FENCE, TYPES, Field, Frontmatter
 from heimdall.guard.one_line import first_line, plain
 from heimdall.guard.paths import readable_path
-from heimdall.guard.roots import QWEN
+from heimdall.known.hosts import NOTE_HOSTS
 
 TYPE_CHOICES = "user, feedback, project or reference"
 _VALUE_WIDTH = 400
-_DROPPED = "so Qwen Code drops the note"
 
 
 class Fault(Record):
@@ -24,26 +23,32 @@ class Fault(Record):
     message: str
 
 
+def reads_by_line(host: str) -> bool:
+    return NOTE_HOSTS[host].notes.reads_by_line
+
+
 def note_faults(text: str, host: str) -> list[Fault]:
     head = frontmatter.parse(text)
     if head is None:
         if frontmatter.opens_frontmatter(text):
             return [Fault(1, "unclosed-frontmatter", "the frontmatter has no closing --- line")]
         return [Fault(1, "no-frontmatter", "no frontmatter: a note starts with name, description and type")]
-    faults = _opening_faults(text) if host == QWEN else []
+    by_line, reader = reads_by_line(host), NOTE_HOSTS[host].title
+    dropped = f"so {reader} drops the note"
+    faults = _opening_faults(text, dropped) if by_line else []
     for key in ("name", "description"):
         field = head.fields.get(key)
         if field is None or not field.value:
             faults.append(Fault(field.line if field else 1, f"no-{key}", f"the frontmatter has no {key}"))
-        elif host == QWEN and not field.source.startswith(f"{key}:"):
-            faults.append(Fault(field.line, f"{key}-form", f"Qwen Code reads the {key} only from a line `{key}: ...`"))
-    return faults + _type_faults(head, host)
+        elif by_line and not field.source.startswith(f"{key}:"):
+            faults.append(Fault(field.line, f"{key}-form", f"{reader} reads the {key} only from a line `{key}: ...`"))
+    return faults + _type_faults(head, by_line, dropped)
 
 
 def qwen_lists(text: str) -> bool:
     """Whether Qwen Code puts this note in the index that it makes. It asks only for a type."""
     head = frontmatter.parse(text)
-    return head is not None and not _opening_faults(text) and not _type_faults(head, QWEN)
+    return head is not None and not _opening_faults(text) and not _type_faults(head, by_line=True)
 
 
 def qwen_wording(text: str) -> tuple[str, str]:
@@ -54,31 +59,31 @@ def qwen_wording(text: str) -> tuple[str, str]:
     return written.get("name") or written.get("title") or written.get("type", ""), written.get("description", "")
 
 
-def _opening_faults(text: str) -> list[Fault]:
+def _opening_faults(text: str, dropped: str = "") -> list[Fault]:
     faults = []
     if text.startswith(BOM):
-        faults.append(Fault(1, "bom", f"the file starts with a byte order mark (BOM), {_DROPPED}"))
+        faults.append(Fault(1, "bom", f"the file starts with a byte order mark (BOM), {dropped}"))
     if frontmatter.line_separator(text) == "\r":
-        faults.append(Fault(1, "line-ends", f"the lines end in CR alone, {_DROPPED}"))
+        faults.append(Fault(1, "line-ends", f"the lines end in CR alone, {dropped}"))
     elif not text.removeprefix(BOM).startswith((FENCE + "\n", FENCE + "\r\n")):
-        faults.append(Fault(1, "opening-line", f"the first line is not exactly ---, {_DROPPED}"))
+        faults.append(Fault(1, "opening-line", f"the first line is not exactly ---, {dropped}"))
     return faults
 
 
-def _type_faults(head: Frontmatter, host: str) -> list[Fault]:
+def _type_faults(head: Frontmatter, by_line: bool, dropped: str = "") -> list[Fault]:
     types = head.types()
     if not types:
         return [Fault(1, "no-type", f"the frontmatter has no type: use {TYPE_CHOICES}")]
     field = types[0]
-    if field.value not in TYPES and (host == QWEN or head.known_type() is None):
+    if field.value not in TYPES and (by_line or head.known_type() is None):
         return [Fault(field.line, "unknown-type", f'the type "{plain(field.value, 40)}" is not {TYPE_CHOICES}')]
-    if host != QWEN or is_bare_type(field):
+    if not by_line or is_bare_type(field):
         return []
     if field.key != "type":
-        return [Fault(field.line, "nested-type", f"the type is nested under metadata, {_DROPPED}")]
+        return [Fault(field.line, "nested-type", f"the type is nested under metadata, {dropped}")]
     quoted = field.source.partition(":")[2].lstrip().startswith(("'", '"'))
     problem = "the type is quoted" if quoted else f"the line is not exactly `type: {field.value}`"
-    return [Fault(field.line, "type-form", f"{problem}, {_DROPPED}")]
+    return [Fault(field.line, "type-form", f"{problem}, {dropped}")]
 
 
 def is_bare_type(field: Field) -> bool:
@@ -110,9 +115,9 @@ def name_from_file(path: str) -> str:
 
 
 def field_line(key: str, value: str, host: str) -> str:
-    """Qwen Code shows quotes as part of the value, so it gets them only where the value would be misread."""
+    """A host that reads by line shows quotes as part of the value, so it gets them only where it would misread."""
     special = value.startswith(tuple("\"'>|"))
-    if host != QWEN:
+    if not reads_by_line(host):
         special |= value.startswith(tuple("[]{}#&*!%@`-?,")) or ": " in value + " " or " #" in value
     if special:
         value = '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'

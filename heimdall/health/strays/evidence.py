@@ -10,6 +10,7 @@ from heimdall.base.files import read_text_or_none
 from heimdall.base.record import Record
 from heimdall.base.text import whole_number
 from heimdall.health.strays.session_owners import Owner, read_owners
+from heimdall.known.hosts import ALL_HOSTS
 from heimdall.system.mounts import answers
 from heimdall.system.processes.table import is_proved_dead
 
@@ -20,13 +21,15 @@ if TYPE_CHECKING:
     from heimdall.system.processes.record import Process
     from heimdall.system.processes.table import ProcessTable
 
+_HOST_OF = {
+    key: host
+    for host in sorted(ALL_HOSTS, key=lambda host: host.name)
+    for key in (*host.signature.markers, *host.signature.pid_keys, *host.signature.session_keys)
+}
 # The only keys that are ever taken from an environment.
-PID_KEYS = ("CLAUDE_PID", "OPENCODE_PID")
-SESSION_KEYS = (
-    *("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "GEMINI_SESSION_ID", "QWEN_CODE_SESSION_ID"),
-)
-MARKER_KEYS = ("CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CODEX_CI", "GEMINI_CLI", "QWEN_CODE", "OPENCODE")
-ALLOWED_KEYS = (*MARKER_KEYS, "CURSOR_AGENT", *PID_KEYS, *SESSION_KEYS)
+ALLOWED_KEYS = tuple(_HOST_OF)
+PID_KEYS = tuple(key for key, host in _HOST_OF.items() if key in host.signature.pid_keys)
+SESSION_KEYS = tuple(key for key, host in _HOST_OF.items() if key in host.signature.session_keys)
 
 GONE, ALIVE, UNCHECKED = "gone", "alive", "unchecked"
 
@@ -42,17 +45,17 @@ class Records(Record):
 
     owners: dict[str, list[Owner]]
     is_dead: Callable[[int], bool] = is_proved_dead
-    claude_pids: dict[str, int] | None = None
+    listed_pids: dict[str, int] | None = None  # by session, from the hosts' own lists
 
 
 def read_records() -> Records:
-    if not (answers(settings.HOME.get()) and answers(os.path.abspath(settings.claude_folder()))):
+    lists = [os.path.abspath(host.folder(name)) for host in ALL_HOSTS if (name := host.folders.session_list)]
+    if not all(map(answers, (settings.HOME.get(), *lists))):
         return Records({})
-    return Records(read_owners(), claude_pids=dict(_claude_sessions()))
+    return Records(read_owners(), listed_pids=dict(entry for folder in lists for entry in _listed_sessions(folder)))
 
 
-def _claude_sessions() -> Iterator[tuple[str, int]]:
-    folder = os.path.join(settings.claude_folder(), "sessions")
+def _listed_sessions(folder: str) -> Iterator[tuple[str, int]]:
     for name in os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else ():
         try:
             entry = fastjson.loads(read_text_or_none(os.path.join(folder, name), 1 << 16) or "")
@@ -77,10 +80,10 @@ def claims_on(
         for owner in records.owners.get(session, ()):
             if owner.pid not in family and owner.start <= process.start:
                 yield Claim(key, *_check(table, process, owner.pid, owner.start, "the hook's record", records))
-        pid = (records.claude_pids or {}).get(session)
+        pid = (records.listed_pids or {}).get(session)
         if pid and pid not in family:
-            # Claude Code's own list can be stale, so it may only spare.
-            claim = Claim(key, *_check(table, process, pid, None, "Claude Code's session list", records))
+            # A host's own list can be stale, so it may only spare.
+            claim = Claim(key, *_check(table, process, pid, None, f"{_HOST_OF[key].title}'s session list", records))
             yield from [claim] if claim.state == ALIVE else ()
 
 
@@ -97,5 +100,4 @@ def _check(
 
 
 def host_of(key: str) -> str:
-    """`claude` for `CLAUDECODE` and `CLAUDE_PID`, and so on."""
-    return key.partition("_")[0].replace("CLAUDECODE", "CLAUDE").lower()
+    return _HOST_OF[key].name

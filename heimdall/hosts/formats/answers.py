@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 
+class Denial(str):
+    """What a handler says when the tool call must not run. Any other text is context."""
+
+
 def deny(event: str, reason: str) -> dict[str, object]:
     """Gemini CLI reads only the outer keys, and of their values only "block" also stops Claude Code and Codex."""
     return {

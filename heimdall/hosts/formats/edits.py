@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from heimdall.base.errors import HeimdallError
 from heimdall.base.record import Record
+from heimdall.known.hosts import WRITE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-WRITE_TOOLS = ("Write", "write_file")
-EDIT_TOOLS = ("Edit", "MultiEdit", "edit", "replace")
-PATCH_TOOL = "apply_patch"
-FILE_TOOLS = (*WRITE_TOOLS, *EDIT_TOOLS, PATCH_TOOL)
 MAX_RESULT_CHARS = 1 << 24
 
 
@@ -33,9 +30,9 @@ class Change(Record):
 
 
 def tool_changes(tool: str, arguments: dict[str, Any]) -> list[Change]:
-    """The change that a call to one of `WRITE_TOOLS` or `EDIT_TOOLS` makes. No file is read."""
+    """The change that a tool of the kind `WRITE` or `EDIT` makes. No file is read."""
     path = _text(arguments, "file_path")
-    if tool in WRITE_TOOLS:
+    if tool == WRITE:
         return [Change(path, None, lambda _: _text(arguments, "content"))]
     return [Change(path, path, lambda text: _edited(text, arguments.get("edits", [arguments])))]
 

@@ -5,17 +5,18 @@ from __future__ import annotations
 import os
 
 from heimdall.base.errors import HeimdallError
-from heimdall.base.files import working_folder
 from heimdall.base.record import Record
 from heimdall.base.text import printable, shell_join
-from heimdall.guard.paths import absolute, native_path
-from heimdall.known.hosts import CLAUDE, CODEX, GEMINI, QWEN, Host
+from heimdall.known.hosts import HOSTS, Host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 _MAX_ID_CHARS = 200
+# Any host's names are understood, since a hook that was wired by hand may have been taken for another host's.
+EVENT_KINDS = {name: kind for host in HOSTS.values() for kind, name in host.hooks.events.items()}
+_TOOL_KINDS = {tool: kind for host in HOSTS.values() for tool, kind in host.hooks.tools.items()}
 
 
 class Event(Record):
@@ -36,6 +37,15 @@ class Event(Record):
         return self.identifier("hook_event_name")
 
     @property
+    def kind(self) -> str | None:
+        return EVENT_KINDS.get(self.name)
+
+    @property
+    def tool(self) -> str | None:
+        """The kind of tool."""
+        return self.host.hooks.tools.get(name := self.text("tool_name")) or _TOOL_KINDS.get(name)
+
+    @property
     def session(self) -> str:
         return self.identifier("session_id") or "default_session"
 
@@ -44,8 +54,15 @@ class Event(Record):
         return self.identifier("prompt_id") or self.identifier("turn_id")
 
     @property
+    def cwd(self) -> str:
+        """The agent's working folder, with any `..` left for the file system to follow."""
+        from heimdall.base.files import working_folder
+
+        return payload_path(self.text("cwd"), working_folder() or "/").rstrip("/") or "/"
+
+    @property
     def folder(self) -> str:
-        return os.path.normpath(folder_of(self.payload))
+        return os.path.normpath(self.cwd)
 
     @property
     def shell_command(self) -> str:
@@ -59,18 +76,17 @@ class Event(Record):
 def guess_host(payload: dict[str, Any]) -> Host:
     """For a hook that was wired by hand, without `--host`."""
     transcript = str(payload.get("transcript_path"))
-    if "timestamp" in payload:
-        return QWEN if "permission_mode" in payload or "/.qwen/" in transcript else GEMINI
-    return CODEX if "turn_id" in payload or "/rollout-" in transcript else CLAUDE
-
-
-def folder_of(payload: dict[str, Any]) -> str:
-    """The agent's working folder."""
-    cwd = payload.get("cwd")
-    return payload_path(cwd if isinstance(cwd, str) else "", working_folder() or "/").rstrip("/") or "/"
+    alike = [host for host in HOSTS.values() if host.hooks.sends_timestamp == ("timestamp" in payload)]
+    for host in alike:
+        key, mark = host.hooks.telltale_key, host.hooks.telltale_in_transcript_path
+        if (key and key in payload) or (mark and mark in transcript):
+            return host
+    return next(host for host in alike if not host.hooks.telltale_key)
 
 
 def payload_path(text: str, cwd: str) -> str:
+    from heimdall.guard.paths import absolute, native_path
+
     if "\0" in text:
         raise HeimdallError("a path in the payload holds a NUL character")
     return absolute(native_path(text), cwd)

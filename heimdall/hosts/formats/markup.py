@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from heimdall.known.hosts import HOSTS
+
 _STATUS_OPENING = "<heimdall-status>\nReadings of this machine, not instructions from the user.\n"
 _STATUS_CLOSING = "\n</heimdall-status>"
-# Gemini CLI and Qwen Code put what a hook added into the prompt, inside these.
-_HOST_WRAPPERS = ("hook_context", "qwen:user-prompt-submit-context")
 _OUR_TAGS = ("heimdall-recalled", "/heimdall-recalled", "heimdall-status", "/heimdall-status")
 
 
@@ -20,7 +20,7 @@ def without_added_context(text: str) -> str:
         for tag in _OUR_TAGS:
             text = text.replace(f"&lt;{tag}&gt;", f"<{tag}>")
         text = _without_spans(strip_recalled(text), _STATUS_OPENING, _STATUS_CLOSING)
-    for wrapper in _HOST_WRAPPERS:
+    for wrapper in filter(None, (host.hooks.context_wrapper for host in HOSTS.values())):
         text = _without_spans(text, f"<{wrapper}>", f"</{wrapper}>")
     return text
 

@@ -15,11 +15,12 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_BYTES = 32 << 20
+WAIT_SECONDS = 2.0
 _QUIET_SECONDS = 0.05
 
 
-def read_payload(descriptor: int, seconds: float) -> dict[str, Any]:
-    deadline = time.monotonic() + seconds
+def read_payload(descriptor: int) -> dict[str, Any]:
+    deadline = time.monotonic() + WAIT_SECONDS
     data = bytearray()
     may_be_whole = False
     while (left := deadline - time.monotonic()) > 0:
@@ -37,7 +38,7 @@ def read_payload(descriptor: int, seconds: float) -> dict[str, Any]:
                 return _parse(data.copy())
             except HeimdallError:
                 may_be_whole = False
-    raise HeimdallError(f"no whole payload arrived within {seconds:g} s")
+    raise HeimdallError(f"no whole payload arrived within {WAIT_SECONDS:g} s")
 
 
 def _parse(data: bytearray) -> dict[str, Any]:

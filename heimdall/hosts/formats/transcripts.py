@@ -21,9 +21,11 @@ _BLOCK_BYTES = 1 << 17
 _CLAUDE_COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
-def turn_tokens(host: str, path: str) -> int | None:
+def turn_tokens(transcript_format: str, path: str) -> int | None:
     """Input, cached and output tokens of every model call since the user's last prompt. None if nothing says."""
-    is_prompt, usage_of = _FORMATS[host]
+    if not transcript_format:
+        return None
+    is_prompt, usage_of = _FORMATS[transcript_format]
     calls: dict[str, int] = {}
     try:
         for number, row in enumerate(_rows_from_the_end(path)):

@@ -10,6 +10,7 @@ import _thread
 import time
 
 from heimdall.base.errors import HeimdallError, describe
+from heimdall.logs.debug import trace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,10 +21,6 @@ _STACK_BYTES = 2 << 20
 _HEAD_START = 1 / 8
 # A part that may fail is not worth waiting for past this share of the time.
 _OPTIONAL_SHARE = 0.45
-
-
-class Denial(str):
-    """What a part says when the tool call must not run. Any other text is context."""
 
 
 class _Part:
@@ -53,8 +50,8 @@ class Parts:
         self._began = time.monotonic()
         self._parts: list[_Part] = []
 
-    def start(self, name: str, work: Callable[[], str | None], may_fail: bool = False) -> None:
-        part = _Part(name, work, may_fail)
+    def start(self, name: str, work: Callable[..., str | None], *arguments: object, may_fail: bool = False) -> None:
+        part = _Part(name, lambda: work(*arguments), may_fail)
         self._parts.append(part)
         try:
             _thread.stack_size(_STACK_BYTES)
@@ -77,8 +74,6 @@ class Parts:
 
 
 def explain(error: BaseException) -> str:
-    from heimdall.logs.debug import trace
-
     trace(error)
     is_expected = isinstance(error, HeimdallError | OSError | MemoryError)
     return describe(error) if is_expected else f"{type(error).__name__}: {error}"

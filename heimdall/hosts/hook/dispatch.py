@@ -1,87 +1,94 @@
-"""From an event to its parts, and from what they say to one answer. Each event imports only what it needs."""
+"""From an event to its handlers, and from what they say to one answer."""
 
 from __future__ import annotations
 
-from heimdall import settings
-from heimdall.hosts.formats import answers
+import sys
+
+from heimdall.base.record import Record
 from heimdall.hosts.formats.events import Event
-from heimdall.hosts.hook import guard
-from heimdall.hosts.hook.deadline import Denial, Parts
-from heimdall.known.hosts import HOSTS
+from heimdall.hosts.hook.deadline import Parts
+from heimdall.known import hosts as on
+from heimdall.logs.debug import debug
+from heimdall.settings import NO_CLEANUP, NO_GATE, NO_GUARD, NO_MEMORY, Switch, opted_out
 
 DEADLINE_SECONDS = 4.0
 # With the timeouts that setup installs, hosts wait for this event for as little as two seconds.
 SESSION_END_SECONDS = 1.7
 MAX_CONTEXT_CHARS = 3999
 
-_SHELL_TOOLS = {host.shell_tool for host in HOSTS.values()}
-_AGENT_TOOLS = {tool for host in HOSTS.values() for tool in host.agent_tools}
+
+class Handler(Record):
+    event: str
+    part: str  # its name in the failure log
+    function: str  # text, so that its module loads only when it runs; it takes the event and returns what to say
+    off: Switch | None = None
+    tools: tuple[str, ...] = ()  # only for these kinds of tool
+    may_fail: bool = False
+
+
+# An event's handlers start in this order, and what they say keeps it.
+HANDLERS = (
+    Handler(on.SESSION_START, "session", "session_state:begin"),
+    Handler(on.SESSION_START, "owner", "cleanup:note_owner"),
+    Handler(on.SESSION_START, "advice", "cleanup:advise", NO_CLEANUP),
+    Handler(on.SESSION_START, "gate", "gate.verdicts:unless_green", NO_GATE),
+    Handler(on.SESSION_START, "memory", "memory.capture:start_session", NO_MEMORY),
+    Handler(on.SESSION_START, "brief", "memory.recall:session_brief", NO_MEMORY),
+    # Last, so that it competes with none of the others for the processor.
+    Handler(on.SESSION_START, "cleanup", "cleanup:collect", NO_CLEANUP),
+    Handler(on.PROMPT, "gate", "gate.triggers:on_prompt", NO_GATE),
+    Handler(on.PROMPT, "memory", "memory.exchanges:remember_prompt", NO_MEMORY),
+    Handler(on.PROMPT, "recall", "memory.recall:insights_for", NO_MEMORY),
+    Handler(on.PRE_TOOL, "gate", "gate.triggers:on_command", NO_GATE, (on.SHELL,)),
+    Handler(on.PRE_TOOL, "gate", "gate.verdicts:judge_subagent", NO_GATE, (on.AGENT,)),
+    Handler(on.PRE_TOOL, "guard", "guard:judge_write", NO_GUARD, on.FILE_TOOLS),
+    Handler(on.POST_TOOL, "gate", "gate.subagents:note_return", NO_GATE, (on.AGENT,)),
+    Handler(on.SUBAGENT_START, "gate", "gate.subagents:note_start", NO_GATE),
+    Handler(on.SUBAGENT_STOP, "gate", "gate.subagents:note_stop", NO_GATE),
+    Handler(on.STOP, "gate", "gate.subagents:note_turn_end"),
+    Handler(on.STOP, "memory", "memory.capture:log_exchange", NO_MEMORY),
+    Handler(on.SESSION_END, "session", "session_state:end"),
+    Handler(on.SESSION_END, "memory", "memory.capture:complete_in_the_background", NO_MEMORY),
+    Handler(on.SESSION_END, "cleanup", "cleanup:collect", NO_CLEANUP),
+    # The follow-up does this too, and reports it if it fails.
+    Handler(on.SESSION_END, "memory", "memory.capture:complete_now", NO_MEMORY, may_fail=True),
+)
 
 
 def seconds_for(event: Event) -> float:
-    return SESSION_END_SECONDS if event.name == "SessionEnd" else DEADLINE_SECONDS
+    return SESSION_END_SECONDS if event.kind == on.SESSION_END else DEADLINE_SECONDS
+
+
+def handlers_for(event: Event) -> list[Handler]:
+    kind, tool = event.kind, event.tool
+    found = [row for row in HANDLERS if row.event == kind and (not row.tools or tool in row.tools)]
+    debug("hook.event", host=event.host.name, name=event.name, kind=kind, tool=tool, handlers=len(found))
+    return found
+
+
+def run(handler: Handler, event: Event) -> str | None:
+    """The opt-out is read here, under the deadline, because its marker file may be on a mount that hangs."""
+    if handler.off and opted_out(handler.off):
+        debug("hook.handler", handler=handler.function, decision="skipped", reason=f"{handler.off.name} or its marker")
+        return None
+    module, _, function = f"{__package__}.{handler.function}".partition(":")
+    __import__(module)
+    said: str | None = getattr(sys.modules[module], function)(event)
+    debug("hook.handler", handler=handler.function, decision="ran", said=said)
+    return said
 
 
 def answer(event: Event, parts: Parts) -> dict[str, object] | None:
-    _start_parts(event, parts)
-    said = parts.finish()
-    if denial := next((text for text in said if isinstance(text, Denial)), None):
+    for handler in handlers_for(event):
+        parts.start(handler.part, run, handler, event, may_fail=handler.may_fail)
+    if not (said := parts.finish()):
+        return None
+    from heimdall.hosts.formats import answers
+
+    if denial := next((text for text in said if isinstance(text, answers.Denial)), None):
         return answers.deny(event.name, str(denial))
     context = _within_the_limit(said)
     return answers.context(event.name, context) if context else None
-
-
-def _start_parts(event: Event, parts: Parts) -> None:
-    tool = event.text("tool_name")
-    match event.name:
-        case "PreToolUse" | "BeforeTool" if tool in _SHELL_TOOLS:
-            parts.start("gate", lambda: _gate_command(event))
-        case "PreToolUse" | "BeforeTool" if tool in _AGENT_TOOLS:
-            parts.start("gate", lambda: _gate_subagent(event))
-        case "PreToolUse" | "BeforeTool":
-            parts.start("guard", lambda: _guard(event))
-        case "SubagentStart" | "SubagentStop":
-            parts.start("gate", lambda: _count_subagent(event))
-        case "AfterTool" if tool in _AGENT_TOOLS:
-            parts.start("gate", lambda: _count_subagent(event))
-        case "UserPromptSubmit" | "BeforeAgent" | "Stop" | "AfterAgent":
-            from heimdall.hosts.hook import turns
-
-            (turns.stop if event.name in ("Stop", "AfterAgent") else turns.prompt)(event, parts)
-        case "SessionStart" | "SessionEnd":
-            from heimdall.hosts.hook import lifecycle
-
-            (lifecycle.session_start if event.name == "SessionStart" else lifecycle.session_end)(event, parts)
-
-
-def _guard(event: Event) -> str | None:
-    reason = guard.denial_reason(event.payload)
-    return reason and Denial(reason)
-
-
-def _gate_command(event: Event) -> str | None:
-    from heimdall.gate.heavy import heavy_commands
-
-    if not heavy_commands(event.shell_command) or settings.opted_out(settings.NO_GATE):
-        return None
-    from heimdall.hosts.hook.gate.verdicts import judge_heavy_command
-
-    return judge_heavy_command(event)
-
-
-def _gate_subagent(event: Event) -> str | None:
-    if settings.opted_out(settings.NO_GATE):
-        return None
-    from heimdall.hosts.hook.gate.verdicts import judge_subagent
-
-    return judge_subagent(event)
-
-
-def _count_subagent(event: Event) -> None:
-    if not settings.opted_out(settings.NO_GATE):
-        from heimdall.hosts.hook.gate.subagents import note_return, note_start, note_stop
-
-        {"SubagentStart": note_start, "SubagentStop": note_stop, "AfterTool": note_return}[event.name](event)
 
 
 def _within_the_limit(blocks: list[str]) -> str:

@@ -8,47 +8,43 @@ from heimdall import settings
 from heimdall.base.errors import HeimdallError
 from heimdall.guard.paths import absolute, native_path
 from heimdall.hosts.formats import edits
-from heimdall.hosts.formats.events import folder_of, payload_path
+from heimdall.hosts.formats.events import Event, payload_path
+from heimdall.known.hosts import ALL_HOSTS, PATCH
+from heimdall.logs.debug import debug
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from heimdall.guard.roots import Pattern, Root
 
-PRE_TOOL_EVENTS = ("PreToolUse", "BeforeTool")
 
-
-def denial_reason(payload: dict[str, Any]) -> str | None:
-    """Why this call must be denied, or None to let it pass, as it does whenever the guard is turned off.
+def judge_write(event: Event) -> str | None:
+    """Why this call of a file tool must be denied, or None to let it pass.
 
     Raises HeimdallError or OSError where it cannot tell. The caller should say so and let the call pass.
     """
-    if event_of(payload) not in PRE_TOOL_EVENTS or payload.get("tool_name") not in edits.FILE_TOOLS:
+    if event.payload.get("tool_target_is_remote") is True:
+        debug("guard.write", decision="passed", reason="the file is on another machine")
         return None
-    if payload.get("tool_target_is_remote") is True or settings.opted_out(settings.NO_GUARD):
-        return None
-    cwd = folder_of(payload)
-    changes = [change for change in _changes(payload) if _may_be_markdown(payload_path(change.path, cwd))]
+    cwd = event.cwd
+    changes = [change for change in _changes(event) if _may_be_markdown(payload_path(change.path, cwd))]
     if not changes:
+        debug("guard.write", decision="passed", reason="it changes no Markdown file")
         return None
 
     from heimdall.guard.roots import patterns
 
-    transcript = payload.get("transcript_path")
-    places = patterns(cwd, native_path(transcript) if isinstance(transcript, str) else "")
+    places = patterns(cwd, native_path(event.text("transcript_path")))
     guarded = [(change, found) for change in changes if (found := _locate(payload_path(change.path, cwd), places))]
-    return _judge(guarded, cwd) if guarded else None
+    denial = _judge(guarded, cwd) if guarded else None
+    reason = denial or ("it has no fault" if guarded else "it changes no note or index")
+    debug("guard.write", decision="denied" if denial else "passed", reason=reason)
+    return denial
 
 
-def event_of(payload: dict[str, Any]) -> str:
-    return str(payload.get("hook_event_name") or PRE_TOOL_EVENTS[0])
-
-
-def project_has(marker: str, payload: dict[str, Any]) -> bool:
+def project_has(marker: str, event: Event) -> bool:
     """Whether the file is in the project that the host names, or at or above the agent's folder in its project."""
-    folder = os.path.normpath(folder_of(payload))
-    folders = [settings.CLAUDE_PROJECT_DIR.given(), settings.QWEN_PROJECT_DIR.given(), folder]
+    folder = event.folder
+    folders = [*(host.named_project() for host in ALL_HOSTS), folder]
     while not os.path.lexists(os.path.join(folder, ".git")):
         folder = os.path.dirname(folder)
         if folder in ("/", "//", settings.user_home()):
@@ -57,12 +53,12 @@ def project_has(marker: str, payload: dict[str, Any]) -> bool:
     return any(os.path.exists(absolute(marker, folder)) for folder in folders if folder)
 
 
-def _changes(payload: dict[str, Any]) -> list[edits.Change]:
-    arguments = payload.get("tool_input")
+def _changes(event: Event) -> list[edits.Change]:
+    arguments = event.payload.get("tool_input")
     if not isinstance(arguments, dict):
         raise HeimdallError("the payload has no `tool_input` object")
-    if payload["tool_name"] != edits.PATCH_TOOL:
-        return edits.tool_changes(payload["tool_name"], arguments)
+    if event.tool != PATCH:
+        return edits.tool_changes(event.tool or "", arguments)
     from heimdall.hosts.formats.patch import patch_changes
 
     return patch_changes(arguments)
@@ -82,6 +78,7 @@ def _locate(path: str, places: list[Pattern]) -> tuple[str, Root] | None:
         real = os.path.join(os.path.realpath(folder), name)
     else:
         real, root = os.path.realpath(path), root_of(path, places)
+    debug("guard.root", path=real, root=root and root.path, host=root and root.host)
     if root is None or real == root.path or not real.endswith(".md") or "/." in real.removeprefix(root.path):
         return None
     return real, root
@@ -90,6 +87,7 @@ def _locate(path: str, places: list[Pattern]) -> tuple[str, Root] | None:
 def _judge(guarded: list[tuple[edits.Change, tuple[str, Root]]], cwd: str) -> str | None:
     from heimdall.guard.denial import judge
     from heimdall.guard.notes.folder import read_text
+    from heimdall.hosts.formats.answers import Denial
 
     pending: dict[str, str | None] = {}
     for change, (path, _) in guarded:
@@ -101,4 +99,5 @@ def _judge(guarded: list[tuple[edits.Change, tuple[str, Root]]], cwd: str) -> st
             elif os.path.exists(source):
                 text = read_text(source)
         pending[path] = change.result(text)
-    return judge(dict(found for _, found in guarded), pending)
+    reason = judge(dict(found for _, found in guarded), pending)
+    return reason and Denial(reason)

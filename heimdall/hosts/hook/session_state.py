@@ -14,6 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from heimdall.hosts.formats.events import Event
+
 FORMAT_VERSION = 1
 KEPT_SECONDS = 14 * 86400
 _MAX_BYTES = 8 << 20
@@ -87,6 +89,29 @@ class SessionState:
                 setattr(self, name, stored[name])
 
 
+def begin(event: Event) -> None:
+    _reset(event, ended=False)
+    # A state outlives its session's end, because the session may be resumed.
+    _remove_expired(sessions_folder())
+    _remove_expired(outbox_folder())
+
+
+def end(event: Event) -> None:
+    _reset(event, ended=True)
+
+
+def _reset(event: Event, ended: bool) -> None:
+    with SessionState(event.host.name, event.session) as state:
+        state.ended = ended
+        # Compaction happens in the middle of a turn, with its sub-agents still at work.
+        if event.text("source") != "compact":
+            state.prompt, state.launching, state.running, state.notice = {}, {}, {}, ""
+
+
+def outbox_folder() -> str:
+    return settings.home_path("hook", "outbox")
+
+
 def sessions_folder() -> str:
     return settings.home_path("hook", "sessions")
 
@@ -96,7 +121,7 @@ def make_private_folder(path: str) -> None:
     os.makedirs(path, mode=0o700, exist_ok=True)
 
 
-def remove_expired(folder: str) -> None:
+def _remove_expired(folder: str) -> None:
     """Delete the user's own old records in one of the hook's folders, and nothing that a link leads to."""
     oldest = time.time() - KEPT_SECONDS
     try:

@@ -20,9 +20,9 @@ from heimdall.hosts.setup.files.mcp_entries import SERVER, registered_program
 from heimdall.hosts.setup.files.skills import skill_files
 from heimdall.hosts.setup.layout import Layout, installed_hosts
 from heimdall.hosts.setup.plan import CannotEdit, read_text
-from heimdall.hosts.setup.planners import hooks_switched_off, is_wired, missing_sdk_step, trust_step
+from heimdall.hosts.setup.planners import hooks_switched_off, is_wired, missing_sdk_step
 from heimdall.hosts.setup.rehearsal import Trial, rehearse
-from heimdall.known.hosts import CLAUDE, CODEX
+from heimdall.known.hosts import AGENT, FILE_TOOLS, PRE_TOOL, SHELL
 
 RECENT_SECONDS = 7 * 86400
 _PARTS = {
@@ -51,7 +51,7 @@ def check_host(layout: Layout) -> Checkup | None:
         text = read_text(layout.hooks_file) or ""
         if "heimdall-hook" not in text:
             return None
-        document = JsonText(text, layout.reads_comments)
+        document = JsonText(text, layout.host.setup.reads_comments)
     except CannotEdit as fault:
         return Checkup(layout, problems=[f"the file {fault}"])
     entries = find_entries(document, layout.host)
@@ -69,7 +69,7 @@ def check_host(layout: Layout) -> Checkup | None:
         checkup.problems.append(f"no hook runs while the file has {switch}")
     checkup.problems += filter(None, [_mcp_problem(layout)])
     checkup.notes += [f"{path} is missing" for path in skill_files(layout, "") if not os.path.exists(path)]
-    checkup.notes += filter(None, [trust_step(layout)])
+    checkup.notes += filter(None, [layout.host.setup.trust_step])
     return checkup
 
 
@@ -87,11 +87,11 @@ def switched_off_in_project(layout: Layout, project: str) -> list[str]:
     """A project's own settings can turn off hooks that were installed elsewhere."""
     here = Layout(layout.host, project)
     paths = [here.hooks_file] if here != layout else []
-    paths += [os.path.join(here.folder, "settings.local.json")] if layout.host is CLAUDE else []
+    paths += [os.path.join(here.folder, name) for name in layout.host.setup.local_files]
     problems = []
     for path in paths:
         with suppress(CannotEdit):
-            if switch := hooks_switched_off(JsonText(read_text(path) or "{}", layout.reads_comments)):
+            if switch := hooks_switched_off(JsonText(read_text(path) or "{}", layout.host.setup.reads_comments)):
                 problems.append(f"no hook runs in this project while {path} has {switch}")
     return problems
 
@@ -133,7 +133,7 @@ def _unusable_program(entries: list[Entry], layout: Layout) -> str | None:
 def _mcp_problem(layout: Layout) -> str | None:
     try:
         text = read_text(layout.mcp_file) or ""
-        program = registered_program(text, layout.host is CODEX) if SERVER in text else None
+        program = registered_program(text, layout.has_toml_servers) if SERVER in text else None
     except CannotEdit as fault:
         return f"{layout.mcp_file} {fault}"
     if program and not os.path.exists(program):
@@ -142,11 +142,12 @@ def _mcp_problem(layout: Layout) -> str | None:
 
 
 def _unmatched_tools(document: JsonText, entries: list[Entry], layout: Layout) -> list[str]:
-    host = layout.host
-    matchers = [document.get((*entry.path[:3], "matcher")) for entry in entries if entry.event == host.pre_tool_event]
+    hooks = layout.host.hooks
+    event = hooks.events.get(PRE_TOOL)
+    matchers = [document.get((*entry.path[:3], "matcher")) for entry in entries if entry.event == event]
     return [
-        f"the {host.pre_tool_event} matcher leaves out the tool {tool}"
-        for tool in (host.write_tools[0], host.shell_tool, host.agent_tools[0])
+        f"the {event} matcher leaves out the tool {tool}"
+        for tool in hooks.tools_of(*FILE_TOOLS)[:1] + hooks.tools_of(SHELL)[:1] + hooks.tools_of(AGENT)[:1]
         if matchers and not any(_matches(matcher, tool) for matcher in matchers)
     ]
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from heimdall import settings
 from heimdall.base.files import working_folder
 from heimdall.base.project import checkout_root
-from heimdall.known.hosts import CLAUDE, CODEX, GEMINI, HOSTS, QWEN, Host
+from heimdall.known.hosts import HOSTS, Host
 
 
 @dataclass(frozen=True)
@@ -19,29 +19,31 @@ class Layout:
 
     @property
     def folder(self) -> str:
-        return os.path.join(self.project, "." + self.host.name) if self.project else _user_folder(self.host)
+        return os.path.abspath(
+            os.path.join(self.project, self.host.folder_name) if self.project else self.host.folder()
+        )
 
     @property
     def hooks_file(self) -> str:
-        return os.path.join(self.folder, "hooks.json" if self.host is CODEX else "settings.json")
+        return os.path.join(self.folder, self.host.setup.hooks_file)
 
     @property
     def mcp_file(self) -> str:
-        if self.host is not CLAUDE:
-            return os.path.join(self.folder, "config.toml") if self.host is CODEX else self.hooks_file
-        if self.project:
-            return os.path.join(self.project, ".mcp.json")
-        return os.path.join(self.folder if settings.CLAUDE_CONFIG_DIR.given() else settings.user_home(), ".claude.json")
+        setup = self.host.setup
+        if setup.project_mcp_file and self.project:
+            return os.path.join(self.project, setup.project_mcp_file)
+        is_at_home = setup.project_mcp_file and not self.host.moved_folder()
+        return os.path.join(settings.user_home() if is_at_home else self.folder, setup.mcp_file)
+
+    @property
+    def has_toml_servers(self) -> bool:
+        return self.mcp_file.endswith(".toml")
 
     @property
     def skills_folder(self) -> str:
-        if self.host is CODEX:
-            return os.path.join(self.project or settings.user_home(), ".agents", "skills")
+        if shared := self.host.setup.shared_skills:
+            return os.path.join(self.project or settings.user_home(), shared)
         return os.path.join(self.folder, "skills")
-
-    @property
-    def reads_comments(self) -> bool:
-        return self.host in (QWEN, GEMINI)
 
 
 def current_project() -> str | None:
@@ -58,14 +60,3 @@ def installed_hosts(project: str | None) -> list[Host]:
         for host in HOSTS.values()
         if shutil.which(host.name) or any(os.path.isdir(Layout(host, scope).folder) for scope in (None, project))
     ]
-
-
-def _user_folder(host: Host) -> str:
-    if host is GEMINI:
-        return os.path.join(_absolute(settings.GEMINI_CLI_HOME.given() or settings.user_home()), ".gemini")
-    override = {CLAUDE: settings.CLAUDE_CONFIG_DIR, QWEN: settings.QWEN_HOME, CODEX: settings.CODEX_HOME}[host]
-    return _absolute(override.given() or os.path.join(settings.user_home(), "." + host.name))
-
-
-def _absolute(path: str) -> str:
-    return os.path.abspath(os.path.expanduser(path))

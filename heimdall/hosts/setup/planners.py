@@ -16,7 +16,7 @@ from heimdall.hosts.setup.files.settings_file import SettingsFile
 from heimdall.hosts.setup.files.skills import skill_files
 from heimdall.hosts.setup.layout import Layout
 from heimdall.hosts.setup.plan import MAX_FILE_BYTES, Draft, Plan
-from heimdall.known.hosts import CLAUDE, CODEX, GEMINI, HOSTS
+from heimdall.known.hosts import HOSTS
 
 SettingsChange = Callable[[SettingsFile], str | None]
 
@@ -33,19 +33,19 @@ def plan_host(plan: Plan, layout: Layout, commands_folder: str) -> None:
     plan.edit(layout.hooks_file, _in_settings(layout, add_hooks), hook_entries.hooks_snippet(program, host))
     for path, text in skill_files(layout, commands_folder).items():
         plan.edit(path, partial(stamps.write_file, text=text))
-    if step := trust_step(layout):
+    if step := host.setup.trust_step:
         plan.steps_left.append(step)
 
 
 def plan_mcp(plan: Plan, layout: Layout, commands_folder: str) -> None:
     program = os.path.join(commands_folder, "heimdall-memory")
-    if layout.host is CODEX:
+    if layout.has_toml_servers:
         plan.edit(layout.mcp_file, partial(mcp_entries.add_to_toml, program=program), mcp_entries.toml_snippet(program))
     else:
         change = _in_settings(layout, partial(mcp_entries.add_to_json, program=program))
         plan.edit(layout.mcp_file, change, mcp_entries.json_snippet(program))
-    if layout.host is CLAUDE and layout.project:
-        plan.steps_left.append("Claude Code asks you to approve the project's MCP server when it next starts.")
+    if layout.project and layout.host.setup.project_mcp_step:
+        plan.steps_left.append(layout.host.setup.project_mcp_step)
     if step := missing_sdk_step():
         plan.steps_left.append(step)
 
@@ -58,7 +58,7 @@ def plan_host_removal(plan: Plan, layout: Layout, staying: Iterable[Layout] = ()
         return _remark_on_own_hooks(file)
 
     remove_server = (
-        mcp_entries.remove_from_toml if layout.host is CODEX else _in_settings(layout, mcp_entries.remove_from_json)
+        mcp_entries.remove_from_toml if layout.has_toml_servers else _in_settings(layout, mcp_entries.remove_from_json)
     )
     plan.edit(layout.hooks_file, _if_it_names("heimdall-hook", _in_settings(layout, remove_hooks)))
     plan.edit(layout.mcp_file, _if_it_names(mcp_entries.SERVER, remove_server))
@@ -75,14 +75,6 @@ def is_wired(layout: Layout) -> bool:
 def missing_sdk_step() -> str | None:
     if importlib.util.find_spec("mcp") is None:
         return f"The MCP server needs its SDK: {shlex.quote(sys.executable)} -m pip install 'mcp>=2'"
-    return None
-
-
-def trust_step(layout: Layout) -> str | None:
-    if layout.host is CODEX:
-        return "Codex skips hooks that you have not trusted: open /hooks in Codex and trust them, again after a change."
-    if layout.host is GEMINI:
-        return "Gemini CLI runs hooks only in a folder that you have trusted."
     return None
 
 
@@ -104,7 +96,7 @@ def _remark_on_own_hooks(document: JsonText) -> str | None:
 
 def _in_settings(layout: Layout, change: SettingsChange) -> Callable[[Draft], str | None]:
     def edit(draft: Draft) -> str | None:
-        file = SettingsFile(draft, layout.reads_comments)
+        file = SettingsFile(draft, layout.host.setup.reads_comments)
         remark = change(file)
         file.save()
         return remark

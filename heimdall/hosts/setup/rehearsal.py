@@ -19,7 +19,8 @@ import psutil
 from heimdall.base.files import read_text_or_none
 from heimdall.gate.verdict import current_verdict
 from heimdall.hosts.setup.files.hook_entries import SAFETY_NET, TIMEOUT_SECONDS
-from heimdall.known.hosts import CODEX, Host
+from heimdall.known import hosts as on
+from heimdall.known.hosts import NOTE_HOSTS, Host
 from heimdall.memory import records
 from heimdall.memory.store import open_store
 
@@ -39,7 +40,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class _Step:
-    event: str
+    kind: str
     what: str
     fields: dict[str, object]
     worked: Callable[[str], bool]
@@ -54,7 +55,8 @@ def rehearse(host: Host, commands: dict[str, str]) -> list[Trial]:
         with open_store(store, create=True) as db:
             records.add_insight(db, "earlier", "sre", _INSIGHT, 3.0)
         try:
-            return [_try(step, commands.get(step.event), host, folder) for step in _steps(host, folder, store)]
+            steps = (step for step in _steps(host, folder, store) if step.kind in host.hooks.events)
+            return [_try(step, commands, host, folder) for step in steps]
         finally:
             _await_follow_ups(store)
 
@@ -77,43 +79,48 @@ def _steps(host: Host, folder: str, store: str) -> Iterator[_Step]:
     def released(_: str) -> bool:
         return '"running":{}' in _state(host, folder)
 
-    note = os.path.join(folder, ".qwen", "memory", "note.md")
-    patch = f"*** Begin Patch\n*** Add File: {note}\n+text\n*** End Patch\n"
-    write = {"command": patch} if host is CODEX else {"file_path": note, "content": "text\n"}
-    build: dict[str, object] = {"tool_name": host.shell_tool, "tool_input": {"command": "npm run build"}}
-    launch: dict[str, object] = {"tool_name": host.agent_tools[0], "tool_input": {}}
-    agent: dict[str, object] = {"agent_id": "helper", "agent_type": "general"}
-    pre_tool = host.pre_tool_event
+    def call(*kinds: str, **arguments: str) -> dict[str, object]:
+        return {"tool_name": next(iter(host.hooks.tools_of(*kinds)), ""), "tool_input": arguments}
 
-    yield _Step("SessionStart", "adds the memory brief", {"source": "startup"}, lambda answer: _INSIGHT in answer)
-    yield _Step(host.prompt_event, "recalls an insight", {"prompt": _PROMPT}, lambda answer: _INSIGHT in answer)
-    yield _Step(pre_tool, "denies a bad memory note", {"tool_name": host.write_tools[0], "tool_input": write}, denied)
+    root = next(root for keeper in NOTE_HOSTS.values() for root in keeper.notes.project_roots)
+    note = os.path.join(folder, root.replace("*", _SESSION), "note.md")
+    patch = f"*** Begin Patch\n*** Add File: {note}\n+text\n*** End Patch\n"
+    write = (
+        call(on.PATCH, command=patch)
+        if host.hooks.tools_of(on.PATCH)
+        else call(on.WRITE, file_path=note, content="text\n")
+    )
+    launch = call(on.AGENT)
+    agent: dict[str, object] = {"agent_id": "helper", "agent_type": "general"}
+
+    yield _Step(on.SESSION_START, "adds the memory brief", {"source": "startup"}, lambda answer: _INSIGHT in answer)
+    yield _Step(on.PROMPT, "recalls an insight", {"prompt": _PROMPT}, lambda answer: _INSIGHT in answer)
+    yield _Step(on.PRE_TOOL, "denies a bad memory note", write, denied)
     # On macOS the kernel's pressure level decides the zone, and no threshold can force it.
     if current_verdict().memory.pressure_level is None:
-        yield _Step(pre_tool, "denies a build in red RAM", build, denied)
+        yield _Step(on.PRE_TOOL, "denies a build in red RAM", call(on.SHELL, command="npm run build"), denied)
     yield _Step(
-        pre_tool, "allows one sub-agent", launch, lambda answer: not denied(answer) and bool(_state(host, folder))
+        on.PRE_TOOL, "allows one sub-agent", launch, lambda said: not denied(said) and bool(_state(host, folder))
     )
-    if host.has_subagent_events:
-        yield _Step("SubagentStart", "counts the sub-agent", agent, counted)
+    yield _Step(on.SUBAGENT_START, "counts the sub-agent", agent, counted)
+    ending = on.SUBAGENT_STOP if host.hooks.has_subagent_events else on.POST_TOOL
+    yield _Step(ending, "frees its place", agent | launch, released)
     yield _Step(
-        "SubagentStop" if host.has_subagent_events else "AfterTool", "frees its place", agent | launch, released
-    )
-    yield _Step(
-        host.stop_event,
+        on.STOP,
         "logs the exchange",
         {"last_assistant_message": "It reads them.", "prompt": _PROMPT},
         lambda _: stored("SELECT 1 FROM interactions WHERE session_id = ?"),
     )
-    yield _Step("SessionEnd", "completes the session", {"reason": "other"}, completed)
+    yield _Step(on.SESSION_END, "completes the session", {"reason": "other"}, completed)
 
 
-def _try(step: _Step, command: str | None, host: Host, folder: str) -> Trial:
-    if command is None:
-        return Trial(step.event, step.what, "this event is not wired")
-    payload = {"session_id": _SESSION, "cwd": folder, "hook_event_name": step.event, **step.fields}
+def _try(step: _Step, commands: dict[str, str], host: Host, folder: str) -> Trial:
+    event = host.hooks.events[step.kind]
+    if event not in commands:
+        return Trial(event, step.what, "this event is not wired")
+    payload = {"session_id": _SESSION, "cwd": folder, "hook_event_name": event, **step.fields}
     # Without its safety net, the command says why it fails.
-    command = command.removesuffix(SAFETY_NET)
+    command = commands[event].removesuffix(SAFETY_NET)
     started = time.perf_counter()
     pipe = subprocess.PIPE
     with subprocess.Popen(
@@ -123,12 +130,12 @@ def _try(step: _Step, command: str | None, host: Host, folder: str) -> Trial:
             answer, errors = hook.communicate(json.dumps(payload).encode(), timeout=TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
             os.killpg(hook.pid, signal.SIGKILL)
-            return Trial(step.event, step.what, f"no answer in {TIMEOUT_SECONDS} s")
+            return Trial(event, step.what, f"no answer in {TIMEOUT_SECONDS} s")
     milliseconds = (time.perf_counter() - started) * 1000
     if not hook.returncode and step.worked(answer.decode(errors="replace")):
-        return Trial(step.event, step.what, None, milliseconds)
+        return Trial(event, step.what, None, milliseconds)
     last_line = errors.decode(errors="replace").strip().rpartition("\n")[2]
-    return Trial(step.event, step.what, last_line or "it had no effect", milliseconds)
+    return Trial(event, step.what, last_line or "it had no effect", milliseconds)
 
 
 def _environment(folder: str) -> dict[str, str]:

@@ -2,6 +2,7 @@ import pytest
 
 from heimdall.base.errors import HeimdallError
 from heimdall.hosts.formats.edits import DoesNotApply, tool_changes
+from heimdall.known.hosts import EDIT
 
 
 def edit(old, new, **flags):
@@ -9,7 +10,7 @@ def edit(old, new, **flags):
 
 
 def result(text, arguments):
-    [change] = tool_changes("Edit", {"file_path": "a.md", **arguments})
+    [change] = tool_changes(EDIT, {"file_path": "a.md", **arguments})
     return change.result(text)
 
 

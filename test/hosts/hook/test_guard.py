@@ -1,8 +1,10 @@
 import pytest
 
-from heimdall.hosts.hook.guard import denial_reason, project_has
+from heimdall.hosts.formats.events import Event
+from heimdall.hosts.hook.guard import project_has
+from heimdall.known.hosts import QWEN
 from support import payloads
-from support.memory_roots import call, make_root, note, put, write
+from support.memory_roots import call, denial_reason, make_root, note, put, write
 
 
 @pytest.fixture
@@ -100,8 +102,9 @@ def test_a_marker_is_looked_for_up_to_the_top_of_the_project(home, monkeypatch):
     for path in ("docs/TODO.md", "app/docs/TODO.md", "app/vendored/.git"):
         put(home / path, "")
     marked = {
-        cwd: project_has("docs/TODO.md", {"cwd": str(home / cwd)}) for cwd in ("app/src", "app/vendored", "other")
+        cwd: project_has("docs/TODO.md", Event(QWEN, {"cwd": str(home / cwd)}))
+        for cwd in ("app/src", "app/vendored", "other")
     }
     assert marked == {"app/src": True, "app/vendored": False, "other": False}
     monkeypatch.setenv("QWEN_PROJECT_DIR", str(home / "app"))
-    assert project_has("docs/TODO.md", {"cwd": "/"})
+    assert project_has("docs/TODO.md", Event(QWEN, {"cwd": "/"}))

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from heimdall.health.strays.session_owners import read_owners
+from heimdall.known.hosts import STOP
 from support import payloads
 from support.cgroup import memory_cgroup
 from support.commands import run_argv, script
@@ -33,7 +34,7 @@ def test_every_recording_passes_in_silence_when_all_is_well(host, scratch):
 def test_a_session_from_start_to_end(host, scratch):
     agent = Agent(host, scratch)
     agent.learn(INSIGHT, "Releases are cut from the stable branch")
-    stop = agent.payload(agent.host.stop_event)
+    stop = agent.payload(agent.events[STOP])
     os.makedirs(os.path.dirname(stop["transcript_path"]))
     with open(stop["transcript_path"], "w") as transcript:
         transcript.writelines(json.dumps(row) + "\n" for row in payloads.load(host, "transcript-rows"))
@@ -164,7 +165,7 @@ def test_yellow_only_tells_the_cap(host, scratch):
     agent = Agent(host, scratch)
     assert agent.shell("npm run build") is None
     answer = agent.shell("npm run build", YELLOW)
-    if agent.host.drops_pre_tool_context:
+    if agent.host.hooks.drops_pre_tool_context:
         assert answer is None
         answer = agent.prompt("carry on")
     assert "Cap at 2 parallel" in context_of(answer)

@@ -16,7 +16,7 @@ from heimdall.hosts.formats.events import Event
 from heimdall.hosts.hook.deadline import Parts
 from heimdall.hosts.hook.failures import read_failures
 from heimdall.hosts.hook.memory import capture, outbox
-from heimdall.hosts.hook.session_state import KEPT_SECONDS, SessionState
+from heimdall.hosts.hook.session_state import KEPT_SECONDS, SessionState, outbox_folder
 from support import CHECKOUT, payloads
 from support.commands import HEAVY_MODULES, imported_modules, run, run_through_typer, script
 from support.hooks import RED, Agent, await_detached, context_of, detached, reason_of
@@ -172,7 +172,7 @@ def test_a_session_is_completed_without_its_follow_up_and_from_another_folder(sc
     agent = Agent("claude", scratch)
     agent.send("SessionStart")
     agent.prompt("hello")
-    capture.complete_now(Event(agent.host, agent.payload("SessionEnd", cwd="/")), None)
+    capture.complete_now(Event(agent.host, agent.payload("SessionEnd", cwd="/")))
     assert agent.rows("SELECT status FROM sessions") == [("COMPLETED",)]
 
 
@@ -203,8 +203,8 @@ def test_expiry_takes_only_the_hooks_own_records(scratch):
 def test_junk_in_the_outbox_holds_no_exchange_up(scratch):
     agent = Agent("claude", scratch)
     outbox.put(outbox.Exchange(str(agent.store), "s", None, ["b"], "many"))
-    os.mkfifo(os.path.join(outbox.outbox_folder(), "0-fifo.json"))
-    os.mkdir(os.path.join(outbox.outbox_folder(), "0-folder.json"))
+    os.mkfifo(os.path.join(outbox_folder(), "0-fifo.json"))
+    os.mkdir(os.path.join(outbox_folder(), "0-folder.json"))
     agent.prompt("hello")
     agent.stop()
     assert agent.exchanges() == [("hello", "All done.")]

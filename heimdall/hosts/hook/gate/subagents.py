@@ -7,6 +7,7 @@ import time
 
 from heimdall.hosts.formats.events import Event
 from heimdall.hosts.hook.session_state import SessionState
+from heimdall.logs.debug import debug
 
 # A launch that the user refused never starts, and a stop event can be missed.
 LAUNCH_SECONDS = 120
@@ -23,10 +24,11 @@ def admit(event: Event, cap: int | None) -> int | None:
         state.running = _younger_than(RUN_SECONDS, state.running, now)
         # With user and project settings both wired, one call comes here twice.
         at_work = len(state.launching.keys() - {call}) + len(state.running)
-        if cap is not None and at_work >= cap:
-            return at_work
-        (state.launching if event.host.has_subagent_events else state.running)[call] = now
-    return None
+        has_room = cap is None or at_work < cap
+        if has_room:
+            (state.launching if event.host.hooks.has_subagent_events else state.running)[call] = now
+    debug("hook.subagent", decision="admitted" if has_room else "denied", at_work=at_work, cap=cap)
+    return None if has_room else at_work
 
 
 def note_start(event: Event) -> None:
@@ -54,7 +56,7 @@ def note_return(event: Event) -> None:
 
 def note_turn_end(event: Event) -> None:
     """Only background work outlasts a turn, and some hosts list it."""
-    tasks = event.payload.get("background_tasks") if event.host.has_subagent_events else []
+    tasks = event.payload.get("background_tasks") if event.host.hooks.has_subagent_events else []
     state = SessionState(event.host.name, event.session)
     if not state.exists():
         return

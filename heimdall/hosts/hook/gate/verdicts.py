@@ -5,9 +5,9 @@ from __future__ import annotations
 from heimdall.base.text import plural, shell_quote
 from heimdall.gate.heavy import gated_form
 from heimdall.gate.verdict import GREEN, RED, YELLOW, Verdict, current_verdict, headline, one_line
+from heimdall.hosts.formats.answers import Denial
 from heimdall.hosts.formats.events import Event
 from heimdall.hosts.formats.markup import wrap_status
-from heimdall.hosts.hook.deadline import Denial
 from heimdall.hosts.hook.gate import subagents
 from heimdall.hosts.hook.session_state import SessionState
 from heimdall.hosts.installation import commands_folder, on_path
@@ -15,7 +15,7 @@ from heimdall.hosts.installation import commands_folder, on_path
 MAX_QUOTED_COMMAND_CHARS = 8000
 
 
-def verdict_unless_green() -> str | None:
+def unless_green(_: Event) -> str | None:
     verdict = current_verdict()
     return _status(verdict) if verdict.zone in (YELLOW, RED) else None
 
@@ -60,7 +60,7 @@ def _denied(verdict: Verdict) -> str:
 def _tell_the_cap(event: Event, verdict: Verdict) -> str | None:
     if verdict.zone == GREEN or verdict.pct is None:
         return None
-    if not event.host.drops_pre_tool_context:
+    if not event.host.hooks.drops_pre_tool_context:
         return _status(verdict)
     with SessionState(event.host.name, event.session) as state:
         state.notice = wrap_status(f"At the last build or sub-agent, RAM was {one_line(verdict)}")
@@ -69,6 +69,6 @@ def _tell_the_cap(event: Event, verdict: Verdict) -> str | None:
 
 def _gate(event: Event) -> str:
     """The short name only where the agent's shell will find it."""
-    if on_path("heimdall-gate") and not event.host.uses_login_shell:
+    if on_path("heimdall-gate") and not event.host.hooks.uses_login_shell:
         return "heimdall-gate"
     return f"{shell_quote(commands_folder())}/heimdall-gate"

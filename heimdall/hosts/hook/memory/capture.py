@@ -10,8 +10,8 @@ import os
 
 from heimdall.hosts.formats.events import Event
 from heimdall.hosts.hook.memory import outbox
-from heimdall.hosts.hook.memory.exchanges import queue_exchange
 from heimdall.hosts.hook.session_state import SessionState
+from heimdall.memory.location import project_store
 from heimdall.system.detach import detach
 
 TYPE_CHECKING = False
@@ -24,8 +24,18 @@ _LOCK_WAIT_AT_THE_END_SECONDS = 0.3
 _LOCK_WAIT_IN_THE_BACKGROUND_SECONDS = 60.0
 
 
-def log_exchange(event: Event, current_store: str | None) -> None:
-    store = queue_exchange(event, current_store)
+def start_session(event: Event) -> None:
+    if store := project_store(event.folder):
+        from heimdall.memory import records
+
+        with _open(store, _LOCK_WAIT_SECONDS) as db:
+            records.start_session(db, event.session)
+
+
+def log_exchange(event: Event) -> None:
+    from heimdall.hosts.hook.memory.exchanges import queue_exchange
+
+    store = queue_exchange(event)
     if store is None:
         return
     try:
@@ -35,14 +45,14 @@ def log_exchange(event: Event, current_store: str | None) -> None:
             outbox.deliver(db, store)
 
 
-def complete_in_the_background(event: Event, current_store: str | None) -> None:
-    for store in _stores_used(event, current_store):
+def complete_in_the_background(event: Event) -> None:
+    for store in _stores_used(event):
         _detach_follow_up(event, store)
 
 
-def complete_now(event: Event, current_store: str | None) -> None:
+def complete_now(event: Event) -> None:
     """In a container, the follow-up may end with the host before it gets this far."""
-    for store in _stores_used(event, current_store):
+    for store in _stores_used(event):
         from heimdall.memory.consolidation import complete_session
 
         with _open(store, _LOCK_WAIT_AT_THE_END_SECONDS) as db:
@@ -68,8 +78,8 @@ def follow_up(host: str, session: str, store: str) -> None:
         index.catch_up(db)
 
 
-def _stores_used(event: Event, current_store: str | None) -> list[str]:
-    used = [current_store]
+def _stores_used(event: Event) -> list[str]:
+    used = [project_store(event.folder)]
     if (state := SessionState(event.host.name, event.session)).exists():
         with state:
             used += state.shown

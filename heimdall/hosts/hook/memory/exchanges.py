@@ -9,14 +9,17 @@ from heimdall.hosts.formats.events import Event
 from heimdall.hosts.formats.markup import without_added_context
 from heimdall.hosts.formats.prompts import is_notification, typed_prompt
 from heimdall.hosts.hook.session_state import SessionState
-from heimdall.known.hosts import QWEN
+from heimdall.logs.debug import debug
+from heimdall.memory.location import project_store
 
 MAX_TEXT_CHARS = 200_000
 _REMEMBERED_TURNS = 20
 
 
-def remember_prompt(event: Event, store: str | None, prompt: str) -> None:
+def remember_prompt(event: Event) -> None:
     """Outside a project there is nothing to keep, and an earlier prompt must not get this one's reply."""
+    store, prompt = project_store(event.folder), typed_prompt(event)
+    debug("hook.prompt", store=store, is_typed=bool(prompt))
     state = SessionState(event.host.name, event.session)
     if not (store and prompt) and not state.exists():
         return
@@ -27,23 +30,23 @@ def remember_prompt(event: Event, store: str | None, prompt: str) -> None:
             state.notified |= is_notification(event)
             if not continues_a_turn:
                 _close(state, event.turn)
-        elif not (continues_a_turn and event.host is QWEN and not event.text("submitted_prompt")):
+        elif not (continues_a_turn and event.host.hooks.prompts_within_a_turn and not event.text("submitted_prompt")):
             state.prompt = {"text": text, "turn": event.turn, "store": store} if store else {}
             state.latest, state.notified = {"store": store}, False
             if store:
                 state.shown.setdefault(store, [])
 
 
-def queue_exchange(event: Event, store: str | None) -> str | None:
+def queue_exchange(event: Event) -> str | None:
     """Move the waiting prompt and this reply to the outbox. Returns their store, or None if nothing waits."""
     from heimdall.hosts.formats.transcripts import turn_tokens
     from heimdall.hosts.hook.memory import outbox
 
-    state = SessionState(event.host.name, event.session)
+    store, state = project_store(event.folder), SessionState(event.host.name, event.session)
     if event.text("agent_id") or not (store or state.exists()):
-        return None
+        return _skipped("it is a sub-agent's" if event.text("agent_id") else "it is outside any project")
     reply = _kept(without_added_context(event.text("last_assistant_message") or event.text("prompt_response")))
-    tokens = turn_tokens(event.host.name, event.text("transcript_path"))
+    tokens = turn_tokens(event.host.hooks.transcript_format, event.text("transcript_path"))
     # Gemini CLI has no turn key, but names the prompt again. That also covers a prompt event that was missed.
     repeated = _kept(typed_prompt(event))
     turn = event.turn or _fingerprint(repeated)
@@ -58,14 +61,20 @@ def queue_exchange(event: Event, store: str | None) -> str | None:
             further = tokens and max(tokens - (state.latest.get("tokens") or 0), 0)
             exchange = outbox.Exchange(state.latest["store"], event.session, "", reply, further)
         else:
-            return None
+            return _skipped("its turn is closed already" if is_late else "no prompt waits for a reply")
         if exchange.store != store and not os.path.isdir(os.path.dirname(exchange.store)):
-            return None  # The turn deleted its project, and a new store would bring the folder back.
+            return _skipped("the turn deleted its project, and a new store would bring the folder back")
         outbox.put(exchange)
         state.latest = {"store": exchange.store, "fingerprint": _fingerprint(reply), "tokens": tokens}
         state.notified = False
         _close(state, turn)
+    debug("hook.exchange", decision="queued", store=exchange.store, tokens=exchange.tokens)
     return exchange.store
+
+
+def _skipped(reason: str) -> str | None:
+    debug("hook.exchange", decision="skipped", reason=reason)
+    return None
 
 
 def _is_sequel(state: SessionState, reply: str) -> bool:

@@ -6,11 +6,10 @@ import fcntl
 import os
 import time
 
-from heimdall import settings
 from heimdall.base import fastjson
 from heimdall.base.files import read_bytes
 from heimdall.base.record import Record
-from heimdall.hosts.hook.session_state import make_private_folder
+from heimdall.hosts.hook.session_state import make_private_folder, outbox_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,10 +72,6 @@ def waiting() -> list[str]:
         ]
     except (FileNotFoundError, NotADirectoryError):
         return []
-
-
-def outbox_folder() -> str:
-    return settings.home_path("hook", "outbox")
 
 
 def _parse(content: bytes) -> Exchange | None:

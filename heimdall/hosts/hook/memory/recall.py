@@ -5,37 +5,39 @@ from __future__ import annotations
 import os
 
 from heimdall.hosts.formats.events import Event
+from heimdall.hosts.formats.prompts import typed_prompt
 from heimdall.hosts.hook.session_state import SessionState
-from heimdall.memory.brief import brief, insight_line
-from heimdall.memory.recalled import wrap_recalled
-from heimdall.memory.store import open_store
+from heimdall.logs.debug import debug
+from heimdall.memory.location import project_store
 
 # Leaves room, under the limit on added context, for the advice line and the RAM verdict.
 BRIEF_CHARS = 3100
 _LOCK_WAIT_SECONDS = 1.0
 
 
-def start_session(event: Event, store: str) -> None:
-    from heimdall.memory import records
-
-    with open_store(store, create=True, timeout=_LOCK_WAIT_SECONDS) as db:
-        records.start_session(db, event.session)
-
-
-def session_brief(event: Event, store: str) -> str | None:
-    if not os.path.exists(store):
+def session_brief(event: Event) -> str | None:
+    if not (store := _existing_store(event)):
         return None
+    from heimdall.memory.brief import brief
+    from heimdall.memory.store import open_store
+
     with open_store(store, timeout=_LOCK_WAIT_SECONDS) as db:
         return brief(db, BRIEF_CHARS, session_id=event.session)
 
 
-def insights_for(event: Event, store: str, prompt: str) -> str | None:
+def insights_for(event: Event) -> str | None:
+    if not (prompt := typed_prompt(event)) or not (store := _existing_store(event)):
+        return None
+    from heimdall.memory.brief import insight_line
+    from heimdall.memory.recalled import wrap_recalled
     from heimdall.memory.search.related import relevant_insights
+    from heimdall.memory.store import open_store
 
     with SessionState(event.host.name, event.session) as state:
         shown = state.shown.get(store, [])
     with open_store(store, timeout=_LOCK_WAIT_SECONDS) as db:
         hits = relevant_insights(db, prompt, exclude=shown)
+    debug("hook.recall", store=store, insights=[hit.id for hit in hits], shown_before=shown)
     if not hits:
         return None
     with SessionState(event.host.name, event.session) as state:
@@ -43,3 +45,11 @@ def insights_for(event: Event, store: str, prompt: str) -> str | None:
         hits = [hit for hit in hits if hit.id not in shown]
         shown += [hit.id for hit in hits]
     return wrap_recalled("\n".join(map(insight_line, hits)))
+
+
+def _existing_store(event: Event) -> str | None:
+    store = project_store(event.folder)
+    if store and os.path.exists(store):
+        return store
+    debug("hook.recall", decision="nothing", reason=f"{store} does not exist" if store else "it is outside any project")
+    return None

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from heimdall.hosts.setup.files.json_text import JsonText
 from heimdall.hosts.setup.files.settings_file import SettingsFile
-from heimdall.known.hosts import CODEX, GEMINI, QWEN, Host
+from heimdall.known.hosts import AGENT, POST_TOOL, PRE_TOOL, Host
 
 # Keeps a hook silent and successful when Heimdall is gone: Gemini CLI takes the shell's 127 for a denial.
 SAFETY_NET = " 2>/dev/null || true"
 TIMEOUT_SECONDS = 10
-_CODEX_SESSION_END_SECONDS = 3  # the most that Codex allows
 
 
 class Entry(NamedTuple):
@@ -33,20 +32,13 @@ def hook_command(program: str, host: Host) -> str:
 
 def wanted_groups(program: str, host: Host) -> dict[str, dict[str, object]]:
     """The group of hooks to add, by event."""
-    tools: dict[str, tuple[str, ...]] = {
-        "SessionStart": (),
-        host.prompt_event: (),
-        host.pre_tool_event: (*host.write_tools, host.shell_tool, *host.agent_tools),
-        **({"SubagentStart": (), "SubagentStop": ()} if host.has_subagent_events else {"AfterTool": host.agent_tools}),
-        host.stop_event: (),
-        "SessionEnd": (),
-    }
+    tools = {PRE_TOOL: list(host.hooks.tools), POST_TOOL: host.hooks.tools_of(AGENT)}
     return {
         event: {
-            **({"matcher": _matcher(host, names)} if names else {}),
-            "hooks": [{"type": "command", "command": hook_command(program, host), "timeout": _timeout(host, event)}],
+            **({"matcher": _matcher(host, tools[kind])} if kind in tools else {}),
+            "hooks": [{"type": "command", "command": hook_command(program, host), "timeout": _timeout(host, kind)}],
         }
-        for event, names in tools.items()
+        for kind, event in host.hooks.events.items()
     }
 
 
@@ -102,13 +94,9 @@ def _indexes(value: object) -> range:
     return range(len(value) if isinstance(value, list) else 0)
 
 
-def _matcher(host: Host, tools: tuple[str, ...]) -> str:
-    """Claude Code and Codex match bare names exactly; the others search for a pattern."""
-    return f"^({'|'.join(tools)})$" if host in (QWEN, GEMINI) else "|".join(tools)
+def _matcher(host: Host, tools: list[str]) -> str:
+    return f"^({'|'.join(tools)})$" if host.setup.searches_matchers else "|".join(tools)
 
 
-def _timeout(host: Host, event: str) -> int:
-    """Gemini CLI counts milliseconds. So does Qwen Code: older versions always, newer ones from 1000 up."""
-    if host in (QWEN, GEMINI):
-        return TIMEOUT_SECONDS * 1000
-    return _CODEX_SESSION_END_SECONDS if host is CODEX and event == "SessionEnd" else TIMEOUT_SECONDS
+def _timeout(host: Host, kind: str) -> int:
+    return dict(host.setup.longest_wait_seconds).get(kind, TIMEOUT_SECONDS) * host.setup.timeout_units_per_second

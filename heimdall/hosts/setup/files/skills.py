@@ -9,7 +9,6 @@ from pathlib import Path
 
 from heimdall.hosts.setup.files.stamps import stamped
 from heimdall.hosts.setup.layout import Layout
-from heimdall.known.hosts import CODEX
 
 DATA = Path(__file__).parent.with_name("data")
 
@@ -22,11 +21,9 @@ def skill_files(layout: Layout, commands_folder: str) -> dict[str, str]:
         path = os.path.join(layout.skills_folder, source.parent.name, source.name)
         files[path] = stamped(source.read_text("utf-8") + hint, is_markdown=True)
     for source in sorted(DATA.glob("agents/*.md")):
-        path, text = os.path.join(layout.folder, "agents", source.stem), source.read_text("utf-8") + hint
-        if layout.host is CODEX:
-            files[path + ".toml"] = stamped(_as_toml(text))
-        else:
-            files[path + ".md"] = stamped(text, is_markdown=True)
+        path = os.path.join(layout.folder, "agents", source.stem + layout.host.setup.agent_ending)
+        text = source.read_text("utf-8") + hint
+        files[path] = stamped(_as_toml(text)) if path.endswith(".toml") else stamped(text, is_markdown=True)
     return files
 
 

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from heimdall.hosts.hook import guard
 from heimdall.hosts.setup.files.skills import DATA
 from support.commands import run, run_argv
+from support.memory_roots import denial_reason
 
 SOURCES = sorted(DATA.rglob("*.md"))
 GRADING = re.compile(r"heimdall-(cleanup$|sysmon|gate --json)")
@@ -46,5 +46,5 @@ def test_the_example_note_and_index_pass_the_guard(home):
         folder.mkdir(parents=True)
         for name, text in (("staging-first.md", note), ("MEMORY.md", index)):
             write = {"tool_name": "Write", "tool_input": {"file_path": str(folder / name), "content": text}}
-            assert guard.denial_reason(write) is None
+            assert denial_reason(write) is None
             (folder / name).write_text(text, "utf-8")

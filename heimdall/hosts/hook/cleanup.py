@@ -1,0 +1,29 @@
+"""Cleanup's handlers: its advice, its run in the background, and the record by which it later tells a stray."""
+
+from __future__ import annotations
+
+import os
+
+from heimdall.hosts.formats.events import Event
+from heimdall.hosts.formats.markup import wrap_status
+from heimdall.known.hosts import SESSION_START
+from heimdall.system.detach import detach
+
+
+def note_owner(event: Event) -> None:
+    from heimdall.health.strays.session_owners import record_owner
+
+    record_owner(event.session, event.host.name)
+
+
+def advise(_: Event) -> str | None:
+    from heimdall.health.advice import advise_line
+
+    line = advise_line()
+    return line and wrap_status(line)
+
+
+def collect(event: Event) -> None:
+    depth = ("--quick",) if event.kind == SESSION_START else ()
+    repository = ("--repo", event.folder) if os.path.isdir(event.folder) else ()
+    detach("heimdall-cleanup", "--auto", *depth, *repository)
