@@ -221,3 +221,12 @@ def test_with_no_process_table_nothing_is_healthy_and_nothing_is_taken(tmp_path,
     assert report["procs"]["hmd_orphans"] is None and report["procs"]["status"] is None and report["severity"] != "ok"
     run("heimdall-cleanup", "--apply")
     assert all(path.exists() for path in garbage)
+
+
+def test_debug_names_each_signal_and_each_process_that_is_spared(tmp_path, home):
+    stubborn, spared = leak(tmp_path, STUBBORN), leak(tmp_path, real.SLEEPER, "precious")
+    write(home / ".heimdall/protect", "precious")
+    said = run("heimdall-sysmon", "--reap", env={"HEIMDALL_LOG": "debug"}).stderr
+    assert f"event='reap.plan' kind='orphan' pid={spared} decision='keep' reason='it is on the protect list'" in said
+    assert all(f"event='process.signal' pid={stubborn} signal='{name}'" in said for name in ("SIGTERM", "SIGKILL"))
+    assert f"event='reap.outcome' pid={stubborn} decision='reap'" in said

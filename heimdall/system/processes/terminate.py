@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 
 from heimdall.base.errors import describe
 from heimdall.base.record import Record
+from heimdall.logs.debug import debug
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.table import ProcessTable
 
@@ -47,6 +48,7 @@ def end_processes(
                 obeyed_late = number is signal.SIGKILL and not is_alive
                 endings.append(Ending(process, obeyed_late, "TERM" if obeyed_late else failure, is_alive))
             else:
+                debug("process.signal", pid=process.pid, signal=number.name)
                 waiting.append(process)
         deadline = time.monotonic() + wait_seconds
         while True:
