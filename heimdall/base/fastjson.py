@@ -41,8 +41,18 @@ def dumps(value: object) -> str:
     return "".join(_encode(value, 0))
 
 
+def dumps_each(values: list[object]) -> list[str]:
+    texts = "".join(_encoder("\n")(values, 0))[1:-1].split("\n")
+    return texts if values and len(texts) == len(values) else list(map(dumps, values))  # Some are nested.
+
+
 def _refuse(value: object) -> None:
     raise TypeError(f"{type(value).__name__} has no JSON form")
 
 
-_encode = _accelerators.make_encoder(None, _refuse, _json.encode_basestring_ascii, None, ":", ",", False, False, False)
+def _encoder(separator: str) -> Any:
+    quote = _json.encode_basestring_ascii
+    return _accelerators.make_encoder(None, _refuse, quote, None, ":", separator, False, False, False)
+
+
+_encode = _encoder(",")

@@ -31,13 +31,15 @@ class AuditLog:
         self.failure: str | None = None
 
     def record(self, event: str, entries: list[dict[str, object]]) -> None:
-        """Append a line for each entry. `event` is what happened to them: `killed`, `deleted`, `pruned`."""
+        """Append a line for each entry; all have the same keys. `event` is what happened: `killed`, `deleted`."""
         if not entries:
             return
         timestamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         common = {"version": FORMAT_VERSION, "timestamp": timestamp, "event": event, "command": self._command}
-        head = fastjson.dumps(common)[:-1]
-        lines = "".join([f"{head},{fastjson.dumps(entry)[1:]}\n" for entry in entries])
+        # Encoding all the values in one call takes half as long as a call for each line.
+        keys = list(entries[0])
+        line = fastjson.dumps(common)[:-1].replace("%", "%%") + "".join(f',"{key}":%s' for key in keys) + "}\n"
+        lines = line * len(entries) % tuple(fastjson.dumps_each([entry[key] for entry in entries for key in keys]))
         try:
             append_lines(audit_path(), lines.encode(), MAX_BYTES, _restore_lines)
         except OSError as error:

@@ -8,31 +8,24 @@ import os
 from heimdall import settings
 from heimdall.base.errors import HeimdallError
 from heimdall.base.files import is_within
-from heimdall.base.record import Record
 from heimdall.reclaim.survey import NEVER_FOLDERS
 from heimdall.system.mounts import require_answer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from operator import attrgetter
+else:
+    from _operator import attrgetter
+
+# If any of this differs at the time of the action, it is no longer the file that was judged.
+_IDENTITY = ("st_dev", "st_ino", "st_mode", "st_uid", "st_nlink")
+proof_of = attrgetter(*_IDENTITY, "st_size", "st_mtime_ns")
 
 
-class FileProof(Record):
-    """If any of this differs at the time of the action, it is no longer the file that was judged."""
-
-    device: int
-    inode: int
-    mode: int
-    uid: int
-    links: int
-    size_bytes: int
-    mtime_ns: int
-
-
-def proof_of(info: os.stat_result) -> FileProof:
-    return FileProof._make(
-        (info.st_dev, info.st_ino, info.st_mode, info.st_uid, info.st_nlink, info.st_size, info.st_mtime_ns)
-    )
+def is_same_or_grown(info: os.stat_result, proof: tuple[int, ...]) -> bool:
+    *identity, size_bytes, _ = proof
+    return [getattr(info, name) for name in _IDENTITY] == identity and info.st_size >= size_bytes
 
 
 def resolve(folder: str) -> str:

@@ -45,6 +45,9 @@ class Plan(Record):
     def taken(self) -> list[Item]:
         return [item for item in self.items if item.decision in _TAKEN]
 
+    def taken_bytes(self) -> int:
+        return sum([item.size_bytes or 0 for item in self.taken()])
+
 
 class Scope(Record):
     """What a run may look at."""

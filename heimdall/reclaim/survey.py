@@ -76,6 +76,6 @@ class Survey:
         """Why this counts as in use."""
         if not self.sees_all:
             return NO_PROCESS_TABLE
-        holders = self.holders
+        holders = self._holders or self.holders
         holder = holders.of_tree(path) if whole_tree else holders.of_file(path)
         return f"it is in use by pid {holder.pid} ({holder.name})" if holder else None

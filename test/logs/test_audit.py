@@ -2,6 +2,8 @@ import json
 import os
 import re
 
+import pytest
+
 from heimdall.logs import audit
 from support.garbage import write
 
@@ -22,6 +24,12 @@ def test_a_line_is_compact_ascii_with_the_common_keys_first():
             '{"version":1,"timestamp":"","event":"deleted","command":"heimdall-gc",'
             '"path":"/\\u00e9\\"\\udcff","bytes":null}\n'
         )
+
+
+@pytest.mark.parametrize("value", ["%s\n", "", None, True, [], ["a", "b"], {"a": 1, "b": 2}])
+def test_any_value_comes_back_as_it_was(value):
+    audit.AuditLog("100%").record("deleted", [{"path": "/a", "more": value}] * 2)
+    assert [(entry["command"], entry["more"]) for entry in audit.read_entries()] == [("100%", value)] * 2
 
 
 def test_the_log_is_bounded_and_keeps_restore_commands(monkeypatch):

@@ -43,7 +43,7 @@ def _document(health: checkup.Health, plan: Plan) -> dict[str, object]:
 
 
 def reclaimable(plan: Plan) -> str:
-    size_bytes = plan_view.figures(plan)["bytes"]
+    size_bytes = plan.taken_bytes()
     at_least = "at least " if plan_view.is_lower_bound(plan) and size_bytes else ""
     is_whole = plan.steps == kinds.steps_to_run(quick=False)
     unmeasured = "" if is_whole else f" (--quick: {kinds.skipped_by_quick()} were not measured)"

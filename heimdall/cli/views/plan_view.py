@@ -14,21 +14,20 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
 
-def figures(plan: Plan, kinds: Iterable[Kind] = KINDS) -> dict[str, int]:
+def figures(plan: Plan, kinds: list[Kind]) -> dict[str, int]:
     """For these kinds together, by the names that their rows use."""
     names = {kind.name for kind in kinds}
-    items = [item for item in plan.items if item.kind in names]
-    taken, kept = plan._replace(items=items).taken(), [item for item in items if item.decision == KEEP]
-    size_bytes = sum([item.size_bytes or 0 for item in taken])
-    return {
-        "count": len(taken),
-        "bytes": size_bytes,
-        "kb": round(size_bytes / KIB),
-        "mb": round(size_bytes / MIB),
-        "shortened": [item.decision for item in taken].count(SHORTEN),
-        "kept": len(kept),
-        "live": sum(item.cause == LIVE_OWNER for item in kept),
-    }
+    count = size_bytes = shortened = kept = live = 0
+    for item in [item for item in plan.items if item.kind in names]:
+        if item.decision == KEEP:
+            kept += 1
+            live += item.cause == LIVE_OWNER
+        elif item.decision != FAILED:
+            count += 1
+            size_bytes += item.size_bytes or 0
+            shortened += item.decision == SHORTEN
+    sizes = {"bytes": size_bytes, "kb": round(size_bytes / KIB), "mb": round(size_bytes / MIB)}
+    return {"count": count, "shortened": shortened, "kept": kept, "live": live, **sizes}
 
 
 def grouped(kinds: list[Kind], label: Callable[[Kind], str]) -> dict[str, list[Kind]]:
@@ -37,10 +36,10 @@ def grouped(kinds: list[Kind], label: Callable[[Kind], str]) -> dict[str, list[K
 
 def totals(plan: Plan) -> dict[str, int | bool | None]:
     """The `reclaim` section. What a quick run did not measure is null."""
-    disk_bytes = figures(plan)["bytes"]
+    disk_bytes = plan.taken_bytes()
     section: dict[str, int | bool | None] = {"disk_mb": -(-disk_bytes // MIB)}
     for kind in in_running_order():
-        if keys := _json_keys(kind):
+        if (keys := _json_keys(kind)) and keys[0][0] not in section:
             found = figures(plan, [other for other in KINDS if _json_keys(other) == keys])
             is_measured = kind.step.is_quick or kind.step.name in plan.steps
             section |= {key: found[figure] if is_measured else None for key, figure in keys}
@@ -65,13 +64,11 @@ def receipt_line(plan: Plan, dry_run: bool) -> str:
 def decision_lines(items: Iterable[Item]) -> list[str]:
     by_name = {kind.name for kind in KINDS if kind.is_shown_by_name}
     lines = []
-    for item in items:
-        name = os.path.basename(item.path) if item.kind in by_name else item.path
-        size = (
-            f", {'at least ' if item.is_lower_bound else ''}{format_size(item.size_bytes)}" if item.size_bytes else ""
-        )
-        step = f". Next: {item.next_step}" if item.next_step else ""
-        lines.append(f"{item.decision} {name} ({item.kind}{size}): {item.reason}{step}")
+    for kind, path, size_bytes, decision, reason, _, next_step, is_at_least, _ in items:
+        name = os.path.basename(path) if kind in by_name else path
+        size = f", {'at least ' if is_at_least else ''}{format_size(size_bytes)}" if size_bytes else ""
+        step = f". Next: {next_step}" if next_step else ""
+        lines.append(f"{decision} {name} ({kind}{size}): {reason}{step}")
     return lines
 
 

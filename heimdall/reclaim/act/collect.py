@@ -8,7 +8,7 @@ from heimdall.base.errors import HeimdallError, describe
 from heimdall.logs.debug import debug
 from heimdall.reclaim.act.files import FileRemover
 from heimdall.reclaim.act.interrupts import HeldInterrupts
-from heimdall.reclaim.kinds import AS_FILE, AS_WORKTREE, KINDS, Kind, load
+from heimdall.reclaim.kinds import AS_FILE, AS_WORKTREE, KINDS, load
 from heimdall.reclaim.plan import FAILED, KEEP, REAP, SHORTEN, Item, Plan
 from heimdall.reclaim.survey import Survey
 
@@ -30,9 +30,9 @@ def carry_out(plan: Plan, audit: AuditLog, advance: Callable[[int], None] = lamb
         for item in plan.items:
             if interrupts.received:
                 break
-            if item.decision != KEEP:
-                planned, item = item, collector.take(item)
-                if item.decision != planned.decision:
+            if (planned := item.decision) != KEEP:
+                item = collector.take(item)
+                if item.decision != planned:
                     debug("reclaim.recheck", kind=item.kind, path=item.path, decision=item.decision, reason=item.reason)
                 advance(1)
             items.append(item)
@@ -43,24 +43,22 @@ def carry_out(plan: Plan, audit: AuditLog, advance: Callable[[int], None] = lamb
 class _Collector:
     def __init__(self, audit: AuditLog) -> None:
         self._audit, self._files = audit, FileRemover()
-        self._kinds = {kind.name: kind for kind in KINDS}
-        self._rechecks: dict[str, Callable[[Item, Survey], Item]] = {}
+        self._kind_name = ""
         self._unlogged: list[Item] = []
         self._stale_at = 0.0
 
     def take(self, item: Item) -> Item:
         """The item as it turned out."""
-        kind = self._kinds[item.kind]
-        if kind.taken_as != AS_FILE or len(self._unlogged) >= _AUDIT_BATCH:
+        if item.kind != self._kind_name:
+            self._turn_to(item.kind)
+        if len(self._unlogged) >= _AUDIT_BATCH:
             self._log_files()
-        if kind.name not in self._rechecks:
-            self._rechecks[kind.name] = load(kind.recheck)
         try:
-            if not kind.shares_survey or time.monotonic() >= self._stale_at:
+            if not self._shares_survey or time.monotonic() >= self._stale_at:
                 self._look_again()
-            if kind.taken_as != AS_FILE:
-                return self._take_folder(kind, item)
-            item = self._files.take(item, self._rechecks[kind.name], self._survey)
+            if self._taken_as != AS_FILE:
+                return self._take_folder(item)
+            item = self._files.take(item, self._recheck, self._survey)
         except (OSError, HeimdallError) as error:
             return item._replace(decision=FAILED, reason=describe(error))
         self._unlogged.append(item)
@@ -70,17 +68,23 @@ class _Collector:
         self._files.close()
         self._log_files()
 
+    def _turn_to(self, name: str) -> None:
+        self._log_files()
+        kind = next(kind for kind in KINDS if kind.name == name)
+        self._kind_name, self._taken_as, self._shares_survey = name, kind.taken_as, kind.shares_survey
+        self._recheck: Callable[[Item, Survey], Item] = load(kind.recheck)
+
     def _look_again(self) -> None:
         started = time.monotonic()
         self._survey = Survey(is_final=True)
         self._survey.holders  # noqa: B018  (read now, so that its cost is known)
         self._stale_at = time.monotonic() + max(_SURVEY_SECONDS, (time.monotonic() - started) * _SURVEY_SHARE)
 
-    def _take_folder(self, kind: Kind, planned: Item) -> Item:
+    def _take_folder(self, planned: Item) -> Item:
         from heimdall.reclaim.act.folders import take_folder, take_worktree
 
-        item = self._rechecks[kind.name](planned, self._survey)
-        take = take_worktree if kind.taken_as == AS_WORKTREE else take_folder
+        item = self._recheck(planned, self._survey)
+        take = take_worktree if self._taken_as == AS_WORKTREE else take_folder
         return take(item, self._audit) if item.is_taken else item
 
     def _log_files(self) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from heimdall.reclaim.files.stale import log_tail
-from heimdall.reclaim.folders import open_folder, proof_of
+from heimdall.reclaim.folders import is_same_or_grown, open_folder, proof_of
 from heimdall.reclaim.plan import CHANGED, REAP, SHORTEN, Item
 from heimdall.reclaim.survey import Survey
 
@@ -18,13 +18,14 @@ class FileRemover:
     """Works through a descriptor of the folder, so swapping the folder for a symlink redirects nothing."""
 
     def __init__(self) -> None:
-        self._folder: tuple[str, int] | None = None
+        self._folder: str | None = None
+        self._descriptor = -1
 
     def take(self, item: Item, recheck: Callable[[Item, Survey], Item], survey: Survey) -> Item:
         """The item as it turned out. Raises OSError or HeimdallError when the action fails."""
         folder, _, name = item.path.rpartition("/")
         try:
-            descriptor = self._open(folder)
+            descriptor = self._descriptor if folder == self._folder else self._open(folder)
             info = os.lstat(name, dir_fd=descriptor)
             if item.decision == SHORTEN:
                 objection = survey.objection(item.path, info)
@@ -39,15 +40,14 @@ class FileRemover:
         return item
 
     def close(self) -> None:
-        if self._folder:
-            os.close(self._folder[1])
+        if self._folder is not None:
+            os.close(self._descriptor)
             self._folder = None
 
     def _open(self, folder: str) -> int:
-        if self._folder is None or self._folder[0] != folder:
-            self.close()
-            self._folder = (folder, open_folder(folder))
-        return self._folder[1]
+        self.close()
+        self._folder, self._descriptor = folder, open_folder(folder)
+        return self._descriptor
 
 
 def _change_since_plan(item: Item, info: os.stat_result) -> str | None:
@@ -58,15 +58,12 @@ def _shorten(item: Item, name: str, folder: int) -> Item:
     """In place, so that a writer carries on in the same file. The tail goes to the front before anything is cut."""
     log = os.open(name, os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
     try:
-        now = proof_of(os.fstat(log))
-        # It may have grown, which is what logs do.
-        if now._replace(size_bytes=0, mtime_ns=0) != item.proof._replace(size_bytes=0, mtime_ns=0):
+        now = os.fstat(log)
+        if not is_same_or_grown(now, item.proof):
             return item.kept(CHANGED)
-        if now.size_bytes < item.proof.size_bytes:
-            return item.kept(CHANGED)
-        length = os.pwrite(log, log_tail(log, now.size_bytes), 0)
-        freed = now.size_bytes - length
-        length += os.pwrite(log, os.pread(log, 1 << 20, now.size_bytes), length)  # What was written meanwhile.
+        length = os.pwrite(log, log_tail(log, now.st_size), 0)
+        freed = now.st_size - length
+        length += os.pwrite(log, os.pread(log, 1 << 20, now.st_size), length)  # What was written meanwhile.
         os.ftruncate(log, length)
     finally:
         os.close(log)

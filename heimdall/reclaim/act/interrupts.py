@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-import signal
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+else:
+    import _signal as signal  # `signal` loads `enum`, which takes as long as deleting 500 files.
 
 _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 

@@ -66,35 +66,33 @@ def plan_stale(scope: Scope, survey: Survey) -> list[Item | Exception]:
 def _plan_sweep(sweep: Sweep, folder: str, survey: Survey) -> Iterator[Item]:
     kind, _, prefix, ttl_seconds, max_bytes = sweep
     old, young = (f"it is {age} than {format_duration(ttl_seconds)}" for age in ("older", "younger"))
+    sessions = survey.once(live_sessions) if kind in _NAMED_FOR_SESSIONS else None
     for path, info in list_folder(folder, prefix):
-        if stat.S_ISDIR(info.st_mode):
-            continue
         objection = survey.objection(path, info)
+        if objection and stat.S_ISDIR(info.st_mode):
+            continue
         if not objection and max_bytes is not None and info.st_size > max_bytes:
             yield _judge_large_log(path, info, max_bytes)
             continue
         if not objection and ttl_seconds and survey.now - info.st_mtime < ttl_seconds:
             objection = young
-        objection = objection or _need_for(kind, path, survey)
+        objection = objection or _need_for(path, sessions, survey)
         decision = KEEP if objection else REAP
         yield Item._make((kind, path, info.st_size, decision, objection or old, proof_of(info), None, False, None))
 
 
 def recheck_stale(item: Item, survey: Survey) -> Item:
     """Its age, type and owner are in its proof."""
-    objection = survey.protect.objection(item.path) or _need_for(item.kind, item.path, survey)
+    sessions = survey.once(live_sessions) if item.kind in _NAMED_FOR_SESSIONS else None
+    objection = survey.protect.objection(item.path) or _need_for(item.path, sessions, survey)
     return item.kept(objection) if objection else item
 
 
-def _need_for(kind: str, path: str, survey: Survey) -> str | None:
+def _need_for(path: str, sessions: set[str] | None, survey: Survey) -> str | None:
     """Why something alive still needs this old file."""
-    sessions = kind in _NAMED_FOR_SESSIONS and survey.once(live_sessions)
-    return (sessions and _session_objection(path, sessions)) or survey.use_of(path)
-
-
-def _session_objection(path: str, sessions: set[str]) -> str | None:
-    name = path.rpartition("/")[2]
-    return "it belongs to a live session" if any(session in name for session in sessions) else None
+    if sessions and any(session in path.rpartition("/")[2] for session in sessions):
+        return "it belongs to a live session"
+    return survey.use_of(path)
 
 
 def _judge_large_log(path: str, info: os.stat_result, limit: int) -> Item:
