@@ -4,8 +4,9 @@ import os
 import shutil
 import sys
 from pathlib import Path
+from unittest import mock
 
-from crowd import fill_to
+from crowd import fill_to, orphaned_interpreters
 from harness import medians_ms, peak_mb, report, script, time_ms
 
 from support import real_processes as real
@@ -20,6 +21,13 @@ for name in os.listdir("/proc"):
             stat.read().rpartition(b")")[2].split()
 """
 QUIET = [script("heimdall-sysmon"), "--quiet"]
+BARE = [sys.executable, "-c", BARE_PASS]
+ORPHANS = {
+    "Heimdall's own": ["python3 /tmp/leak/mock_cp.py"],
+    "own, all different": ["python3 /tmp/leak-{0}/mock_cp.py --port {0}"],
+    "`python3 -`": ["python3 -"],
+    "scripts, all different": ["node /src/app/worker.js --id {}", "python3 -u jobs/crawl.py --shard {}"],
+}
 
 
 def compare(what, times, ours, theirs, **target):
@@ -34,6 +42,15 @@ def reap():
     report("ending 692 orphans, a tenth ignoring TERM", seconds, " s", at_most=5)
 
 
+def orphans():
+    """They are old and large enough to be stray suspects, on a machine of any size."""
+    with mock.patch.dict(os.environ, HMD_STRAY_AGE_MIN_SEC="0", HMD_STRAY_WARN_PCT="1"):
+        for shape, lines in ORPHANS.items():
+            with orphaned_interpreters(400, *lines):
+                times = medians_ms({"quiet": QUIET, "bare": BARE})
+            compare(f"sysmon --quiet, 400 orphaned interpreters: {shape}", times, "quiet", "bare", at_most=1.5)
+
+
 def at(count):
     fill_to(count)
     cleanup = [script("heimdall-cleanup"), "--json"]
@@ -46,7 +63,7 @@ def at(count):
     times |= medians_ms({"cleanup": cleanup}, runs=5)
     compare("  the same with garbage, so open files are read", times, "cleanup", "probes", at_least=4)
     stale.unlink()
-    times = medians_ms({"quiet": QUIET, "bare": [sys.executable, "-c", BARE_PASS]})
+    times = medians_ms({"quiet": QUIET, "bare": BARE})
     compare(f"sysmon --quiet, {count} processes: times a bare pass over /proc", times, "quiet", "bare", at_most=1.3)
     report(f"sysmon --quiet, {count} processes: peak memory", peak_mb(QUIET), " MB", at_most=20)
     if shutil.which("glances"):
@@ -71,6 +88,7 @@ def listings():
 
 
 reap()
+orphans()
 at(400)
 at(4000)
 listings()
