@@ -7,6 +7,7 @@ from heimdall.base.record import Record
 from heimdall.health import grades
 from heimdall.health.grades import Grade, ProcessCounts
 from heimdall.health.own_orphans import Match, current_places, is_bare_python, match_own_orphans
+from heimdall.logs.debug import debug, enabled
 from heimdall.system.disks import Volume, read_volumes
 from heimdall.system.memory import read_memory
 from heimdall.system.memory.record import Memory
@@ -82,6 +83,9 @@ def check_health(table: ProcessTable | None = None, brief: bool = False) -> Heal
     memory = read_memory()
     least_stray_bytes = _stray_threshold_bytes(memory) if brief else 0
     health = grade(Checkup(read_volumes(), memory, _count(table, least_stray_bytes) if table.is_visible else None))
+    for name, section in health.sections.items() if enabled() else ():
+        reason = "; ".join(finding.text for finding in section.findings) or "every reading is within its thresholds"
+        debug("health.grade", section=name, decision=section.status or "unknown", reason=reason)
     if not health.memory.findings or (brief and not health.needs_action):
         return health
     from heimdall.system.processes.sessions import largest_sessions
@@ -95,21 +99,21 @@ def _stray_threshold_bytes(memory: Memory) -> float:
 
 def _count(table: ProcessTable, least_stray_bytes: float) -> ProcessCounts:
     orphans = find_orphans(table)
-    own = sift(table, match_own_orphans(table, orphans, current_places()))
+    own = sift(table, match_own_orphans(table, orphans, current_places()), only_counting=True)
     counted = own.reapable + own.in_doubt
     stray_sizes = _stray_sizes(table, find_adopted(table, orphans), least_stray_bytes)
     return ProcessCounts(
         own_orphans=len(counted),
         own_orphan_bytes=sum(match.process.rss_bytes or 0 for match in counted),
-        bare_pythons=sum(is_bare_python(table.command(process)) for process in orphans),
-        interpreters=_count_interpreters(table),
+        bare_pythons=sum(map(is_bare_python, map(table.command, orphans))),
+        interpreters=count_interpreters(table),
         strays=len(stray_sizes),
         stray_bytes=sum(stray_sizes),
         doubt=own.in_doubt[0].reason if own.in_doubt else None,
     )
 
 
-def _count_interpreters(table: ProcessTable) -> dict[str, int]:
+def count_interpreters(table: ProcessTable) -> dict[str, int]:
     counts: dict[str, int] = {}
     for process in table:
         if not process.is_zombie and (kind := table.interpreter(process)):
@@ -120,8 +124,15 @@ def _count_interpreters(table: ProcessTable) -> dict[str, int]:
 def _stray_sizes(table: ProcessTable, adopted: list[Process], least_bytes: float) -> list[int]:
     """The RAM of each stray helper and agent; none if all the suspects together hold less than `least_bytes`."""
     least_age = settings.STRAY_AGE_MIN_SEC.get()
-    suspects = [p for p in adopted if not p.has_terminal and (table.source.age_seconds(p) or 0) >= least_age]
-    if not suspects or sum(m.rss_bytes or 0 for suspect in suspects for m in table.tree(suspect)) < least_bytes:
+    old = [p for p in adopted if not p.has_terminal and (table.source.age_seconds(p) or 0) >= least_age]
+    members = [(root, member) for root in old for member in table.tree(root)]
+    if not old or sum([member.rss_bytes or 0 for _, member in members]) < least_bytes:
+        return []
+    from heimdall.known.roles import possible_helpers
+
+    helpers = possible_helpers({table.command(member).argv for _, member in members})
+    suspects = {root: None for root, member in members if table.command(member).argv in helpers or table.agent(member)}
+    if not suspects:
         return []
     from heimdall.health.strays.rules import find_strays
 
@@ -129,17 +140,20 @@ def _stray_sizes(table: ProcessTable, adopted: list[Process], least_bytes: float
     return [sum(min(table.footprint_bytes(m) or 0, m.rss_bytes or 0) for m in members) for members in trees]
 
 
-def sift(table: ProcessTable, matches: list[Match]) -> Sifted:
+def sift(table: ProcessTable, matches: list[Match], only_counting: bool = False) -> Sifted:
     own = Sifted([], [], [])
     if matches:
         from heimdall.health.never_end import Immunity
         from heimdall.health.protect import read_protect_list
 
-        immunity = Immunity(table, read_protect_list())
+        immunity = Immunity(table, read_protect_list(), only_counting)
         for match in matches:
             if objection := immunity.objection(match.process):
                 own.spared.append(Match(match.process, objection))
                 own.in_doubt.extend(own.spared[-1:] if immunity.is_doubt(objection) else ())
             else:
                 own.reapable.append(match)
+        for decision, decided in (("ours", own.reapable), ("spared", own.spared)) if enabled() else ():
+            for process, reason in decided:
+                debug("health.orphan", pid=process.pid, decision=decision, reason=reason)
     return own

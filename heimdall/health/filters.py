@@ -89,7 +89,8 @@ def _is_idle_agent(row: Row, places: Places) -> bool:
     is_ours = row.command.runs == "claude" and ("--agent", "heimdall") in zip(words, words[1:], strict=False)  # noqa: RUF007
     least_age = settings.IDLE_AGE_MIN_SEC if row.ppid == 1 else settings.IDLE_EXTREME_AGE_SEC
     is_idle = not row.has_terminal and row.cpu_pct <= settings.IDLE_CPU_EPS.get() and row.age_seconds >= least_age.get()
-    return is_ours and is_idle and settings.IDLE_SELF_EXCLUDE.get().isdisjoint((row.pid, row.pgid))
+    is_excluded = not settings.IDLE_SELF_EXCLUDE.get().isdisjoint((row.pid, row.pgid))
+    return is_ours and row.command.is_sure and is_idle and not is_excluded
 
 
 FILTERS = {

@@ -12,8 +12,9 @@ if TYPE_CHECKING:
 
 
 class Immunity:
-    def __init__(self, table: ProcessTable, protect: ProtectList) -> None:
+    def __init__(self, table: ProcessTable, protect: ProtectList, only_counting: bool = False) -> None:
         self._table, self._protect = table, protect
+        self._is_mine = table.source.seems_mine if only_counting else table.source.is_mine
         self._callers = {process.pid for process in table.lineage(table.caller)}
         self._services = service_manager(table)
 
@@ -24,6 +25,6 @@ class Immunity:
     def objection(self, process: Process) -> str | None:
         if process.pid in self._callers:
             return "it is this command or one of its ancestors"
-        if not self._table.source.is_mine(process.pid):
+        if not self._is_mine(process.pid):
             return "it is another user's"
         return self._services.objection(process) or self._protect.objection_to_ending(self._table, process)

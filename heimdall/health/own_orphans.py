@@ -7,6 +7,7 @@ import os
 from heimdall import settings
 from heimdall.base.files import is_within
 from heimdall.base.record import Record
+from heimdall.logs.debug import debug, enabled
 from heimdall.system.mounts import answers
 
 TYPE_CHECKING = False
@@ -46,23 +47,33 @@ def current_places() -> Places:
 
 def own_signature(command: Command, places: Places, cwd: str | None = None) -> str | None:
     """Why this is Heimdall's own, or None. A name that merely appears among the arguments is no signature."""
+    if not command.is_sure:
+        return None
     if command.runs in LEAKING_PROGRAMS and (command.script is None or command.interpreter in ("python3", "sh")):
         return f"runs {command.runs}"
-    if command.interpreter != "python3" or not command.script:
+    if command.interpreter != "python3" or not (script := _python_script(command)):
         return None
-    script = next(iter(command.arguments), "") if command.script == "-" else command.script
-    if not script or script.startswith("-") or script.rpartition("/")[2] in SUITE_COMMANDS:
+    path = f"{cwd.rstrip('/')}/{script}" if cwd and script[0] != "/" else script
+    folder = _own_folder(os.path.normpath(path), command.argv[0], places)
+    if not folder or _is_suite_command(script):
         return None
-    if cwd and not script.startswith("/"):
-        script = os.path.join(cwd, script)
-        # The process may have changed folder since it started, and an argument need not be a path at all.
-        if not places.exists(script):
-            return None
-    folder = _own_folder(os.path.normpath(script), command.argv[0], places)
-    return f"runs a Python script under {folder}" if folder else None
+    # The process may have changed folder since it started, and an argument need not be a path at all.
+    return f"runs a Python script under {folder}" if path == script or places.exists(path) else None
+
+
+def _python_script(command: Command) -> str | None:
+    """After `python3 -`, the first argument stands for the script."""
+    script = next(iter(command.arguments), None) if command.script == "-" else command.script
+    return script if script and script[0] != "-" else None
+
+
+def _is_suite_command(script: str) -> bool:
+    return script.rpartition("/")[2] in SUITE_COMMANDS
 
 
 def _own_folder(script: str, interpreter: str, places: Places) -> str | None:
+    if "heimdall" not in script and not script.startswith(places.heimdall_home):
+        return None
     if not is_within(places.home, places.heimdall_home) and is_within(os.path.dirname(script), places.heimdall_home):
         return places.heimdall_home
     folders = script.split("/")[:-1]
@@ -91,14 +102,17 @@ def is_bare_python(command: Command) -> bool:
 
 
 def is_spawner(command: Command) -> bool:
-    return command.runs == SPAWNER and not SPAWNER_VERBS.isdisjoint(command.arguments[:1])
+    return command.is_sure and command.runs == SPAWNER and not SPAWNER_VERBS.isdisjoint(command.arguments[:1])
 
 
 def match_own_orphans(table: ProcessTable, orphans: list[Process], places: Places) -> list[Match]:
-    matches = []
+    matches, explains = [], enabled()
     for process in orphans:
         command = table.command(process)
-        cwd = table.source.cwd(process.pid) if command.interpreter == "python3" else None
-        if reason := own_signature(command, places, cwd):
-            matches.append(Match(process, f"it is orphaned and {reason}"))
+        is_relative = command.interpreter == "python3" and (_python_script(command) or "/")[0] != "/"
+        if reason := own_signature(command, places, table.source.cwd(process.pid) if is_relative else None):
+            matches.append(Match._make((process, f"it is orphaned and {reason}")))
+        elif explains:
+            reason = "it runs nothing of Heimdall's" if command.is_sure else "an unknown option hides what it runs"
+            debug("health.orphan", pid=process.pid, program=command.runs, decision="not ours", reason=reason)
     return matches

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import re
-from functools import lru_cache
-
 from heimdall.base.record import Record
-from heimdall.known.commands import Command
+from heimdall.known.commands import PACKAGE_RUNNERS, Command, started_command
+from heimdall.logs.debug import debug, enabled
 
 MCP, HEADLESS_BROWSER, TEST_WORKER = "MCP server", "headless browser", "test worker"
 BROWSER, SHARED, DAEMON, LANGUAGE_SERVER = "browser", "shared program", "host's own daemon", "language server"
@@ -15,6 +13,8 @@ HELPERS = (MCP, HEADLESS_BROWSER, TEST_WORKER)  # useless without their agent
 
 _BROWSERS = r"(google[ -])?chrom(e|ium)([ -].*)?|firefox(-.*)?|(ms|microsoft[ -])edge.*|brave(.browser)?|minibrowser"
 _WORK_WORDS = r"tests?|train(ing)?|eval|bench(mark)?|deploy|build|install|setup|client|migrate|fuzz"
+# A program, and perhaps its script. After an option, the next word could be that option's value.
+_BEFORE_VERB = r"^\S+( [^-\s]\S*)?"
 _MAX_LINE = 2000
 
 
@@ -47,33 +47,31 @@ SIGNATURES = (
     Signature(WORK, rf"(.*[-_])?({_WORK_WORDS})([-_].*)?\.(py|[cm]?js|ts)"),
     Signature(MCP, r"@?modelcontextprotocol[/.].*|(.*[-_./@])?mcp[-_.]?server([-_.].*)?(?<!\.sh)"),
     Signature(MCP, r"(.*[-_./@])?(fast)?mcp|(.*-)?mcp\.(py|[cm]?js|ts)|([^.]*[-/@])?mcp[-/][^.]*(\.[cm]?js)?"),
-    Signature(MCP, r".*", r"^\S+( \S+)? (start-|run-)mcp-server\b"),
-    Signature(MCP, r"heimdall-memory|memory_agent\.py|claude", r"^\S+( \S+)? mcp( serve)?$"),
-    Signature(
-        GO_BETWEEN, r"np[mx]|pnp[mx]|yarn|bunx?|uvx?|pipx|env|nohup|setsid|timeout|xvfb(-run)?|sleep|cat|tail|tee"
-    ),
+    Signature(MCP, r".*", rf"{_BEFORE_VERB} (start-|run-)mcp-server\b"),
+    Signature(MCP, r"heimdall-memory|memory_agent\.py|claude", rf"{_BEFORE_VERB} mcp( serve)?$"),
+    Signature(GO_BETWEEN, "|".join(PACKAGE_RUNNERS)),
+    # Not every wrapper: xargs, watch and the like have more work to start.
+    Signature(GO_BETWEEN, r"env|nohup|setsid|timeout|xvfb(-run)?|sleep|cat|tail|tee"),
     Signature(GO_BETWEEN, r"vitest|jest(-cli)?|pytest|playwright(-core)?|@playwright/test|.*(wrapper|launcher).*"),
     Signature(GO_BETWEEN, r"(ba|da|z)?sh|node|python[\d.]*", r" -l?[ce] "),
 )
+# Every helper's command line has one of these. Loading `re` and the patterns takes as long as starting Python.
+HELPER_WORDS = (
+    *("mcp", "modelcontextprotocol", "headless", "driver", "playwright", "vitest", "jest-worker", "tinypool", "xdist"),
+    "sys.stdin.readline",
+)
 
-_PACKAGE_RUNNERS = frozenset({"npx", "uvx", "bunx", "pnpx", "npx-cli.js"})
-_RUNNER_VERBS = {
-    "npm": ("exec", "x"),
-    "pnpm": ("dlx", "exec"),
-    "yarn": ("dlx",),
-    "pipx": ("run",),
-    "uv": ("tool", "run"),
-}
 # These run the package as a child, which is judged by itself.
 _NPM_RUNNERS = frozenset({"npm", "npx", "npm-cli.js", "npx-cli.js", "pnpm", "pnpx", "yarn"})
-_VALUED_OPTIONS = frozenset({"--from", "--with", "--python", "--directory", "--project", "--package", "-p", "--spec"})
 _PLAIN_SCRIPTS = frozenset({"index", "cli", "main", "server", "__main__"})
 _BUILD_FOLDERS = frozenset({"dist", "build", "src", "bin", "lib", "out", "."})
+_signatures_by_name: dict[str, list[Signature]] = {}
+_MOST_NAMES = 4096
 
 
 def program_name(command: Command) -> str:
     """What a person would call it: the package for `npx pkg` or `node node_modules/pkg/index.js`, else the file."""
-    if package := _package_to_run(command):
+    if package := _package_to_run(command)[0]:
         return package[0] + package[1:].partition("@")[0].partition("==")[0]
     if command.module:
         return command.module
@@ -91,28 +89,51 @@ def program_name(command: Command) -> str:
     return command.runs
 
 
-def _package_to_run(command: Command) -> str | None:
-    verbs = _RUNNER_VERBS.get(command.runs.removesuffix("-cli.js"), ())
-    words = iter(command.arguments)
-    has_verb = command.runs in _PACKAGE_RUNNERS
-    for word in words if has_verb or verbs else ():
-        if word in _VALUED_OPTIONS:
-            next(words, None)
-        elif word in verbs:
-            has_verb = True
-        elif word and not word.startswith("-"):
-            return (word.rpartition("/")[2] if word[0] in "./" else word) or None if has_verb else None
-    return None
+def _package_to_run(command: Command) -> tuple[str | None, bool]:
+    """The package, if this is a package runner, and whether the command was read for sure."""
+    runner = command.runs.removesuffix("-cli.js")
+    started = started_command(runner, command.arguments) if runner in PACKAGE_RUNNERS else None
+    if started is None:
+        return None, command.is_sure
+    word = "" if started.has_code else next(filter(None, started.operands), "")
+    return (
+        word.rpartition("/")[2] if word.startswith((".", "/")) else word
+    ) or None, command.is_sure and started.is_sure
 
 
-@lru_cache(maxsize=4096)
-def _signatures_named(name: str) -> list[Signature]:
-    return [signature for signature in SIGNATURES if re.fullmatch(signature.name, name, re.IGNORECASE | re.DOTALL)]
+def possible_helpers(argvs: set[tuple[str, ...]]) -> set[tuple[str, ...]]:
+    """A quick sieve that spares most commands the patterns."""
+    all_text = " ".join(map(" ".join, argvs)).casefold()
+    return {argv for word in HELPER_WORDS if word in all_text for argv in argvs if word in " ".join(argv).casefold()}
 
 
 def role_of(command: Command) -> str | None:
+    name = program_name(command)
+    role = _matching_role(name[:255], command)
+    is_guess = _rests_on_a_guess(role, command)
+    role = None if role == WORK or is_guess else role
+    if enabled():
+        reason = f"an unknown option hides whether it runs {name}" if is_guess else f"it runs {name}"
+        debug("health.role", program=command.program, decision=role or "none", reason=reason)
+    return role
+
+
+def _rests_on_a_guess(role: str | None, command: Command) -> bool:
+    """Only for the roles that help to prove a stray. The others spare it, and for that a guess is enough."""
+    return role in (*HELPERS, GO_BETWEEN) and not _package_to_run(command)[1]
+
+
+def _matching_role(name: str, command: Command) -> str | None:
+    import re
+
     line = " ".join(command.argv)[:_MAX_LINE]
-    for signature in _signatures_named(program_name(command)[:255]):
+    if name not in _signatures_by_name:
+        if len(_signatures_by_name) >= _MOST_NAMES:
+            _signatures_by_name.clear()
+        _signatures_by_name[name] = [
+            row for row in SIGNATURES if re.fullmatch(row.name, name, re.IGNORECASE | re.DOTALL)
+        ]
+    for signature in _signatures_by_name[name]:
         if not signature.line or re.search(signature.line, line, re.IGNORECASE):
-            return None if signature.role == WORK else signature.role
-    return GO_BETWEEN if _package_to_run(command) and command.runs in _NPM_RUNNERS else None
+            return signature.role
+    return GO_BETWEEN if command.runs in _NPM_RUNNERS and _package_to_run(command)[0] else None

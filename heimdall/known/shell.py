@@ -15,7 +15,10 @@ _REDIRECTIONS = ("<<<", "<<-", "&>>", "<<", ">>", "&>", ">&", "<&", ">|", "<>", 
 
 
 def _marking(chars: str) -> bytes:
-    return bytes(chr(code) in chars for code in range(256))
+    marks = bytearray(256)
+    for code in chars.encode():
+        marks[code] = 1
+    return bytes(marks)
 
 
 class SimpleCommand(Record):
@@ -68,7 +71,7 @@ class _Scanner:
                 self.read_list(")")
             elif char in "<>" or char not in _OPERATORS or self._text.startswith("&>", self._position):
                 if command is None:
-                    self.found.append(command := SimpleCommand([], self._position, []))
+                    self.found.append(command := SimpleCommand._make(([], self._position, [])))
                 self._read_part(command, closer)
             else:
                 self._read_operator(command)

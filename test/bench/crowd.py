@@ -41,7 +41,9 @@ def fill_to(count):
 def orphaned_interpreters(count, *lines):
     """Orphans with these command lines in turn. `{}` in a line stands for the orphan's number."""
     pids = subprocess.check_output([sys.executable, "-S", "-c", _ORPHANS, str(count), *lines]).split()
-    yield
-    for pid in pids:
-        os.kill(int(pid), signal.SIGKILL)
+    try:
+        yield
+    finally:
+        for pid in pids:
+            os.kill(int(pid), signal.SIGKILL)
     wait_until(lambda: not any(os.path.exists(b"/proc/" + pid) for pid in pids))

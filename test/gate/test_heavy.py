@@ -102,6 +102,11 @@ parallel -j 4 make -C ::: a b
 python setup.py build
 uv build
 cargo run
+uvx --directory d pytest
+uv tool run pytest
+uv run --no-group docs pytest
+npx -y --call "next build"
+deno test
 """.strip().splitlines()
 HEAVY += [
     "npm run \\\n  build",
@@ -167,6 +172,7 @@ run-p lint format
 concurrently -n build,test "npm run dev" "npm run lint"
 find . -name make -exec ls {} +
 uv sync
+uv run --with-editable pytest ruff
 heimdall-gate run -- npm run build
 heimdall-gate run --need 2G -- bash -c 'cd x && npm run build'
 cd x && CI=1 /opt/bin/heimdall-gate run -- make | tail

@@ -25,12 +25,18 @@ EXAMPLES = {
         "/usr/local/bin/github-mcp-server stdio",
         "python3 /x/bin/heimdall-memory mcp",
     ],
-    roles.HEADLESS_BROWSER: ["/opt/chrome/chrome --headless=new", "/x/chrome-headless-shell", "firefox -headless"],
+    roles.HEADLESS_BROWSER: [
+        "/opt/chrome/chrome --headless=new",
+        "/x/chrome-headless-shell",
+        "firefox -headless",
+        "geckodriver",
+    ],
     roles.BROWSER: ["/usr/lib/chromium/chromium --type=renderer"],
     roles.TEST_WORKER: [
         "node (vitest 2)",
         "node /x/node_modules/jest-worker/build/workers/processChild.js",
         "node /x/node_modules/tinypool/dist/entry/process.js",
+        "node /x/node_modules/playwright/lib/common/process.js",
         "[pytest-xdist running] test_a.py",
         "python3 -u -c import sys;exec(eval(sys.stdin.readline()))",
     ],
@@ -71,6 +77,12 @@ EXAMPLES = {
 def test_roles(line, role):
     words = line.split(maxsplit=3 if " -c " in line else -1)
     assert roles.role_of(parse_command(tuple(words))) == role
+
+
+@pytest.mark.parametrize("line", [line for role in roles.HELPERS for line in EXAMPLES[role]])
+def test_every_helper_passes_the_quick_sieve(line):
+    argv = tuple(line.split())
+    assert roles.possible_helpers({argv, ("python3", "train.py")}) == {argv}
 
 
 def test_a_command_that_is_all_title_reads_the_same():

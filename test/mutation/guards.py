@@ -20,13 +20,13 @@ READINGS, COMMANDS = "system/test_readings.py", "cli/test_health_commands.py"
 # fmt: off
 GUARDS = [
     Guard("the suite matches its own rule", "health/own_orphans.py",
-          ' or script.rpartition("/")[2] in SUITE_COMMANDS', "", SIGNATURES),
+          " or _is_suite_command(script)", "", SIGNATURES),
     Guard("a name anywhere matches", "health/own_orphans.py",
           "command.runs in LEAKING_PROGRAMS and", 'any(n in " ".join(command.argv) for n in LEAKING_PROGRAMS) and', SIGNATURES),
     Guard("another user's process is ended", "system/processes/terminate.py",
           "if table.source.is_mine(process.pid) else", "if True else", f"{REAP} signalling_code"),
     Guard("another user's process is planned", "health/never_end.py",
-          "if not self._table.source.is_mine(process.pid):", "if False:", "system/processes/test_parentage.py immune"),
+          "if not self._is_mine(process.pid):", "if False:", "system/processes/test_parentage.py immune"),
     Guard("straight to KILL", "system/processes/terminate.py",
           "signal.SIGTERM, grace_seconds", "signal.SIGKILL, grace_seconds", f"{REAP} term_comes_first"),
     Guard("keepers end even with no orphans", "reclaim/targets.py",

@@ -37,6 +37,8 @@ class Rows:
     def is_mine(self, pid):
         return self._details[pid].get("mine", True)
 
+    seems_mine = is_mine
+
     def environment(self, pid, keys):
         variables = self._details[pid].get("env", {})
         return None if variables is None else {key: variables[key] for key in keys if key in variables}

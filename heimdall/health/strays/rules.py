@@ -19,6 +19,7 @@ from heimdall.health.strays.evidence import (
     read_records,
 )
 from heimdall.known import roles
+from heimdall.logs.debug import debug, enabled
 from heimdall.system.processes.parentage import find_adopted
 from heimdall.system.processes.ports import Ports
 
@@ -57,6 +58,14 @@ def find_strays(table: ProcessTable, roots: Iterable[Process] | None = None, gra
     return rules.judge_all(roots, graded_only)
 
 
+def _explain(pid: int, verdict: Stray | Match | None) -> None:
+    if isinstance(verdict, Stray):
+        debug("health.stray", pid=pid, decision=verdict.confidence, reason="; ".join(verdict.evidence))
+    else:
+        reason = verdict.reason if verdict else "its tree holds no helper or agent"
+        debug("health.stray", pid=pid, decision="spared" if verdict else "no stray", reason=reason)
+
+
 class StrayRules:
     def __init__(
         self, table: ProcessTable, immunity: Immunity, records: Records, ports_of: Callable[[int], set[int] | None]
@@ -86,7 +95,10 @@ class StrayRules:
         return suspected
 
     def judge_all(self, roots: Iterable[Process], graded_only: bool = False) -> Findings:
-        verdicts = [self._judge(root, graded_only) for root in roots]
+        judged = {root.pid: self._judge(root, graded_only) for root in roots}
+        for pid, verdict in judged.items() if enabled() else ():
+            _explain(pid, verdict)
+        verdicts = judged.values()
         strays = [verdict for verdict in verdicts if isinstance(verdict, Stray)]
         # An adopter can be an orphan itself. What it adopted then goes with it, and counts once.
         inner = {member.pid for stray in strays for member in stray.members[1:]}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from heimdall.known.commands import read_options
 from heimdall.system.wsl import relayed_pid
 
 TYPE_CHECKING = False
@@ -57,8 +58,7 @@ def _adopts(table: ProcessTable, parent: Process) -> bool:
         return "--user" in command.argv
     if names.isdisjoint(_CONTAINER_INITS):
         return False
-    words = " ".join(command.argv).partition(" -- ")[0].split()
-    has_flag = any(word[:1] == "-" and word[:2] != "--" and "s" in word for word in words)
+    has_flag = "-s" in read_options("tini", command.arguments).options
     return has_flag or bool(table.source.environment(parent.pid, ["TINI_SUBREAPER"]))
 
 

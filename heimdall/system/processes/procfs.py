@@ -6,6 +6,7 @@ import os
 import sys
 import time
 
+from heimdall.base.files import read_text_or_none
 from heimdall.system.processes.record import Process
 
 TYPE_CHECKING = False
@@ -17,7 +18,8 @@ _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 _ENCODING = sys.getfilesystemencoding()
 _STAT_BYTES = 1024
 _CHUNK_BYTES = 1 << 16
-_READ_WHOLE = ("cmdline", "environ", "stat", "status")
+_READ_WHOLE = ("cgroup", "cmdline", "environ", "stat", "status")
+_SYSTEMD_HIERARCHIES = ("/sys/fs/cgroup/systemd", "/sys/fs/cgroup")
 
 
 def parse_stat(line: bytes) -> Process:
@@ -43,10 +45,20 @@ def parse_stat(line: bytes) -> Process:
     )
 
 
+def _fellow_members(pid: int, group: str) -> list[int]:
+    """A leak shares a few groups, so one list saves hundreds of reads. A list that lacks the pid is another group's."""
+    for hierarchy in _SYSTEMD_HIERARCHIES:
+        members = (read_text_or_none(f"{hierarchy}{group}/cgroup.procs") or "").split()
+        if str(pid) in members:
+            return list(map(int, members))
+    return [pid]
+
+
 class Procfs:
     def __init__(self, root: str = "/proc") -> None:
         self._root = root
         self._uptime_seconds: float | None = None
+        self._groups: dict[int, str | None] = {}
 
     def scan(self) -> list[Process]:
         """Raises OSError when there is no table to see."""
@@ -78,11 +90,11 @@ class Procfs:
         try:
             descriptor = os.open(f"{self._root}/{pid}/{name}", os.O_RDONLY)
             try:
-                chunks = [os.read(descriptor, _CHUNK_BYTES)]
+                first = os.read(descriptor, _CHUNK_BYTES)
                 # Tables come a page at a time; the other files come whole, which saves a call for each process.
-                while chunks[-1] and (name not in _READ_WHOLE or len(chunks[-1]) == _CHUNK_BYTES):
-                    chunks.append(os.read(descriptor, _CHUNK_BYTES))
-                return b"".join(chunks)
+                if name in _READ_WHOLE and len(first) < _CHUNK_BYTES:
+                    return first
+                return b"".join([first, *iter(lambda: os.read(descriptor, _CHUNK_BYTES), b"")])
             finally:
                 os.close(descriptor)
         except OSError:
@@ -115,7 +127,14 @@ class Procfs:
 
     def is_mine(self, pid: int) -> bool | None:
         uids = (self.file(pid, "status") or b"").partition(b"\nUid:")[2].split(None, 2)[:2]
-        return all(int(uid) == os.geteuid() for uid in uids) if uids else None
+        return uids == [b"%d" % os.geteuid()] * 2 if uids else None
+
+    def seems_mine(self, pid: int) -> bool | None:
+        """By the effective user alone: a fifth of the cost, and wrong only about a set-uid program."""
+        try:
+            return os.stat(f"{self._root}/{pid}").st_uid == os.geteuid()
+        except OSError:
+            return None
 
     def environment(self, pid: int, keys: Collection[str]) -> dict[str, str] | None:
         raw = self.file(pid, "environ") or b""
@@ -134,9 +153,12 @@ class Procfs:
 
     def control_group(self, pid: int) -> str | None:
         """Its path in the hierarchy that systemd manages."""
-        rows = (line.split(":", 2) for line in os.fsdecode(self.file(pid, "cgroup") or b"").splitlines())
-        paths = {row[1]: row[2] for row in rows if len(row) == 3}
-        return next((paths[name] for name in ("", "name=systemd") if paths.get(name, "/") != "/"), None)
+        if pid not in self._groups:
+            rows = (line.split(":", 2) for line in os.fsdecode(self.file(pid, "cgroup") or b"").splitlines())
+            paths = {row[1]: row[2] for row in rows if len(row) == 3}
+            group = next((paths[name] for name in ("", "name=systemd") if paths.get(name, "/") != "/"), None)
+            self._groups |= dict.fromkeys(_fellow_members(pid, group or "") if paths else [pid], group)
+        return self._groups[pid]
 
     def shares_pid_namespace(self, pid: int) -> bool | None:
         theirs = self.link(pid, "ns/pid")

@@ -68,6 +68,8 @@ class PsutilProcesses:
         uids = ask(pid, psutil.Process.uids)
         return None if uids is None else uids.real == uids.effective == os.geteuid()
 
+    seems_mine = is_mine
+
     def environment(self, pid: int, keys: Collection[str]) -> dict[str, str] | None:
         # Apple's own binaries give an empty environment, so empty is unknown.
         variables = ask(pid, psutil.Process.environ)

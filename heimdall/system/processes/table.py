@@ -46,6 +46,8 @@ class ProcessTable:
 
     def tree(self, root: Process) -> list[Process]:
         """The process and its descendants, parents first."""
+        if root.pid not in self.children:
+            return [root]
         members, seen = [root], {root.pid}
         for member in members:
             # Pids can be reused during a scan, which could otherwise close a loop or graft on a stranger.
@@ -63,10 +65,11 @@ class ProcessTable:
         return list(line.values())
 
     def command(self, process: Process) -> Command:
-        if process.pid not in self._commands:
+        command = self._commands.get(process.pid)
+        if command is None:
             argv = self.source.argv(process.pid) or ()
-            self._commands[process.pid] = self._parsed.get(argv) or self._parsed.setdefault(argv, parse_command(argv))
-        return self._commands[process.pid]
+            command = self._commands[process.pid] = self._parsed[argv] = self._parsed.get(argv) or parse_command(argv)
+        return command
 
     def binary(self, process: Process) -> str:
         """The path of its executable, or "" if unknown. Read once for each binary, not for each process."""

@@ -2,7 +2,7 @@ import pytest
 
 from heimdall.health.never_end import Immunity
 from heimdall.health.protect import ProtectList
-from heimdall.system.memory import macos
+from heimdall.system import tools
 from heimdall.system.processes.parentage import find_orphans
 from heimdall.system.processes.services import Launchd
 from heimdall.system.processes.table import ProcessTable
@@ -21,6 +21,8 @@ def orphans(*rows):
         ("tini -s -- bash", "tini", True),
         ("tini -sg bash", "tini", True),
         ("tini -- bash -s", "tini", False),
+        ("tini bash -s", "tini", False),
+        ("tini -p SIGTERM -s bash", "tini", True),
         ("/init", "Relay(20)", False),
         ("/init", "SessionLeader", False),
         ("bash", "bash", False),
@@ -72,6 +74,6 @@ def test_who_is_immune():
     [("PID\tStatus\tLabel\n-\t0\tcom.a\n5\t0\tcom.b\n", {7}), (None, set()), ("Could not connect", set())],
 )
 def test_launchd_jobs_and_their_descendants(listing, unprotected, monkeypatch):
-    monkeypatch.setattr(macos, "ask_tool", lambda *argv: listing)
+    monkeypatch.setattr(tools, "ask_tool", lambda *argv: listing)
     table = table_of(proc(5, 1, "job"), proc(6, 5, "worker"), proc(7, 1, "orphan"))
     assert {pid for pid in (5, 6, 7) if not Launchd(table).objection(table.by_pid[pid])} == unprotected

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from heimdall.health.own_orphans import count_interpreters
+from heimdall.health.checkup import count_interpreters
 from heimdall.known.commands import interpreter_of, parse_command
 from heimdall.known.hosts import agent_name
 from heimdall.system.processes.procfs import Procfs, parse_stat
@@ -44,7 +44,7 @@ def test_proc_and_psutil_agree(tmp_path):
         for source in sources
     )
     assert ours == theirs and pid in ours
-    for question in ("argv", "executable", "cwd", "is_mine"):
+    for question in ("argv", "executable", "cwd", "is_mine", "seems_mine"):
         assert getattr(sources[0], question)(pid) == getattr(sources[1], question)(pid)
     assert [source.environment(pid, ["A", "B"]) for source in sources] == [{"A": "1"}] * 2
     assert sources[0].read(pid).rss_bytes == pytest.approx(sources[1].read(pid).rss_bytes, rel=0.2)
