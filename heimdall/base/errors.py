@@ -17,3 +17,11 @@ def describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}" if isinstance(error.filename, str) else error.strerror
     return str(error) or type(error).__name__
+
+
+def only_one(modes: dict[str, bool]) -> str | None:
+    """The mode that was asked for, if any. Two at once are a usage error."""
+    chosen = [name for name, is_chosen in modes.items() if is_chosen]
+    if len(chosen) > 1:
+        raise UsageError(f"{' and '.join(chosen)} cannot be combined; choose one (see --help)")
+    return chosen[0] if chosen else None

@@ -1,4 +1,4 @@
-"""Starts every command: hot invocations skip Typer, and every failure ends in the one handler here."""
+"""Starts every command: a well-formed call skips Typer, and every failure ends in the one handler here."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import os
 import sys
 
 from heimdall.base.errors import HeimdallError, describe
+from heimdall.cli import hot
 from heimdall.cli.views import output
 
 TYPE_CHECKING = False
@@ -15,18 +16,21 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import NoReturn
 
-    Shortcut = Callable[[list[str]], int | None]
-
 INTERNAL_ERROR = 70
 INTERRUPTED = 130
 CLOSED_PIPE = 141
 
 
-def launch(program: str, app_module: str, shortcut: Shortcut | None = None, error_code: int | None = None) -> NoReturn:
-    """Run a command and exit.
+def launch(
+    program: str,
+    app_module: str,
+    spec: hot.Spec | None = None,
+    error_code: int | None = None,
+    reorder: Callable[[list[str]], list[str]] = list,
+) -> NoReturn:
+    """Run a command and exit. What `spec` does not settle, after `reorder`, goes to the Typer `app` in `app_module`.
 
-    `shortcut` runs a hot invocation and returns its exit code, or returns None to leave the arguments to the Typer
-    `app` in `app_module`. `error_code` replaces the code of every failure, bad usage included.
+    `error_code` replaces the code of every failure, bad usage included.
     """
     output.program = program
     # Plans and process tables are many records with no cycles, which frequent collections would only walk again.
@@ -34,8 +38,10 @@ def launch(program: str, app_module: str, shortcut: Shortcut | None = None, erro
     _prepare_streams()
     arguments = sys.argv[1:]
     try:
-        code = shortcut(arguments) if shortcut else None
-        if code is None:
+        if call := spec and hot.read(spec, reorder(arguments)):
+            function, options = call
+            code = hot.load(function)(**options)
+        else:
             code = _run_typer(program, app_module, arguments)
             if code and error_code is not None:
                 code = code if code == INTERRUPTED and error_code else error_code
@@ -50,13 +56,6 @@ def launch(program: str, app_module: str, shortcut: Shortcut | None = None, erro
     _exit(code)
 
 
-def split_repo(arguments: list[str]) -> tuple[tuple[str, ...], str | None]:
-    """The key into a hot table, and the folder of a closing `--repo DIR`, which hooks always pass."""
-    if arguments[-2:-1] == ["--repo"]:
-        return tuple(arguments[:-2]), arguments[-1]
-    return tuple(arguments), None
-
-
 def _prepare_streams() -> None:
     for name in ("stdin", "stdout", "stderr"):
         stream = getattr(sys, name)
@@ -68,9 +67,8 @@ def _prepare_streams() -> None:
 
 
 def _run_typer(program: str, app_module: str, arguments: list[str]) -> int:
-    __import__(app_module)
     try:
-        sys.modules[app_module].app(args=arguments, prog_name=program)
+        hot.load(f"{app_module}:app")(args=arguments, prog_name=program)
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
     return 0

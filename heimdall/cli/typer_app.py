@@ -1,12 +1,25 @@
-"""What every Typer app shares: `-h`, `--version`, and plain help and errors."""
+"""What every Typer app shares: `-h`, `--version`, plain help and errors, and the way to its function."""
 
-from typing import Annotated
+from collections.abc import Callable
+from enum import Enum
+from functools import wraps
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
 from heimdall import __version__
 from heimdall.base.errors import UsageError
+from heimdall.cli import hot
 from heimdall.cli.views import output
+
+Declaration = Callable[..., None]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+
+
+class Target(NamedTuple):
+    function: str
+    order: str
+    fixed: dict[str, str]
 
 
 def new_app(summary: str | None = None, epilog: str | None = None) -> typer.Typer:
@@ -36,9 +49,34 @@ Version = Annotated[
 ]
 
 
-def only_one(modes: dict[str, bool]) -> str | None:
-    """The mode that was asked for, if any. Two at once are a usage error."""
-    chosen = [name for name, is_chosen in modes.items() if is_chosen]
-    if len(chosen) > 1:
-        raise UsageError(f"{' and '.join(chosen)} cannot be combined; choose one (see --help)")
-    return chosen[0] if chosen else None
+def runs(
+    function: Callable[..., int], order: str = hot.ANYWHERE, misplaced: str = "", **fixed: str
+) -> Callable[[Declaration], Declaration]:
+    """Have a signature run `function`, with its parameters and `fixed` as keywords, and exit with what that returns.
+
+    A group's function runs only when no verb follows. With a verb, its options are the usage error `misplaced`.
+    """
+
+    def decorate(declaration: Declaration) -> Declaration:
+        target = Target(name_of(function), order, fixed)
+
+        @wraps(declaration)
+        def command(context: typer.Context | None = None, version: bool = False, **options: Any) -> None:
+            if not (context and context.invoked_subcommand):
+                keywords = {name: plain(value) for name, value in options.items()}
+                raise typer.Exit(hot.load(target.function)(**keywords, **fixed))
+            if any(value not in (None, False) for value in options.values()):
+                raise UsageError(misplaced.format(verb=context.invoked_subcommand))
+
+        command.__dict__["target"] = target
+        return command
+
+    return decorate
+
+
+def name_of(function: Callable[..., object]) -> str:
+    return f"{function.__module__}:{function.__name__}"
+
+
+def plain(value: object) -> object:
+    return value.value if isinstance(value, Enum) else value

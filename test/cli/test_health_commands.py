@@ -5,41 +5,17 @@ import sys
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from heimdall.cli import cleanup, gc, sysmon
 from heimdall.cli.sysmon.prometheus import metrics
 from heimdall.cli.sysmon.watch import sparkline
 from heimdall.health.checkup import Checkup, grade
 from heimdall.system.disks import Volume
 from heimdall.system.memory.record import Memory
 from support import real_processes as real
-from support.commands import HEAVY_MODULES, imported_modules, run, run_argv, run_through_typer
+from support.commands import HEAVY_MODULES, imported_modules, run, run_argv
 from support.garbage import old, repository, worktree, write
 from support.terminal import Terminal
 
-HOT = [
-    (f"heimdall-{module.__name__.rpartition('.')[2]}", *words)
-    for module in (sysmon, cleanup, gc)
-    for words in module.HOT
-]
 STYLE = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")
-
-
-@pytest.mark.isolated
-@pytest.mark.parametrize("command", [*HOT, ("heimdall-cleanup", "--auto", "--repo", "no such")], ids=" ".join)
-def test_a_hot_invocation_does_what_typer_would(command, tmp_path, monkeypatch):
-    monkeypatch.setenv("HMD_SYSMON_ORPHAN_CRIT", "0")
-
-    def outcome(route):
-        old(tmp_path / "tmp/hmd-1")
-        done = route(*command)
-        # Readings move between two runs.
-        return (
-            done.returncode,
-            re.sub(r"[\d.]+( [KMG]?B)?", "N", done.stdout + done.stderr),
-            (tmp_path / "tmp/hmd-1").exists(),
-        )
-
-    assert outcome(run) == outcome(run_through_typer)
 
 
 @pytest.mark.isolated

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from heimdall.cli.memory import HOT_VERBS
 from support.commands import HEAVY_MODULES, imported_modules, run_argv
 from support.memory import insight, json_lines, memory, memory_in_process, memory_json, original_store, sql
 
@@ -30,10 +29,6 @@ HOT_CALLS = [
     ["stats"],
     ["summary", "--json"],
 ]
-
-
-def test_every_hot_verb_is_compared():
-    assert {" ".join(call[: 2 if call[0] == "core" else 1]) for call in HOT_CALLS} == HOT_VERBS.keys()
 
 
 @pytest.mark.parametrize("call", HOT_CALLS, ids=lambda call: " ".join(call[:2]))

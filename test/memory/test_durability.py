@@ -41,11 +41,12 @@ for first in range(0, int(sys.argv[2]), 10):
 INTERRUPTIBLE = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); print(flush=True)"
 READER = """
 import os, time
-from heimdall.cli.memory import searching, writing
+from heimdall.cli.memory.verbs import searching, writing
 from heimdall.cli.memory.call import Call
 
+no_filters = dict.fromkeys(("category", "session", "since", "until"))
 while not os.path.exists("done"):
-    searching.recall(Call("memory.db", True), "billing w3")
+    searching.recall(Call("memory.db", True), ["billing w3"], False, "10", False, **no_filters)
     writing.complete(Call("memory.db", True), "shared")
     time.sleep(0.3)
 """

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from heimdall.base.errors import HeimdallError
-from heimdall.cli.memory import transferring
 from heimdall.cli.memory.call import Call
+from heimdall.cli.memory.verbs import transferring
 from heimdall.memory import core, records, reports
 from heimdall.memory.consolidation import complete_session
 from heimdall.memory.graph.read import neighbourhood
@@ -206,4 +206,4 @@ def test_a_folder_of_notes_is_mirrored(db, capsys):
 def test_export_never_overwrites_a_database(db, target):
     original_store(path="other.db")
     with pytest.raises(HeimdallError, match="is a database"):
-        transferring.export(Call("memory.db", False), target, markdown=False)
+        transferring.export(Call("memory.db", False), target, "jsonl")

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from heimdall import settings
+from heimdall.cli.cleanup.request import Request
 from heimdall.cli.views import output
 from heimdall.health import advice
 from heimdall.health.checkup import SETTING_PREFIXES, check_health
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from heimdall.cli.cleanup.request import Request
 
 
 def run(request: Request) -> int:

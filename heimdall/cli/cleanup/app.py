@@ -1,27 +1,19 @@
 """The Typer app of `heimdall-cleanup`."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from heimdall.base.errors import UsageError
-from heimdall.cli.cleanup.request import Request, serve
-from heimdall.cli.typer_app import Version, examples, new_app, only_one
+from heimdall.cli.cleanup.request import serve
+from heimdall.cli.typer_app import Json, Version, examples, new_app, runs
 
-
-class Word(StrEnum):
-    REPORT = "report"
-    APPLY = "apply"
-    REAP = "reap"
-    ADVISE = "advise"
-    DEEP = "deep"
-
+Word = Literal["report", "apply", "reap", "advise", "deep"]
 
 app = new_app()
 
 
 @app.command(epilog=examples("heimdall-cleanup", "heimdall-cleanup --apply --dry-run", "heimdall-cleanup --json"))
+@runs(serve)
 def cleanup(
     word: Annotated[Word | None, typer.Argument(help="The mode as a word; reap is apply. Default: report.")] = None,
     apply: Annotated[bool, typer.Option("--apply", help="End Heimdall's own orphans and collect its garbage.")] = False,
@@ -43,7 +35,7 @@ def cleanup(
     quick: Annotated[bool, typer.Option("--quick", help="Skip worktrees and Claude versions.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Give every item and its reason.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print nothing unless action is advised.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
+    as_json: Json = False,
     repo: Annotated[
         str | None, typer.Option("--repo", metavar="DIR", help="The repository; by default the current one.")
     ] = None,
@@ -53,19 +45,3 @@ def cleanup(
 
     A report changes nothing and exits 0 (ok), 1 (warn) or 2 (crit). The other modes exit 0.
     """
-    apply = apply or word in (Word.APPLY, Word.REAP)
-    if (yes or pids) and not (strays and apply):
-        raise UsageError("--yes and --pid go with --strays --apply")
-    mode = only_one(
-        {
-            "report": word is Word.REPORT,
-            "--apply": apply and not strays,
-            "--strays": strays,
-            "--auto": auto,
-            "--advise": advise or word is Word.ADVISE,
-            "--deep": deep or word is Word.DEEP,
-            "--history": history,
-        }
-    )
-    name = "end_strays" if strays and apply else (mode or "report").lstrip("-")
-    raise typer.Exit(serve(Request(name, quick, quiet, verbose, as_json, dry_run, repo, yes, tuple(pids or ()))))

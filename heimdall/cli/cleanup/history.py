@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from itertools import groupby
-from typing import Any
 
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.units import format_size
@@ -12,7 +11,11 @@ from heimdall.cli.views import output
 from heimdall.logs.audit import audit_path, read_entries
 from heimdall.system.mounts import require_answer
 
-Entry = dict[str, Any]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Entry = dict[str, Any]
 
 _SHOWN_LINES = 50
 _SHOWN_OF_A_BATCH = 10

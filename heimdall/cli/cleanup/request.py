@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
-import sys
-
+from heimdall.base.errors import UsageError, only_one
 from heimdall.base.record import Record
+from heimdall.cli import hot
 from heimdall.reclaim.plan import Scope
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class Request(Record):
@@ -26,7 +34,23 @@ class Request(Record):
         return Scope(steps_to_run(self.quick), self.repo, unattended=self.mode == "auto")
 
 
-def serve(request: Request) -> int:
-    module = f"heimdall.cli.cleanup.{'apply' if request.mode == 'auto' else request.mode}"
-    __import__(module)
-    return int(sys.modules[module].run(request))
+def serve(
+    word: str | None, apply: bool, auto: bool, advise: bool, deep: bool, strays: bool, history: bool, **options: Any
+) -> int:
+    apply = apply or word in ("apply", "reap")
+    if (options["yes"] or options["pids"]) and not (strays and apply):
+        raise UsageError("--yes and --pid go with --strays --apply")
+    flag = only_one(
+        {
+            "report": word == "report",
+            "--apply": apply and not strays,
+            "--strays": strays,
+            "--auto": auto,
+            "--advise": advise or word == "advise",
+            "--deep": deep or word == "deep",
+            "--history": history,
+        }
+    )
+    mode = "end_strays" if strays and apply else (flag or "report").lstrip("-")
+    options["pids"] = tuple(options["pids"] or ())
+    return hot.load(f"heimdall.cli.cleanup.{'apply' if auto else mode}:run")(Request(mode, **options))

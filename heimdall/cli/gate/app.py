@@ -4,12 +4,11 @@ from typing import Annotated
 
 import typer
 
-from heimdall.base.errors import UsageError
 from heimdall.cli.gate.check import check
 from heimdall.cli.gate.history import show_history
 from heimdall.cli.gate.run import run
 from heimdall.cli.gate.status import status
-from heimdall.cli.typer_app import Version, examples, new_app
+from heimdall.cli.typer_app import Json, Version, examples, new_app, runs
 
 app = new_app(
     "Say whether there is RAM for more agents or a build.\n\n"
@@ -22,10 +21,9 @@ app = new_app(
     ),
 )
 
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-
 
 @app.callback(invoke_without_command=True)
+@runs(check, misplaced="options of `{verb}` go after that word; see heimdall-gate {verb} --help")
 def verdict_command(
     context: typer.Context,
     as_json: Json = False,
@@ -36,12 +34,7 @@ def verdict_command(
     ] = None,
     no_record: Annotated[bool, typer.Option("--no-record", help="Do not store the verdict.")] = False,
     version: Version = False,
-) -> None:
-    command = context.invoked_subcommand
-    if command is None:
-        raise typer.Exit(check(as_json, not no_record, agents, need))
-    if as_json or no_record or agents is not None or need is not None:
-        raise UsageError(f"options of `{command}` go after that word; see heimdall-gate {command} --help")
+) -> None: ...
 
 
 @app.command(
@@ -53,6 +46,7 @@ def verdict_command(
         "heimdall-gate run --max 4G -- pytest -n 4",
     ),
 )
+@runs(run)
 def run_command(
     command: Annotated[list[str], typer.Argument(metavar="COMMAND", help="The command and its arguments, after --.")],
     need: Annotated[
@@ -73,19 +67,18 @@ def run_command(
 
     Exits as the command does, or 75 on a timeout, 127 if the command is missing, and 137 if it outgrew --max.
     """
-    raise typer.Exit(run(command, need, timeout, most))
 
 
 @app.command("status", epilog=examples("heimdall-gate status", "heimdall-gate status --json"))
+@runs(status)
 def status_command(as_json: Json = False) -> None:
     """List the jobs that hold memory and those that wait."""
-    raise typer.Exit(status(as_json))
 
 
 @app.command("history", epilog=examples("heimdall-gate history", "heimdall-gate history --limit 100 --json"))
+@runs(show_history)
 def history_command(
     limit: Annotated[int, typer.Option("--limit", metavar="N", min=1, help="How many verdicts to show.")] = 20,
     as_json: Json = False,
 ) -> None:
     """Show past verdicts, with a chart."""
-    raise typer.Exit(show_history(limit, as_json))

@@ -57,7 +57,7 @@ class Report(Record):
         return [ticket for ticket in self.tickets if ticket.is_running]
 
 
-def check(as_json: bool, record: bool, agents: str | None, need: str | None) -> int:
+def check(as_json: bool, no_record: bool, agents: str | None, need: str | None) -> int:
     agent_count = None if agents is None else values.count("--agents", agents)
     need_bytes = None if need is None else values.size("--need", need)
     output.check_settings("HMD_GATE_")
@@ -65,7 +65,7 @@ def check(as_json: bool, record: bool, agents: str | None, need: str | None) -> 
     with Ledger() as ledger:
         tickets = ledger.tickets()
     fit = _fit(agent_count, need_bytes, tickets) if agent_count or need_bytes else None
-    report = Report(verdict, *_ids_and_trend(verdict, record), tickets, *_largest(verdict), fit, _wsl_config())
+    report = Report(verdict, *_ids_and_trend(verdict, not no_record), tickets, *_largest(verdict), fit, _wsl_config())
     if as_json:
         output.say_json(_document(report))
     else:

@@ -1,4 +1,4 @@
-"""Option values, checked in one place for both the shortcut and Typer."""
+"""Sizes, counts and times, as the verdict and `run` take them."""
 
 from __future__ import annotations
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from heimdall.cli.gc.run import run
-from heimdall.cli.typer_app import Version, examples, new_app
+from heimdall.cli.typer_app import Version, examples, new_app, runs
 
 
 class Step(StrEnum):
@@ -20,12 +20,11 @@ class Step(StrEnum):
     CC_VERSIONS = "cc-versions"
 
 
-_ALIASES = {Step.PROCESSES: Step.PROCS, Step.TEMP_FILES: Step.TEMP, Step.CC_VERSIONS: Step.CCVERSIONS}
-
 app = new_app()
 
 
 @app.command(epilog=examples("heimdall-gc run --dry-run", "heimdall-gc worktrees --repo ~/src/app"))
+@runs(run)
 def gc(
     step: Annotated[Step, typer.Argument(help="What to collect; run is all of it.")] = Step.RUN,
     quick: Annotated[bool, typer.Option("--quick", help="Skip worktrees and Claude versions.")] = False,
@@ -45,4 +44,3 @@ def gc(
 
     Decisions go to stderr and a one-line receipt to stdout.
     """
-    raise typer.Exit(run(_ALIASES.get(step, step).value, repo, home, base_branch, quick, dry_run, quiet, as_json))

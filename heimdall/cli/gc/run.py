@@ -13,17 +13,20 @@ from heimdall.reclaim.plan import Plan, Scope
 from heimdall.reclaim.planner import SETTING_PREFIXES, plan_collection
 from heimdall.reclaim.survey import Survey
 
+_ALIASES = {"processes": "procs", "temp-files": "temp", "cc-versions": "ccversions"}
+
 
 def run(
     step: str,
     repo: str | None,
     home: str | None,
     base_branch: str | None,
-    quick: bool = False,
-    dry_run: bool = False,
-    quiet: bool = False,
-    as_json: bool = False,
+    quick: bool,
+    dry_run: bool,
+    quiet: bool,
+    as_json: bool,
 ) -> int:
+    step = _ALIASES.get(step, step)
     if home is not None:
         _use_home(home)
     output.check_settings(*SETTING_PREFIXES, mutating=not dry_run)

@@ -4,12 +4,10 @@ from typing import Annotated
 
 import typer
 
-from heimdall.base.errors import UsageError
-from heimdall.cli.guard import DEFAULT_MARKERS, commands
+from heimdall.cli.guard import commands
 from heimdall.cli.guard.hook import run_hook
 from heimdall.cli.setup.choices import NoteHostName
-from heimdall.cli.typer_app import Version, examples, new_app
-from heimdall.cli.views import output
+from heimdall.cli.typer_app import Json, Version, examples, new_app, runs
 
 Folders = Annotated[
     list[str] | None,
@@ -28,33 +26,28 @@ app = new_app(
 
 
 @app.callback(invoke_without_command=True)
+@runs(run_hook, misplaced="--require is for the hook; run `{verb}` without it")
 def hook(
     context: typer.Context,
-    require: Annotated[
-        str | None, typer.Option(metavar="FILE", help="As a hook, guard only projects that have this file.")
+    marker: Annotated[
+        str | None,
+        typer.Option("--require", metavar="FILE", help="As a hook, guard only projects that have this file."),
     ] = None,
     version: Version = False,
-) -> None:
-    if context.invoked_subcommand is None:
-        raise typer.Exit(run_hook(DEFAULT_MARKERS.get(output.program) if require is None else require))
-    if require is not None:
-        raise UsageError(f"--require is for the hook; run `{context.invoked_subcommand}` without it")
+) -> None: ...
 
 
 @app.command(epilog=examples("heimdall-guard check", "heimdall-guard check --json ~/.qwen/memories"))
-def check(
-    folders: Folders = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
-    host: HostOption = None,
-) -> None:
+@runs(commands.check)
+def check(folders: Folders = None, as_json: Json = False, host: HostOption = None) -> None:
     """List faults in notes and indexes. Changes nothing.
 
     Exits 0 if there are none, and 1 otherwise.
     """
-    raise typer.Exit(commands.check(folders or [], host and host.value, as_json))
 
 
 @app.command(epilog=examples("heimdall-guard fix", "heimdall-guard fix --apply ~/.qwen/memories"))
+@runs(commands.fix)
 def fix(
     folders: Folders = None,
     apply: Annotated[bool, typer.Option("--apply", help="Write the changes. Without it, only show them.")] = False,
@@ -64,4 +57,3 @@ def fix(
 
     Only repairs with one right answer are made. Exits 1 if faults are left to fix by hand, and 0 otherwise.
     """
-    raise typer.Exit(commands.fix(folders or [], host and host.value, apply))

@@ -14,9 +14,9 @@ from heimdall.guard.discovery import find_roots
 from heimdall.guard.findings import Finding, audit
 
 
-def check(folders: list[str], host: str | None, as_json: bool) -> int:
+def check(folders: list[str] | None, host: str | None, as_json: bool) -> int:
     output.check_settings()
-    roots = find_roots(folders, host)
+    roots = find_roots(folders or [], host)
     audits = []
     with Progress("checking", len(roots)) as advance:
         for root in roots:
@@ -33,10 +33,10 @@ def check(folders: list[str], host: str | None, as_json: bool) -> int:
     return int(bool(findings))
 
 
-def fix(folders: list[str], host: str | None, apply: bool) -> int:
+def fix(folders: list[str] | None, host: str | None, apply: bool) -> int:
     """Exits 1 if faults are left, or would be left after `--apply`."""
     output.check_settings(mutating=apply)
-    roots = find_roots(folders, host)
+    roots = find_roots(folders or [], host)
     changed = 0
     left: list[Finding] = []
     for root in roots:

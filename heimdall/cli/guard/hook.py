@@ -15,10 +15,12 @@ from heimdall.known.hosts import FILE_TOOLS, PRE_TOOL
 from heimdall.logs.debug import debug
 
 _PRE_TOOL_NAMES = [name for name, kind in EVENT_KINDS.items() if kind == PRE_TOOL]
+_DEFAULT_MARKERS = {"memory_guard.py": "docs/TODO.md"}
 
 
 def run_hook(marker: str | None) -> int:
     """With a `marker`, only a project that has that file is guarded."""
+    marker = _DEFAULT_MARKERS.get(output.program) if marker is None else marker
     if sys.stdin.isatty():
         output.warn(f"with no command, this is a hook that reads a payload on stdin; try `{output.program} --help`")
         return 0

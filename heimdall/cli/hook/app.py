@@ -4,29 +4,23 @@ from typing import Annotated
 
 import typer
 
-from heimdall.base.errors import UsageError
-from heimdall.cli.hook.commands import run_follow_up, run_hook
+from heimdall.cli.hook.commands import run_hook
 from heimdall.cli.setup.choices import HostName
-from heimdall.cli.typer_app import Version, examples, new_app
+from heimdall.cli.typer_app import Version, examples, new_app, runs
 
 app = new_app()
 
 
 @app.command(epilog=examples("heimdall-setup install", "heimdall-hook --host claude < payload.json"))
+@runs(run_hook)
 def hook(
     host: Annotated[
         HostName | None, typer.Option(help="The host that is calling. Without it, the payload's shape decides.")
     ] = None,
     follow_up: Annotated[tuple[str, str] | None, typer.Option(hidden=True)] = None,
-    _version: Version = False,
+    version: Version = False,
 ) -> None:
     """Answer one event of a coding agent: read its payload on stdin, and print a denial, context or nothing.
 
     It always exits 0. `heimdall-setup install` wires it in, and `heimdall-setup doctor` shows what failed.
     """
-    if follow_up is None:
-        run_hook(host and host.value)
-    elif host is None:
-        raise UsageError("--follow-up needs --host")
-    else:
-        run_follow_up(host.value, *follow_up)

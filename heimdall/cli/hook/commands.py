@@ -6,6 +6,7 @@ import os
 import sys
 
 from heimdall.base import fastjson
+from heimdall.base.errors import UsageError
 from heimdall.cli.views import output
 from heimdall.hosts.formats.events import Event, guess_host
 from heimdall.hosts.formats.payload import read_payload
@@ -16,7 +17,9 @@ from heimdall.known.hosts import HOSTS
 _REPORT_SECONDS = 0.5
 
 
-def run_hook(host: str | None) -> int:
+def run_hook(host: str | None, follow_up: tuple[str, str] | None) -> int:
+    if follow_up:
+        return _run_follow_up(host, *follow_up)
     if os.isatty(0):
         output.warn("this is a hook that reads a payload on stdin; `heimdall-setup install` wires it into an agent")
         return 0
@@ -41,9 +44,11 @@ def run_hook(host: str | None) -> int:
     return 0
 
 
-def run_follow_up(host: str, session: str, store: str) -> int:
+def _run_follow_up(host: str | None, session: str, store: str) -> int:
     from heimdall.hosts.hook.memory.capture import follow_up
 
+    if host is None:
+        raise UsageError("--follow-up needs --host")
     try:
         follow_up(host, session, store)
     except Exception as error:

@@ -11,6 +11,7 @@ from heimdall import settings
 from heimdall.base.errors import HeimdallError
 from heimdall.base.files import working_folder
 from heimdall.base.record import Record
+from heimdall.cli import hot
 from heimdall.cli.views import output
 from heimdall.cli.views.progress import Progress
 from heimdall.memory import location
@@ -48,6 +49,11 @@ class Call(Record):
             output.say_json(document)
         else:
             output.say(*lines)
+
+
+def run_verb(verb: str, db: str | None, as_json: bool, **options: object) -> int:
+    hot.load(verb)(Call(db, as_json), **options)
+    return 0
 
 
 def update_index(db: Connection) -> None:

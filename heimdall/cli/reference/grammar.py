@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, StrEnum
-from typing import Any, get_args, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import typer
 from typer.core import TyperGroup, TyperOption
 
-from heimdall.cli.memory.free_text import VerbGroup
+from heimdall.cli.memory.app import VerbGroup
 from heimdall.memory.extraction.verbs import PREDICATES
 from heimdall.memory.records import CATEGORIES
 
@@ -91,7 +91,7 @@ def _read_command(path: tuple[str, ...], command: Any, parent: Any) -> Command:
     children = command.commands if isinstance(command, TyperGroup) else {}
     verbs = [_read_command((*path, name), child, context) for name, child in children.items() if not child.hidden]
     options = [parameter for parameter in shown if parameter.flags]
-    if isinstance(command, VerbGroup):
+    if verbs and isinstance(context.find_root().command, VerbGroup):
         options[:0] = _shared_options(verbs, but=options)
     return Command(
         path,
@@ -118,7 +118,7 @@ def _read_parameter(parameter: Any, annotation: Any) -> Parameter:
     is_flag = getattr(parameter, "is_flag", False)
     has_flags = is_flag or isinstance(parameter, TyperOption)
     flags = sorted((*parameter.opts, *parameter.secondary_opts), key=len) if has_flags else []
-    words = _enum_words(annotation) or _WORDS_BY_NAME.get(parameter.name, ())
+    words = choices(annotation) or _WORDS_BY_NAME.get(parameter.name, ())
     metavar = parameter.metavar or (flags[-1].lstrip("-") if flags else parameter.name).upper()
     return Parameter(
         tuple(flags),
@@ -132,7 +132,9 @@ def _read_parameter(parameter: Any, annotation: Any) -> Parameter:
     )
 
 
-def _enum_words(annotation: Any) -> tuple[str, ...]:
+def choices(annotation: Any) -> tuple[str, ...]:
     if isinstance(annotation, type) and issubclass(annotation, Enum):
         return tuple(member.value for member in annotation)
-    return tuple(word for part in get_args(annotation) for word in _enum_words(part))
+    if get_origin(annotation) is Literal:
+        return get_args(annotation)
+    return tuple(word for part in get_args(annotation) for word in choices(part))

@@ -12,8 +12,9 @@ from pydantic import Field
 from heimdall import __version__
 from heimdall.base.errors import HeimdallError
 from heimdall.base.text import printable
-from heimdall.cli.memory import drawing, searching, showing, writing
+from heimdall.cli.memory import drawing
 from heimdall.cli.memory.call import Call, update_index
+from heimdall.cli.memory.verbs import searching, showing, writing
 from heimdall.memory import brief, records
 from heimdall.memory.consolidation import consolidate
 from heimdall.memory.graph.read import neighbourhood

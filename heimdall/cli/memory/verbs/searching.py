@@ -22,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from heimdall.memory.graph.read import Edge
 
-QUERY_LIMIT, RECALL_LIMIT, MAX_LIMIT = "20", "10", 1_000_000
+MAX_LIMIT = 1_000_000
 
 
 class Answer(Record):
@@ -54,30 +54,23 @@ class Answer(Record):
             yield from map(render.fact_line, self.facts)
 
 
-def query(call: Call, *words: str, limit: str = QUERY_LIMIT, history: bool = False, **narrowing: str | None) -> None:
-    text, most, filters = _text(words), _limit(limit), _filters(history, **narrowing)
+def query(call: Call, text: list[str], limit: str, history: bool, **narrowing: str | None) -> None:
+    asked, most, filters = _text(text), _limit(limit), _filters(history, **narrowing)
     with call.read() as db:
         update_index(db)
-        answer = Answer(text, engine.search(db, text, (INSIGHT,), most, filters), None)
+        answer = Answer(asked, engine.search(db, asked, (INSIGHT,), most, filters), None)
     call.answer(answer.as_json(), answer.lines())
 
 
-def recall(
-    call: Call,
-    *words: str,
-    limit: str = RECALL_LIMIT,
-    history: bool = False,
-    batch: bool = False,
-    **narrowing: str | None,
-) -> None:
-    if batch == bool(words):
+def recall(call: Call, text: list[str] | None, batch: bool, limit: str, history: bool, **narrowing: str | None) -> None:
+    if batch == bool(text):
         raise UsageError("give either the text to recall, or --batch and one query a line on stdin")
-    text, most, filters = "" if batch else _text(words), _limit(limit), _filters(history, **narrowing)
+    asked, most, filters = _text(text) if text else "", _limit(limit), _filters(history, **narrowing)
     with call.read() as db:
         if batch:
             _answer_each_line(db, most, filters)
             return
-        answer = recall_answer(db, text, most, filters)
+        answer = recall_answer(db, asked, most, filters)
     call.answer(answer.as_json(), answer.lines())
 
 
@@ -105,7 +98,7 @@ def _answer_each_line(db: Connection, limit: int, filters: Filters) -> None:
         sys.stdout.flush()
 
 
-def _text(words: tuple[str, ...]) -> str:
+def _text(words: list[str]) -> str:
     """Unquoted words make one query, so among several, one that looks like an option is a mistyped option."""
     if len(words) > 1 and (option := next((word for word in words if word.startswith("--")), None)):
         raise UsageError(f"no such option: {option}; to search for it, quote the whole query")
@@ -116,13 +109,7 @@ def _limit(argument: str) -> int:
     return values.count(argument, "--limit", 1, MAX_LIMIT)
 
 
-def _filters(
-    history: bool,
-    category: str | None = None,
-    session: str | None = None,
-    since: str | None = None,
-    until: str | None = None,
-) -> Filters:
+def _filters(history: bool, category: str | None, session: str | None, since: str | None, until: str | None) -> Filters:
     return Filters(
         category and storable(category),
         session and session_name(session),

@@ -53,7 +53,7 @@ def complete(call: Call, session: str) -> None:
     call.answer({"session_id": session, "status": "COMPLETED", **done._asdict()}, lines)
 
 
-def add_interaction(call: Call, session: str, request: str, response: str, tokens: str = "0") -> None:
+def add_interaction(call: Call, session: str, request: str, response: str, tokens: str) -> None:
     if request == response == "-":
         raise UsageError("only one of the request and the response can come from stdin")
     session, token_count = values.session(session), values.count(tokens, "the token count")
@@ -64,9 +64,7 @@ def add_interaction(call: Call, session: str, request: str, response: str, token
     call.answer({"kind": "interaction", "id": row_id, "session_id": records.session_name(session)}, [line])
 
 
-def add_insight(
-    call: Call, session: str, category: str, text: str, score: str = "1.0", *, supersedes: str | None = None
-) -> None:
+def add_insight(call: Call, session: str, category: str, text: str, score: str, supersedes: str | None) -> None:
     old_id = None if supersedes is None else values.count(supersedes.removeprefix("#"), "--supersedes")
     session, impact = values.session(session), values.number(score, "the score")
     row_id, similar = capture(call, session, category, _stored_text(text), impact, old_id)

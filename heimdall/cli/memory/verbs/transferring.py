@@ -1,4 +1,4 @@
-"""`export` and `import`."""
+"""The verbs that move a whole store or serve it: `export`, `import` and `mcp`."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from sqlite3 import Connection
 from heimdall.base import fastjson
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.files import write_atomically
-from heimdall.base.text import plural
+from heimdall.base.text import plural, shell_join
 from heimdall.cli.memory.call import Call, update_index
-from heimdall.cli.memory.upkeep import counted
+from heimdall.cli.memory.verbs.upkeep import counted
 from heimdall.cli.views import output
 from heimdall.cli.views.progress import Progress
 from heimdall.memory.store import transaction
@@ -20,11 +20,11 @@ from heimdall.memory.store import transaction
 _SQLITE_HEADER = b"SQLite format 3\0"
 
 
-def export(call: Call, file: str, markdown: bool) -> None:
+def export(call: Call, file: str, form: str) -> None:
     from heimdall.memory.transfer.export import row_count
     from heimdall.memory.transfer.markdown import markdown_lines
 
-    to_stdout = file == "-"
+    to_stdout, markdown = file == "-", form == "markdown"
     if not to_stdout:
         _refuse_to_overwrite_a_store(file, call.path)
     with call.read() as db, transaction(db, write=False):
@@ -145,3 +145,14 @@ def _import_notes(call: Call, folder: str) -> None:
     call.answer(
         {"notes": counts}, ["Notes: " + ", ".join(f"{count} {outcome}" for outcome, count in counts.items()) + "."]
     )
+
+
+def mcp(call: Call) -> None:
+    try:
+        from heimdall.cli.memory.verbs.mcp_server import serve
+    except ImportError as error:
+        raise HeimdallError(
+            f"the MCP server needs the mcp package, 2.1 or later ({error}); install Heimdall with its `mcp` extra, "
+            f"or run: {shell_join(sys.executable, '-m', 'pip', 'install', 'mcp>=2.1')}"
+        ) from error
+    serve(call._replace(db=call.path))

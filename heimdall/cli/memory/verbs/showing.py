@@ -17,9 +17,7 @@ GRAPH_LIMIT = "200"
 _RECENT_CHARS = 200
 
 
-def context(
-    call: Call, topic: str = "", *, budget: str = str(brief.DEFAULT_BUDGET_CHARS), session: str | None = None
-) -> None:
+def context(call: Call, topic: str, budget: str, session: str | None) -> None:
     most, topic = values.count(budget, "--budget", most=MAX_BUDGET), values.text(topic)
     with call.read() as db:
         if topic:
@@ -30,7 +28,7 @@ def context(
     call.answer({"brief": text, "budget": most}, shown.splitlines())
 
 
-def core_show(call: Call, session: str | None = None, name: str | None = None) -> None:
+def core_show(call: Call, session: str | None, name: str | None) -> None:
     with call.read() as db:
         notes = core.notes(db, session and values.session(session))
     if name is not None and not (notes := [note for note in notes if note.name == as_stored(name)]):
@@ -43,15 +41,15 @@ def core_show(call: Call, session: str | None = None, name: str | None = None) -
     call.answer({"notes": [note._asdict() for note in notes], "budget": core.BUDGET_CHARS}, lines or ["No core notes."])
 
 
-def query_graph(call: Call, name: str, *, depth: str = "1", limit: str = GRAPH_LIMIT, mermaid: bool = False) -> None:
+def query_graph(call: Call, entity: str, depth: str, form: str, limit: str) -> None:
     from heimdall.cli.memory import drawing
     from heimdall.memory.graph.read import neighbourhood
 
-    name, steps = values.text(name), values.count(depth, "--depth", 1, MAX_DEPTH)
+    name, steps = values.text(entity), values.count(depth, "--depth", 1, MAX_DEPTH)
     most = values.count(limit, "--limit", 1, MAX_EDGES)
     with call.read() as db:
         found = neighbourhood(db, name, steps, most)
-    if mermaid:
+    if form == "mermaid":
         lines = drawing.mermaid(found)
     else:
         lines = drawing.tree(found, sys.stdout.encoding.lower() == "utf-8") or [f"No entities found matching '{name}'."]
@@ -69,7 +67,7 @@ def query_preferences(call: Call) -> None:
     call.answer({"preferences": [preference._asdict() for preference in preferences]}, lines)
 
 
-def recent(call: Call, hours: str = "24") -> None:
+def recent(call: Call, hours: str) -> None:
     if (span := values.number(hours, "the number of hours")) < 0:
         raise UsageError(f"the number of hours must be 0 or more, not {hours}")
     with call.read() as db:
