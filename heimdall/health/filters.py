@@ -9,6 +9,7 @@ from heimdall.base.record import Record
 from heimdall.base.text import whole_number
 from heimdall.health.own_orphans import Places, is_bare_python, own_signature
 from heimdall.known.commands import Command, parse_command
+from heimdall.known.hosts import HOSTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,7 +87,8 @@ def _is_reapable_bare_orphan(row: Row, places: Places) -> bool:
 
 def _is_idle_agent(row: Row, places: Places) -> bool:
     words = [part for word in row.command.arguments for part in word.split("=", 1)]
-    is_ours = row.command.runs == "claude" and ("--agent", "heimdall") in zip(words, words[1:], strict=False)  # noqa: RUF007
+    option = HOSTS[row.command.runs].signature.agent_option if row.command.runs in HOSTS else ""
+    is_ours = bool(option) and (option, "heimdall") in zip(words, words[1:], strict=False)  # noqa: RUF007
     least_age = settings.IDLE_AGE_MIN_SEC if row.ppid == 1 else settings.IDLE_EXTREME_AGE_SEC
     is_idle = not row.has_terminal and row.cpu_pct <= settings.IDLE_CPU_EPS.get() and row.age_seconds >= least_age.get()
     is_excluded = not settings.IDLE_SELF_EXCLUDE.get().isdisjoint((row.pid, row.pgid))

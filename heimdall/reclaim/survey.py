@@ -7,6 +7,7 @@ import stat
 import time
 
 from heimdall.health.protect import read_protect_list
+from heimdall.known.hosts import ALL_HOSTS
 from heimdall.system.processes.holders import Holders
 from heimdall.system.processes.table import ProcessTable, scan_processes
 
@@ -23,7 +24,7 @@ NEVER_NAMES = frozenset(
 )
 NEVER_FOLDERS = frozenset({"pki", "signing", "ledger", "gh-app"})
 NO_PROCESS_TABLE = "the process table cannot be seen, so it may be in use"
-_SANDBOX_INITS = ("bwrap", "codex", "firejail", "nsjail")
+_SANDBOX_INITS = ("bwrap", "firejail", "nsjail", *(name for host in ALL_HOSTS for name in host.signature.sandbox_inits))
 
 
 def _is_in_agents_sandbox(table: ProcessTable) -> bool:

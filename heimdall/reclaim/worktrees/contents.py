@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from heimdall.base.project import git_folder
 from heimdall.base.text import shell_join
+from heimdall.known.hosts import ALL_HOSTS
 from heimdall.reclaim.survey import Survey
 from heimdall.reclaim.worktrees import tracked
 from heimdall.reclaim.worktrees.git import git_lines
@@ -26,7 +27,7 @@ REBUILDABLE_ENDINGS = (
     *(".pyc", ".pyo", ".o", ".class", ".tsbuildinfo"),
     *("/.DS_Store", "/.coverage", "/.eslintcache", "/next-env.d.ts"),
 )
-AGENT_MEMORY = (".claude/agent-memory/", ".claude/agent-memory-local/", ".qwen/memory/")
+AGENT_MEMORY = tuple(root.removesuffix("/*") + "/" for host in ALL_HOSTS for root in host.notes.project_roots)
 _OPERATIONS = {
     **dict.fromkeys(("rebase-merge", "rebase-apply"), "a rebase"),
     **dict.fromkeys(("MERGE_HEAD", "MERGE_AUTOSTASH"), "a merge"),

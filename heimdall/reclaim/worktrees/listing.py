@@ -8,10 +8,13 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.files import read_text_or_none, working_folder
 from heimdall.base.project import checkout_root, common_git_folder, git_folder, project_root
 from heimdall.base.record import Record
+from heimdall.known.hosts import ALL_HOSTS
 from heimdall.reclaim.plan import Scope
 from heimdall.system.mounts import answers, require_answer
 
-AGENT_FOLDER, PEOPLES_FOLDER = ".claude/worktrees", ".worktrees"
+PEOPLES_FOLDER = ".worktrees"
+# Each host's folder in a checkout, and how the names in it start.
+_AGENT_PLACES = [os.path.split(start) for host in ALL_HOSTS if (start := host.folders.agent_worktrees)]
 # A worktree is renamed to this before it is deleted, so that an interrupted deletion is not mistaken for edits.
 LEFTOVER_PREFIX = ".heimdall-removing-"
 LEFTOVER_DIGITS = 16
@@ -62,14 +65,18 @@ def list_worktrees(repository: Repository) -> list[Worktree]:
         if pointer and not os.path.islink(git_dir):
             path = os.path.dirname(os.path.normpath(os.path.join(git_dir, pointer)))
             parent, name = os.path.split(path)
-            is_agents = parent == os.path.join(repository.primary, AGENT_FOLDER) and name.startswith("agent-")
+            is_agents = any(
+                parent == os.path.join(repository.primary, folder) and name.startswith(start)
+                for folder, start in _AGENT_PLACES
+            )
             in_scope = is_agents or parent == os.path.join(repository.primary, PEOPLES_FOLDER)
             worktrees.append(Worktree(path, git_dir, is_agents, in_scope))
     return worktrees
 
 
 def _scope_entries(repository: Repository) -> list[str]:
-    return [path for name in (AGENT_FOLDER, PEOPLES_FOLDER) for path in _entries(f"{repository.primary}/{name}")]
+    names = (*dict(_AGENT_PLACES), PEOPLES_FOLDER)
+    return [path for name in names for path in _entries(f"{repository.primary}/{name}")]
 
 
 def list_leftovers(repository: Repository) -> list[str]:
