@@ -56,9 +56,7 @@ class Event(Record):
     @property
     def cwd(self) -> str:
         """The agent's working folder, with any `..` left for the file system to follow."""
-        from heimdall.base.files import working_folder
-
-        return payload_path(self.text("cwd"), working_folder() or "/").rstrip("/") or "/"
+        return payload_path(self.text("cwd")).rstrip("/") or "/"
 
     @property
     def folder(self) -> str:
@@ -84,9 +82,13 @@ def guess_host(payload: dict[str, Any]) -> Host:
     return next(host for host in alike if not host.hooks.telltale_key)
 
 
-def payload_path(text: str, cwd: str) -> str:
-    from heimdall.guard.paths import absolute, native_path
-
+def payload_path(text: str, cwd: str = "") -> str:
+    """Without `cwd`, a relative path starts from the hook's own folder."""
     if "\0" in text:
         raise HeimdallError("a path in the payload holds a NUL character")
-    return absolute(native_path(text), cwd)
+    if text.startswith("/") and text.isascii():
+        return text
+    from heimdall.base.files import working_folder
+    from heimdall.guard.paths import absolute, native_path
+
+    return absolute(native_path(text), cwd or working_folder() or "/")

@@ -11,6 +11,10 @@ from heimdall.known import hosts as on
 from heimdall.logs.debug import debug
 from heimdall.settings import NO_CLEANUP, NO_GATE, NO_GUARD, NO_MEMORY, Switch, opted_out
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 DEADLINE_SECONDS = 4.0
 # With the timeouts that setup installs, hosts wait for this event for as little as two seconds.
 SESSION_END_SECONDS = 1.7
@@ -23,7 +27,20 @@ class Handler(Record):
     function: str  # text, so that its module loads only when it runs; it takes the event and returns what to say
     off: Switch | None = None
     tools: tuple[str, ...] = ()  # only for these kinds of tool
+    only_if: Callable[[Event], object] | None = None  # spares most events the loading of the function
     may_fail: bool = False
+
+
+def _is_heavy(event: Event) -> object:
+    from heimdall.gate.heavy import heavy_commands
+
+    return heavy_commands(event.shell_command)
+
+
+def _asks_about_ram(event: Event) -> bool:
+    from heimdall.hosts.formats.prompts import asks_about_ram, typed_prompt
+
+    return asks_about_ram(typed_prompt(event))
 
 
 # An event's handlers start in this order, and what they say keeps it.
@@ -36,10 +53,11 @@ HANDLERS = (
     Handler(on.SESSION_START, "brief", "memory.recall:session_brief", NO_MEMORY),
     # Last, so that it competes with none of the others for the processor.
     Handler(on.SESSION_START, "cleanup", "cleanup:collect", NO_CLEANUP),
-    Handler(on.PROMPT, "gate", "gate.triggers:on_prompt", NO_GATE),
+    Handler(on.PROMPT, "gate", "gate.verdicts:verdict_now", NO_GATE, only_if=_asks_about_ram),
+    Handler(on.PROMPT, "gate", "session_state:take_notice", NO_GATE),
     Handler(on.PROMPT, "memory", "memory.exchanges:remember_prompt", NO_MEMORY),
     Handler(on.PROMPT, "recall", "memory.recall:insights_for", NO_MEMORY),
-    Handler(on.PRE_TOOL, "gate", "gate.triggers:on_command", NO_GATE, (on.SHELL,)),
+    Handler(on.PRE_TOOL, "gate", "gate.verdicts:judge_heavy_command", NO_GATE, (on.SHELL,), _is_heavy),
     Handler(on.PRE_TOOL, "gate", "gate.verdicts:judge_subagent", NO_GATE, (on.AGENT,)),
     Handler(on.PRE_TOOL, "guard", "guard:judge_write", NO_GUARD, on.FILE_TOOLS),
     Handler(on.POST_TOOL, "gate", "gate.subagents:note_return", NO_GATE, (on.AGENT,)),
@@ -70,6 +88,9 @@ def run(handler: Handler, event: Event) -> str | None:
     """The opt-out is read here, under the deadline, because its marker file may be on a mount that hangs."""
     if handler.off and opted_out(handler.off):
         debug("hook.handler", handler=handler.function, decision="skipped", reason=f"{handler.off.name} or its marker")
+        return None
+    if handler.only_if and not handler.only_if(event):
+        debug("hook.handler", handler=handler.function, decision="skipped", reason=f"not {handler.only_if.__name__}")
         return None
     module, _, function = f"{__package__}.{handler.function}".partition(":")
     __import__(module)

@@ -6,7 +6,6 @@ import os
 
 from heimdall import settings
 from heimdall.base.errors import HeimdallError
-from heimdall.guard.paths import absolute, native_path
 from heimdall.hosts.formats import edits
 from heimdall.hosts.formats.events import Event, payload_path
 from heimdall.known.hosts import ALL_HOSTS, PATCH
@@ -31,6 +30,7 @@ def judge_write(event: Event) -> str | None:
         debug("guard.write", decision="passed", reason="it changes no Markdown file")
         return None
 
+    from heimdall.guard.paths import native_path
     from heimdall.guard.roots import patterns
 
     places = patterns(cwd, native_path(event.text("transcript_path")))
@@ -50,7 +50,7 @@ def project_has(marker: str, event: Event) -> bool:
         if folder in ("/", "//", settings.user_home()):
             break
         folders.append(folder)
-    return any(os.path.exists(absolute(marker, folder)) for folder in folders if folder)
+    return any(os.path.exists(os.path.join(folder, settings.expand_home(marker))) for folder in folders if folder)
 
 
 def _changes(event: Event) -> list[edits.Change]:

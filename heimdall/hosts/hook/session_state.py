@@ -100,6 +100,16 @@ def end(event: Event) -> None:
     _reset(event, ended=True)
 
 
+def take_notice(event: Event) -> str:
+    """What the host would have dropped before a tool call, to be said now."""
+    state = SessionState(event.host.name, event.session)
+    if not (event.host.hooks.drops_pre_tool_context and state.exists()):
+        return ""
+    with state:
+        notice, state.notice = state.notice, ""
+    return notice
+
+
 def _reset(event: Event, ended: bool) -> None:
     with SessionState(event.host.name, event.session) as state:
         state.ended = ended

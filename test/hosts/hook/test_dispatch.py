@@ -5,7 +5,7 @@ import pytest
 
 from heimdall.hosts.hook.dispatch import HANDLERS
 from support.commands import imported_modules
-from support.hooks import RED, Agent, await_detached
+from support.hooks import RED, YELLOW, Agent, await_detached, context_of
 
 
 @pytest.mark.parametrize("handler", HANDLERS, ids=lambda handler: handler.function)
@@ -18,8 +18,12 @@ def test_every_row_names_a_function(handler):
 @pytest.mark.parametrize(
     ("name", "env", "unwanted"),
     [
-        ("PreToolUse-Bash", {}, {"hosts.hook.guard", "guard", "hosts.formats.answers", "gate.verdict", "base.files"}),
-        ("PreToolUse-Write", {}, {"gate", "guard.roots", "hosts.formats.answers", "hosts.hook.session_state"}),
+        (
+            "PreToolUse-Bash",
+            {},
+            {"hosts.hook.guard", "guard", "hosts.formats.answers", "hosts.hook.gate", "base.files"},
+        ),
+        ("PreToolUse-Write", {}, {"gate", "guard", "hosts.formats.answers", "hosts.hook.session_state"}),
         ("UserPromptSubmit", {"HEIMDALL_NO_MEMORY": "1"}, {"memory", "hosts.hook.memory"}),
     ],
 )
@@ -28,6 +32,14 @@ def test_a_handler_loads_only_when_it_runs(name, env, unwanted, scratch, monkeyp
         monkeypatch.setenv(variable, value)
     loaded = imported_modules("heimdall-hook", stdin=json.dumps(Agent("claude", scratch).payload(name)))
     assert "heimdall.hosts.hook.dispatch" in loaded and not loaded & {f"heimdall.{module}" for module in unwanted}
+
+
+@pytest.mark.isolated
+def test_a_verdict_that_is_asked_for_replaces_the_one_that_waited(scratch):
+    agent = Agent("qwen", scratch)
+    assert agent.shell("make", YELLOW) is None
+    assert "At the last build" not in context_of(agent.prompt("memory check"))
+    assert agent.prompt("go on") is None
 
 
 @pytest.mark.isolated
@@ -42,7 +54,7 @@ def test_debug_explains_each_decision(scratch):
         "UserPromptSubmit", {"HEIMDALL_NO_GATE": "1"}, prompt="Why does the ledger exporter need the vault?"
     )
     assert "event='hook.event' host='claude' name='UserPromptSubmit' kind='prompt'" in prompt
-    assert "handler='gate.triggers:on_prompt' decision='skipped' reason='HEIMDALL_NO_GATE" in prompt
+    assert "handler='gate.verdicts:verdict_now' decision='skipped' reason='HEIMDALL_NO_GATE" in prompt
     assert "insights=[1]" in prompt and "decision='ran' said='<heimdall-recalled" in prompt
     assert "event='hook.exchange' decision='queued'" in explained("Stop")
     assert "event='hook.exchange' decision='skipped' reason='its turn is closed" in explained("Stop")

@@ -9,7 +9,7 @@ from heimdall.hosts.formats.answers import Denial
 from heimdall.hosts.formats.events import Event
 from heimdall.hosts.formats.markup import wrap_status
 from heimdall.hosts.hook.gate import subagents
-from heimdall.hosts.hook.session_state import SessionState
+from heimdall.hosts.hook.session_state import SessionState, take_notice
 from heimdall.hosts.installation import commands_folder, on_path
 
 MAX_QUOTED_COMMAND_CHARS = 8000
@@ -20,7 +20,8 @@ def unless_green(_: Event) -> str | None:
     return _status(verdict) if verdict.zone in (YELLOW, RED) else None
 
 
-def verdict_now() -> str:
+def verdict_now(event: Event) -> str:
+    take_notice(event)  # This is newer.
     return _status(current_verdict())
 
 
