@@ -94,7 +94,7 @@ ACME = Host(
     ".acme",
     signature=Signature(("acme",), pid_keys=("ACME_PID",)),
     hooks=Hooks(
-        {SESSION_START: "Hello", PROMPT: "Asked", PRE_TOOL: "Using", POST_TOOL: "Used", STOP: "Done", SESSION_END: "Bye"},
+        {SESSION_START: "Hi", PROMPT: "Asked", PRE_TOOL: "Using", POST_TOOL: "Used", STOP: "Done", SESSION_END: "Bye"},
         {"save": WRITE, "sh": SHELL, "delegate": AGENT},
     ),
     setup=Setup(hooks_file="config.json", timeout_units_per_second=10),
