@@ -11,13 +11,6 @@ from heimdall.known.hosts import ALL_HOSTS
 from heimdall.system.processes.holders import Holders
 from heimdall.system.processes.table import ProcessTable, scan_processes
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any, TypeVar
-
-    T = TypeVar("T")
-
 NEVER_NAMES = frozenset(
     {"team.json", "team.shared.json", "sigil-choice", ".run-count", "identity", "persona.json", "cp-endpoint.json"}
     | {"remote.json", "status.json", ".srcver"}
@@ -47,14 +40,7 @@ class Survey:
         self.uid = os.geteuid()
         self.sees_all = self.table.is_visible and not _is_in_agents_sandbox(self.table)
         self._holders: Holders | None = None
-        self._answers: dict[object, Any] = {}
-
-    def once(self, question: Callable[[Survey], T]) -> T:
-        """The answer, which lasts as long as this look does."""
-        if question not in self._answers:
-            self._answers[question] = question(self)
-        answer: T = self._answers[question]
-        return answer
+        self.live_sessions: set[str] | None = None  # read from the pidfiles when first needed
 
     @property
     def holders(self) -> Holders:

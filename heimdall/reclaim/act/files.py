@@ -22,7 +22,7 @@ class FileRemover:
         self._descriptor = -1
 
     def take(self, item: Item, recheck: Callable[[Item, Survey], Item], survey: Survey) -> Item:
-        """The item as it turned out. Raises OSError or HeimdallError when the action fails."""
+        """The item as it turned out. Whatever its kind, a changed or protected file stays. Raises when the action fails."""
         folder, _, name = item.path.rpartition("/")
         try:
             descriptor = self._descriptor if folder == self._folder else self._open(folder)
@@ -30,7 +30,7 @@ class FileRemover:
             if item.decision == SHORTEN:
                 objection = survey.objection(item.path, info)
                 return item.kept(objection) if objection else _shorten(item, name, descriptor)
-            if objection := _change_since_plan(item, info):
+            if objection := _change_since_plan(item, info) or survey.protect.objection(item.path):
                 return item.kept(objection)
             if (again := recheck(item, survey)).decision != REAP:
                 return item.kept(again.reason, again.cause)

@@ -56,7 +56,10 @@ def live_keepers(survey: Survey) -> dict[str, Keeper]:
 
 
 def live_sessions(survey: Survey) -> set[str]:
-    return {name.removesuffix(".pid").rpartition("__")[2] or "default" for name in live_keepers(survey)}
+    if survey.live_sessions is None:
+        names = live_keepers(survey)
+        survey.live_sessions = {name.removesuffix(".pid").rpartition("__")[2] or "default" for name in names}
+    return survey.live_sessions
 
 
 def plan_pidfiles(scope: Scope, survey: Survey) -> Iterator[Item]:

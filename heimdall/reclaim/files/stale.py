@@ -66,7 +66,7 @@ def plan_stale(scope: Scope, survey: Survey) -> list[Item | Exception]:
 def _plan_sweep(sweep: Sweep, folder: str, survey: Survey) -> Iterator[Item]:
     kind, _, prefix, ttl_seconds, max_bytes = sweep
     old, young = (f"it is {age} than {format_duration(ttl_seconds)}" for age in ("older", "younger"))
-    sessions = survey.once(live_sessions) if kind in _NAMED_FOR_SESSIONS else None
+    sessions = live_sessions(survey) if kind in _NAMED_FOR_SESSIONS else None
     for path, info in list_folder(folder, prefix):
         objection = survey.objection(path, info)
         if objection and stat.S_ISDIR(info.st_mode):
@@ -83,8 +83,8 @@ def _plan_sweep(sweep: Sweep, folder: str, survey: Survey) -> Iterator[Item]:
 
 def recheck_stale(item: Item, survey: Survey) -> Item:
     """Its age, type and owner are in its proof."""
-    sessions = survey.once(live_sessions) if item.kind in _NAMED_FOR_SESSIONS else None
-    objection = survey.protect.objection(item.path) or _need_for(item.path, sessions, survey)
+    sessions = live_sessions(survey) if item.kind in _NAMED_FOR_SESSIONS else None
+    objection = _need_for(item.path, sessions, survey)
     return item.kept(objection) if objection else item
 
 
