@@ -6,6 +6,7 @@ import typer
 
 from heimdall.cli.cleanup.request import serve
 from heimdall.cli.typer_app import Json, Version, examples, new_app, runs
+from heimdall.reclaim.kinds import skipped_by_quick
 
 Word = Literal["report", "apply", "reap", "advise", "deep"]
 
@@ -32,7 +33,7 @@ def cleanup(
     ] = None,
     history: Annotated[bool, typer.Option("--history", help="Show recent kills and deletions.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Show the plan and change nothing.")] = False,
-    quick: Annotated[bool, typer.Option("--quick", help="Skip worktrees and Claude versions.")] = False,
+    quick: Annotated[bool, typer.Option("--quick", help=f"Skip {skipped_by_quick()}.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Give every item and its reason.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print nothing unless action is advised.")] = False,
     as_json: Json = False,

@@ -7,18 +7,11 @@ import typer
 
 from heimdall.cli.gc.run import run
 from heimdall.cli.typer_app import Version, examples, new_app, runs
+from heimdall.reclaim.kinds import EVERY_STEP, skipped_by_quick, step_words
 
-
-class Step(StrEnum):
-    RUN = "run"
-    WORKTREES = "worktrees"
-    PROCS = "procs"
-    PROCESSES = "processes"
-    TEMP = "temp"
-    TEMP_FILES = "temp-files"
-    CCVERSIONS = "ccversions"
-    CC_VERSIONS = "cc-versions"
-
+# mypy follows an enum only where its members are written out.
+Step = StrEnum("Step", list(step_words()))  # type: ignore[misc]
+_EVERY_STEP = Step(EVERY_STEP)
 
 app = new_app()
 
@@ -26,8 +19,8 @@ app = new_app()
 @app.command(epilog=examples("heimdall-gc run --dry-run", "heimdall-gc worktrees --repo ~/src/app"))
 @runs(run)
 def gc(
-    step: Annotated[Step, typer.Argument(help="What to collect; run is all of it.")] = Step.RUN,
-    quick: Annotated[bool, typer.Option("--quick", help="Skip worktrees and Claude versions.")] = False,
+    step: Annotated[Step, typer.Argument(help="What to collect; run is all of it.")] = _EVERY_STEP,
+    quick: Annotated[bool, typer.Option("--quick", help=f"Skip {skipped_by_quick()}.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Show the plan and change nothing.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only failures.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the plan or receipt as JSON.")] = False,

@@ -8,12 +8,10 @@ from heimdall import settings
 from heimdall.base.errors import UsageError
 from heimdall.cli.gc.collect import collect, reason_to_skip
 from heimdall.cli.views import output, plan_view
-from heimdall.reclaim.kinds import steps_to_run
+from heimdall.reclaim.kinds import step_words, steps_to_run
 from heimdall.reclaim.plan import Plan, Scope
 from heimdall.reclaim.planner import SETTING_PREFIXES, plan_collection
 from heimdall.reclaim.survey import Survey
-
-_ALIASES = {"processes": "procs", "temp-files": "temp", "cc-versions": "ccversions"}
 
 
 def run(
@@ -26,7 +24,7 @@ def run(
     quiet: bool,
     as_json: bool,
 ) -> int:
-    step = _ALIASES.get(step, step)
+    step = step_words()[step]
     if home is not None:
         _use_home(home)
     output.check_settings(*SETTING_PREFIXES, mutating=not dry_run)

@@ -22,7 +22,7 @@ class FileRemover:
         self._descriptor = -1
 
     def take(self, item: Item, recheck: Callable[[Item, Survey], Item], survey: Survey) -> Item:
-        """The item as it turned out. Whatever its kind, a changed or protected file stays. Raises when the action fails."""
+        """The item as it turned out: of any kind, a changed or protected file stays. Raises if the action fails."""
         folder, _, name = item.path.rpartition("/")
         try:
             descriptor = self._descriptor if folder == self._folder else self._open(folder)
