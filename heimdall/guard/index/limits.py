@@ -23,7 +23,7 @@ def loaded_size(text: str) -> tuple[int, int]:
 
 def script_length(text: str) -> int:
     """The hosts are JavaScript, where a character beyond U+FFFF counts twice."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+    return len(text.encode("utf-16", "surrogatepass")) // 2 - 1  # Less the BOM; `utf-16-le` would load a module.
 
 
 def fits(text: str) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from bisect import bisect_left
 
 from heimdall.base.record import Record
 from heimdall.guard.index.links import Link, find_links
@@ -135,5 +134,7 @@ def _share_out(starts: list[tuple[bytes, Link]], keys: dict[str, bytes], pointer
 
 
 def _starts_any(start: bytes, ordered: list[bytes]) -> bool:
+    from bisect import bisect_left  # Few indexes have a cut link.
+
     position = bisect_left(ordered, start)
     return position < len(ordered) and ordered[position].startswith(start)

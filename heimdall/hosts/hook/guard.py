@@ -87,7 +87,6 @@ def _locate(path: str, places: list[Pattern]) -> tuple[str, Root] | None:
 def _judge(guarded: list[tuple[edits.Change, tuple[str, Root]]], cwd: str) -> str | None:
     from heimdall.guard.denial import judge
     from heimdall.guard.notes.folder import read_text
-    from heimdall.hosts.formats.answers import Denial
 
     pending: dict[str, str | None] = {}
     for change, (path, _) in guarded:
@@ -99,5 +98,8 @@ def _judge(guarded: list[tuple[edits.Change, tuple[str, Root]]], cwd: str) -> st
             elif os.path.exists(source):
                 text = read_text(source)
         pending[path] = change.result(text)
-    reason = judge(dict(found for _, found in guarded), pending)
-    return reason and Denial(reason)
+    if not (reason := judge(dict(found for _, found in guarded), pending)):
+        return None
+    from heimdall.hosts.formats.answers import Denial
+
+    return Denial(reason)
