@@ -126,12 +126,12 @@ def _stray_sizes(table: ProcessTable, adopted: list[Process], least_bytes: float
     least_age = settings.STRAY_AGE_MIN_SEC.get()
     old = [p for p in adopted if not p.has_terminal and (table.source.age_seconds(p) or 0) >= least_age]
     members = [(root, member) for root in old for member in table.tree(root)]
-    if not old or sum([member.rss_bytes or 0 for _, member in members]) < least_bytes:
+    if not members or sum([member.rss_bytes or 0 for _, member in members]) < least_bytes:
         return []
     from heimdall.known.roles import possible_helpers
 
     helpers = possible_helpers({table.command(member).argv for _, member in members})
-    suspects = {root: None for root, member in members if table.command(member).argv in helpers or table.agent(member)}
+    suspects = {root: None for root, m in members if table.agent(m) or (helpers and table.command(m).argv in helpers)}
     if not suspects:
         return []
     from heimdall.health.strays.rules import find_strays

@@ -51,7 +51,7 @@ def own_signature(command: Command, places: Places, cwd: str | None = None) -> s
         return None
     if command.runs in LEAKING_PROGRAMS and (command.script is None or command.interpreter in ("python3", "sh")):
         return f"runs {command.runs}"
-    if command.interpreter != "python3" or not (script := _python_script(command)):
+    if not (script := _python_script(command)):
         return None
     path = f"{cwd.rstrip('/')}/{script}" if cwd and script[0] != "/" else script
     folder = _own_folder(os.path.normpath(path), command.argv[0], places)
@@ -63,8 +63,8 @@ def own_signature(command: Command, places: Places, cwd: str | None = None) -> s
 
 def _python_script(command: Command) -> str | None:
     """After `python3 -`, the first argument stands for the script."""
-    script = next(iter(command.arguments), None) if command.script == "-" else command.script
-    return script if script and script[0] != "-" else None
+    script = command.arguments[0] if command.script == "-" and command.arguments else command.script
+    return script if script and script[0] != "-" and command.interpreter == "python3" else None
 
 
 def _is_suite_command(script: str) -> bool:
@@ -109,8 +109,9 @@ def match_own_orphans(table: ProcessTable, orphans: list[Process], places: Place
     matches, explains = [], enabled()
     for process in orphans:
         command = table.command(process)
-        is_relative = command.interpreter == "python3" and (_python_script(command) or "/")[0] != "/"
-        if reason := own_signature(command, places, table.source.cwd(process.pid) if is_relative else None):
+        script = _python_script(command)
+        cwd = table.source.cwd(process.pid) if script and script[0] != "/" else None
+        if reason := own_signature(command, places, cwd):
             matches.append(Match._make((process, f"it is orphaned and {reason}")))
         elif explains:
             reason = "it runs nothing of Heimdall's" if command.is_sure else "an unknown option hides what it runs"

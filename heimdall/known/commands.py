@@ -167,7 +167,8 @@ def _split_option(word: str, takes_value: dict[str, bool]) -> list[tuple[str, st
     for end, letter in enumerate(word[1:], 2):
         name = f"-{letter}"
         if takes_value.get(name) is not False:
-            return [*found, (name, word[end:] or None if name in takes_value else None)]
+            # What follows an unknown letter may be its value or more letters, so it settles nothing.
+            return [*found, (name, word[end:] if name in takes_value and word[end:] else None)]
         found.append((name, None))
     return found or [(word, None)]
 

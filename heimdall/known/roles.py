@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from heimdall.base.record import Record
 from heimdall.known.commands import PACKAGE_RUNNERS, Command, started_command
+from heimdall.known.hosts import CLAUDE, OPENCODE
 from heimdall.logs.debug import debug, enabled
 
 MCP, HEADLESS_BROWSER, TEST_WORKER = "MCP server", "headless browser", "test worker"
@@ -26,6 +27,10 @@ class Signature(Record):
     line: str = ""
 
 
+def _any_of(*names: str) -> str:
+    return "|".join(names).replace(".", r"\.")
+
+
 # The first match wins, so what must be spared comes first.
 SIGNATURES = (
     Signature(SHARED, r"tmux:?|screen|zellij|dtach|abduco|byobu|wezterm.*|mosh-server|ttyd"),
@@ -36,7 +41,7 @@ SIGNATURES = (
     Signature(SHARED, r".*", r"^(\S+ )?\S*(/\.?(vscode|vscodium|cursor|windsurf|openvscode|code)-server|/JetBrains/)"),
     Signature(LANGUAGE_SERVER, r"gopls|clangd|rust-analyzer|pylsp|tsserver(\.js)?|.*lang(uage)?-?server.*"),
     Signature(DAEMON, r".*", r"^\S+( \S+)? (daemon run|app-server|remote-control)\b| --bg-pty-host\b"),
-    Signature(DAEMON, r"\.?opencode", r" (serve|web)\b"),
+    Signature(DAEMON, _any_of(*OPENCODE.signature.programs), r" (serve|web)\b"),
     Signature(HEADLESS_BROWSER, r"(chrome-)?headless[-_]shell|(chrome|gecko|msedge)driver"),
     Signature(HEADLESS_BROWSER, _BROWSERS, r" --?headless\b"),
     Signature(BROWSER, _BROWSERS),
@@ -48,8 +53,8 @@ SIGNATURES = (
     Signature(MCP, r"@?modelcontextprotocol[/.].*|(.*[-_./@])?mcp[-_.]?server([-_.].*)?(?<!\.sh)"),
     Signature(MCP, r"(.*[-_./@])?(fast)?mcp|(.*-)?mcp\.(py|[cm]?js|ts)|([^.]*[-/@])?mcp[-/][^.]*(\.[cm]?js)?"),
     Signature(MCP, r".*", rf"{_BEFORE_VERB} (start-|run-)mcp-server\b"),
-    Signature(MCP, r"heimdall-memory|memory_agent\.py|claude", rf"{_BEFORE_VERB} mcp( serve)?$"),
-    Signature(GO_BETWEEN, "|".join(PACKAGE_RUNNERS)),
+    Signature(MCP, _any_of("heimdall-memory", "memory_agent.py", CLAUDE.name), rf"{_BEFORE_VERB} mcp( serve)?$"),
+    Signature(GO_BETWEEN, _any_of(*PACKAGE_RUNNERS)),
     # Not every wrapper: xargs, watch and the like have more work to start.
     Signature(GO_BETWEEN, r"env|nohup|setsid|timeout|xvfb(-run)?|sleep|cat|tail|tee"),
     Signature(GO_BETWEEN, r"vitest|jest(-cli)?|pytest|playwright(-core)?|@playwright/test|.*(wrapper|launcher).*"),

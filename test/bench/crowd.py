@@ -40,7 +40,8 @@ def fill_to(count):
 @contextlib.contextmanager
 def orphaned_interpreters(count, *lines):
     """Orphans with these command lines in turn. `{}` in a line stands for the orphan's number."""
-    pids = subprocess.check_output([sys.executable, "-S", "-c", _ORPHANS, str(count), *lines]).split()
+    forker = [sys.executable, "-S", "-", str(count), *lines]
+    pids = subprocess.check_output(forker, input=_ORPHANS.encode()).split()
     try:
         yield
     finally:

@@ -9,6 +9,7 @@ from heimdall.base import fastjson
 from heimdall.base.files import read_text_or_none
 from heimdall.base.journal import append_lines, read_objects
 from heimdall.base.record import Record
+from heimdall.known.commands import Command, started_command
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import platform_source
 from heimdall.system.processes.table import ProcessTable
@@ -16,8 +17,6 @@ from heimdall.system.processes.table import ProcessTable
 FORMAT_VERSION = 1
 MAX_BYTES = 256 << 10
 _MAX_SESSION_ID = 200
-# Hosts start a hook through these. They end with the hook, so they are never the owner.
-_GO_BETWEENS = frozenset({"env", "timeout", "nice", "setsid", "nohup", "uv", "uvx", "pipx"})
 
 
 class Owner(Record):
@@ -56,9 +55,13 @@ def _find_owner() -> Process | None:
         ancestors.append(process)
         process = source.read(process.ppid) if process.ppid else None
     table = ProcessTable(ancestors, source, os.getpid())
-    commands = ((ancestor, table.command(ancestor)) for ancestor in ancestors)
-    lasting = (a for a, c in commands if c.program not in _GO_BETWEENS and c.interpreter != "sh")
+    lasting = (ancestor for ancestor in ancestors if not _is_go_between(table.command(ancestor)))
     return next(filter(table.agent, ancestors), None) or next(lasting, None)
+
+
+def _is_go_between(command: Command) -> bool:
+    """Hosts start a hook through these. They end with the hook, so they are never the owner."""
+    return command.interpreter == "sh" or started_command(command.program, command.argv[1:]) is not None
 
 
 def read_owners() -> dict[str, list[Owner]]:

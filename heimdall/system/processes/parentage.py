@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from heimdall.known.commands import read_options
+from heimdall.known.commands import SHELLS, read_options
 from heimdall.system.wsl import relayed_pid
 
 TYPE_CHECKING = False
@@ -50,6 +50,8 @@ def _was_adopted(table: ProcessTable, child: Process, parent: Process) -> bool:
 def _adopts(table: ProcessTable, parent: Process) -> bool:
     if parent.pid == 1:
         return table.agent(parent) is None
+    if parent.name in SHELLS:
+        return False  # The commonest parent, so its command line is worth not reading.
     if parent.name == "Relay" or relayed_pid(parent.name):
         return True
     command = table.command(parent)

@@ -24,9 +24,9 @@ _SYSTEMD_HIERARCHIES = ("/sys/fs/cgroup/systemd", "/sys/fs/cgroup")
 
 def parse_stat(line: bytes) -> Process:
     """Raises ValueError or IndexError on a cut line. The name may hold anything, so split after the last `)`."""
-    head, _, tail = line.rpartition(b") ")
+    head, _, tail = line.rpartition(b")")
     pid, _, name = head.partition(b" (")
-    field = tail.split(b" ", 25)
+    field = tail[1:].split(b" ", 25)
     return Process._make(
         (
             int(pid),
@@ -34,7 +34,7 @@ def parse_stat(line: bytes) -> Process:
             name.decode(_ENCODING, "surrogateescape"),
             int(field[19]),
             # A main thread that has exited shows as a zombie while the other threads run on.
-            field[0] in b"ZX" and field[17] in b"01",
+            field[0] in (b"Z", b"X") and field[17] in b"01",
             int(field[2]),
             int(field[3]),
             field[4] != b"0",
@@ -65,11 +65,9 @@ class Procfs:
         processes = []
         folder = os.open(self._root, os.O_RDONLY)
         try:
-            for entry in os.listdir(folder):
-                if not entry.isdigit():
-                    continue
+            for entry in filter(bytes.isdigit, os.listdir(os.fsencode(self._root))):
                 try:
-                    descriptor = os.open(entry + "/stat", os.O_RDONLY, dir_fd=folder)
+                    descriptor = os.open(entry + b"/stat", os.O_RDONLY, dir_fd=folder)
                     try:
                         processes.append(parse_stat(os.read(descriptor, _STAT_BYTES)))
                     finally:
@@ -111,7 +109,8 @@ class Procfs:
         if self._uptime_seconds is None:
             uptime = self.file(".", "uptime")
             self._uptime_seconds = float(uptime.split()[0]) if uptime else time.clock_gettime(time.CLOCK_BOOTTIME)
-        return max(self._uptime_seconds - process.start / _TICKS_PER_SECOND, 0.0)
+        age = self._uptime_seconds - process.start / _TICKS_PER_SECOND
+        return age if age > 0 else 0.0
 
     def argv(self, pid: int) -> tuple[str, ...] | None:
         # A process that retitles itself pads the title with NULs.

@@ -23,9 +23,10 @@ class Systemd:
 
     def objection(self, process: Process) -> str | None:
         group = self._table.source.control_group(process.pid) or ""
-        parts = group.split("/") if ".service" in group else ()
-        units = [part for part in parts if part.endswith((".service", ".scope"))]
-        if not units or not (unit := units[-1]).endswith(".service"):
+        if ".service" not in group:
+            return None
+        unit = next((part for part in reversed(group.split("/")) if part.endswith((".service", ".scope"))), "")
+        if not unit.endswith(".service"):
             return None
         variables = self._table.source.environment(process.pid, ["SYSTEMD_EXEC_PID"]) or {}
         is_main = (

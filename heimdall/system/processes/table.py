@@ -21,7 +21,9 @@ class ProcessTable:
         self.by_pid = {process.pid: process for process in processes}
         self.source = source
         self.caller = caller
-        self._children: dict[int, list[Process]] | None = None
+        self.children: dict[int, list[Process]] = {}  # by the parent's pid
+        for process in self:
+            self.children.setdefault(process.ppid, []).append(process)
         self._commands: dict[int, Command] = {}
         self._parsed: dict[tuple[str, ...], Command] = {}  # A leak is many copies of one command.
         self._interpreters: dict[tuple[str, int], str | None] = {}
@@ -34,15 +36,6 @@ class ProcessTable:
     def is_visible(self) -> bool:
         """False when the scan did not even find the caller: then nothing follows from a pid's absence."""
         return self.caller in self.by_pid
-
-    @property
-    def children(self) -> dict[int, list[Process]]:
-        """By the parent's pid."""
-        if self._children is None:
-            self._children = {}
-            for process in self:
-                self._children.setdefault(process.ppid, []).append(process)
-        return self._children
 
     def tree(self, root: Process) -> list[Process]:
         """The process and its descendants, parents first."""
@@ -76,9 +69,9 @@ class ProcessTable:
         if not process.code_bytes:
             return "" if process.code_bytes == 0 else self.source.executable(process.pid) or ""
         key = (process.name, process.code_bytes)
-        if not self._binaries.get(key):
-            self._binaries[key] = self.source.executable(process.pid) or ""
-        return self._binaries[key]
+        if not (path := self._binaries.get(key)):
+            path = self._binaries[key] = self.source.executable(process.pid) or ""
+        return path
 
     def interpreter(self, process: Process) -> str | None:
         """`python3`, `node` and so on, whatever the process has renamed itself to."""

@@ -26,6 +26,12 @@ def test_a_name_may_hold_anything(name):
     assert (process.pid, process.ppid, os.fsencode(process.name), process.start) == (7, 1, name, 4242)
 
 
+def test_a_group_that_was_learned_from_a_fellow_member_is_the_same():
+    source, other = Procfs(), os.getppid() or os.getpid()
+    source.control_group(os.getpid())
+    assert source.control_group(other) == Procfs().control_group(other)
+
+
 def test_a_process_that_vanishes_mid_scan_is_left_out(tmp_path):
     write(tmp_path / "proc/7/stat", b"7 (a)" + STAT_TAIL)
     write(tmp_path / "proc/8/stat", b"")
