@@ -117,3 +117,19 @@ def test_nothing_after_an_unknown_option_is_a_helper_or_ours(start, words):
 def test_the_operands_are_always_the_last_words(program, words):
     for reading in filter(None, (read_options(program, words), started_command(program, words))):
         assert reading.operands == words[len(words) - len(reading.operands) :]
+
+
+@pytest.mark.parametrize(
+    ("line", "started"),
+    [
+        ("env -u X hook", ["hook"]),
+        ("timeout -k 1 5 hook --host x", ["hook", "--host", "x"]),
+        ("uv tool run --from x hook", ["hook"]),
+        ("uv sync", None),
+        ("bun agent.js", None),
+    ],
+)
+def test_what_a_wrapper_starts(line, started):
+    program, *arguments = line.split()
+    reading = started_command(program, arguments)
+    assert (reading and reading.operands) == started
