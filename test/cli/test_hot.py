@@ -173,7 +173,7 @@ def lay_out_garbage(scratch):
 @pytest.mark.isolated
 def test_the_scene_has_every_kind_of_garbage(scratch):
     lay_out_garbage(scratch)
-    assert {item["kind"] for item in gc("-n", "--repo", scratch / "repo")["items"]} == set(KINDS)
+    assert {item["kind"] for item in gc("-n", "--repo", scratch / "repo")["items"]} == {kind.name for kind in KINDS}
 
 
 @pytest.mark.isolated
