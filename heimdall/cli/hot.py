@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import sys
 
-from heimdall.base.text import whole_number
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
@@ -80,8 +78,8 @@ def _take_options(words: list[str], options: dict[str, Parameter], order: str, g
 
 def _value(word: str, accepts: Accepts) -> str | int:
     if isinstance(accepts, int):
-        if (number := whole_number(word)) is not None and number >= accepts:
-            return number
+        if word.isascii() and word.isdigit() and int(word) >= accepts:
+            return int(word)
     elif accepts is None or word in accepts:
         return word
     raise ValueError(word)

@@ -7,9 +7,8 @@ import io
 import os
 import sys
 
-from heimdall.base.errors import HeimdallError, describe
+from heimdall import cli
 from heimdall.cli import hot
-from heimdall.cli.views import output
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ def launch(
 
     `error_code` replaces the code of every failure, bad usage included.
     """
-    output.program = program
+    cli.program = program
     # Plans and process tables are many records with no cycles, which frequent collections would only walk again.
     gc.set_threshold(20_000)
     _prepare_streams()
@@ -75,6 +74,8 @@ def _run_typer(program: str, app_module: str, arguments: list[str]) -> int:
 
 
 def _report(error: Exception) -> int:
+    from heimdall.base.errors import HeimdallError, describe
+    from heimdall.cli.views import output
     from heimdall.logs.debug import trace
 
     trace(error)

@@ -3,23 +3,17 @@
 from collections.abc import Callable
 from enum import Enum
 from functools import wraps
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import typer
 
-from heimdall import __version__
+from heimdall import __version__, cli
 from heimdall.base.errors import UsageError
 from heimdall.cli import hot
 from heimdall.cli.views import output
 
 Declaration = Callable[..., None]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-
-
-class Target(NamedTuple):
-    function: str
-    order: str
-    fixed: dict[str, str]
 
 
 def new_app(summary: str | None = None, epilog: str | None = None) -> typer.Typer:
@@ -40,7 +34,7 @@ def examples(*commands: str) -> str:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        output.say(f"{output.program} {__version__}")
+        output.say(f"{cli.program} {__version__}")
         raise typer.Exit
 
 
@@ -58,17 +52,15 @@ def runs(
     """
 
     def decorate(declaration: Declaration) -> Declaration:
-        target = Target(name_of(function), order, fixed)
-
         @wraps(declaration)
         def command(context: typer.Context | None = None, version: bool = False, **options: Any) -> None:
             if not (context and context.invoked_subcommand):
                 keywords = {name: plain(value) for name, value in options.items()}
-                raise typer.Exit(hot.load(target.function)(**keywords, **fixed))
+                raise typer.Exit(hot.load(name_of(function))(**keywords, **fixed))
             if any(value not in (None, False) for value in options.values()):
                 raise UsageError(misplaced.format(verb=context.invoked_subcommand))
 
-        command.__dict__["target"] = target
+        command.__dict__["runs"] = name_of(function), order, fixed
         return command
 
     return decorate

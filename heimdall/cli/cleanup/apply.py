@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from heimdall.base.errors import HeimdallError, describe
+from heimdall.cli.cleanup.request import Request
 from heimdall.cli.gc.collect import collect, reason_to_skip
 from heimdall.cli.sysmon.reap import self_reap
 from heimdall.cli.views import output, plan_view, targets_view
@@ -10,11 +11,7 @@ from heimdall.health import checkup
 from heimdall.reclaim import planner
 from heimdall.reclaim.plan import Plan
 from heimdall.reclaim.survey import Survey
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from heimdall.cli.cleanup.request import Request
-    from heimdall.reclaim.targets import Target
+from heimdall.reclaim.targets import Target
 
 
 def run(request: Request) -> int:

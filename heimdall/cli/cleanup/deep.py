@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from heimdall.base.units import format_size
+from heimdall.cli.cleanup.request import Request
 from heimdall.cli.views import output
 from heimdall.cli.views.progress import Progress
 from heimdall.cli.views.tables import home_as_tilde
@@ -13,10 +14,6 @@ from heimdall.reclaim.piles.sizing import Pile, measure
 from heimdall.reclaim.plan import Scope
 from heimdall.reclaim.planner import SETTING_PREFIXES, plan_collection
 from heimdall.reclaim.survey import Survey
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from heimdall.cli.cleanup.request import Request
 
 _SHOWN_PILES = 20
 

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from heimdall.base.text import plural
 from heimdall.base.units import MIB, format_size
+from heimdall.cli.cleanup.request import Request
 from heimdall.cli.views import health_view, output, plan_view
 from heimdall.cli.views.tables import Gauge, Section
 from heimdall.health import checkup
 from heimdall.reclaim import kinds, planner
+from heimdall.reclaim.plan import Plan
 from heimdall.reclaim.survey import Survey
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from heimdall.cli.cleanup.request import Request
-    from heimdall.reclaim.plan import Plan
 
 
 def run(request: Request) -> int:

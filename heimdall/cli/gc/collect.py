@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from heimdall import cli
 from heimdall.cli.views import output
 from heimdall.reclaim.plan import Plan
 
@@ -15,7 +16,7 @@ def collect(plan: Plan) -> Plan:
     from heimdall.reclaim.act.collect import carry_out
 
     with Progress("reclaiming", count) as advance:
-        return carry_out(plan, AuditLog(output.program), advance)
+        return carry_out(plan, AuditLog(cli.program), advance)
 
 
 def reason_to_skip(obeys_opt_out: bool, quiet: bool) -> str | None:

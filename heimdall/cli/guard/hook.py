@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from heimdall import settings
+from heimdall import cli, settings
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.text import shorten
 from heimdall.cli.views import output
@@ -20,9 +20,9 @@ _DEFAULT_MARKERS = {"memory_guard.py": "docs/TODO.md"}
 
 def run_hook(marker: str | None) -> int:
     """With a `marker`, only a project that has that file is guarded."""
-    marker = _DEFAULT_MARKERS.get(output.program) if marker is None else marker
+    marker = _DEFAULT_MARKERS.get(cli.program) if marker is None else marker
     if sys.stdin.isatty():
-        output.warn(f"with no command, this is a hook that reads a payload on stdin; try `{output.program} --help`")
+        output.warn(f"with no command, this is a hook that reads a payload on stdin; try `{cli.program} --help`")
         return 0
     try:
         _answer(read_payload(sys.stdin.fileno()), marker)

@@ -7,7 +7,6 @@ import sys
 
 from heimdall.base import fastjson
 from heimdall.base.errors import UsageError
-from heimdall.cli.views import output
 from heimdall.hosts.formats.events import Event, guess_host
 from heimdall.hosts.formats.payload import read_payload
 from heimdall.hosts.hook import dispatch
@@ -21,7 +20,7 @@ def run_hook(host: str | None, follow_up: tuple[str, str] | None) -> int:
     if follow_up:
         return _run_follow_up(host, *follow_up)
     if os.isatty(0):
-        output.warn("this is a hook that reads a payload on stdin; `heimdall-setup install` wires it into an agent")
+        _warn("this is a hook that reads a payload on stdin; `heimdall-setup install` wires it into an agent")
         return 0
     # Whatever a part may print, the host must find nothing but the answer.
     sys.stdout = sys.stderr
@@ -56,6 +55,12 @@ def _run_follow_up(host: str | None, session: str, store: str) -> int:
     return 0
 
 
+def _warn(message: str) -> None:
+    from heimdall.cli.views import output
+
+    output.warn(message)
+
+
 def _send(answer: dict[str, object]) -> None:
     with open(1, "wb", closefd=False) as stdout:
         stdout.write(fastjson.dumps(answer).encode() + b"\n")
@@ -68,7 +73,7 @@ def _report(host: str, event: str, failures: list[tuple[str, str]]) -> None:
     from heimdall.hosts.hook.failures import log_failures
 
     for part, message in failures:
-        output.warn(f"{part}: {message}")
+        _warn(f"{part}: {message}")
     logging = Parts(_REPORT_SECONDS)
     logging.start("log", log_failures, host, event, failures)
     logging.finish()

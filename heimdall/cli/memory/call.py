@@ -13,7 +13,6 @@ from heimdall.base.files import working_folder
 from heimdall.base.record import Record
 from heimdall.cli import hot
 from heimdall.cli.views import output
-from heimdall.cli.views.progress import Progress
 from heimdall.memory import location
 from heimdall.memory.search import index
 from heimdall.memory.store import open_store
@@ -59,5 +58,7 @@ def run_verb(verb: str, db: str | None, as_json: bool, **options: object) -> int
 def update_index(db: Connection) -> None:
     """Index what an import, a migration or another program has left queued."""
     if backlog := index.backlog(db):
+        from heimdall.cli.views.progress import Progress
+
         with Progress("indexing", backlog) as advance:
             index.catch_up_if_possible(db, advance)

@@ -19,12 +19,13 @@ def render(app: typer.Typer, notice: str) -> str | None:
 
 
 def _rows(verb: tuple[str, ...], command: Any) -> Iterator[tuple[tuple[str, ...], object]]:
-    if target := getattr(command.callback, "target", None):
+    if hasattr(command.callback, "runs"):
+        function, order, fixed = command.callback.runs
         declared = inspect.signature(command.callback).parameters
         parameters = [_parameter(one, declared[one.name].annotation) for one in command.params if not one.is_eager]
-        parameters += [(name, "", 0, None, value) for name, value in target.fixed.items()]
-        order = target.order if command.context_settings.get("allow_interspersed_args", True) else hot.FIRST
-        yield verb, (target.function, order, tuple(parameters))
+        parameters += [(name, "", 0, None, value) for name, value in fixed.items()]
+        order = order if command.context_settings.get("allow_interspersed_args", True) else hot.FIRST
+        yield verb, (function, order, tuple(parameters))
     for name, child in getattr(command, "commands", {}).items():
         yield from _rows((*verb, name), child)
 

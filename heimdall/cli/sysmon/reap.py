@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from heimdall import cli
 from heimdall.cli.views import output, targets_view
 from heimdall.health.checkup import SETTING_PREFIXES
 from heimdall.logs.debug import debug, enabled
@@ -35,7 +36,7 @@ def end(table: ProcessTable, targets: list[Target], dry_run: bool) -> list[Targe
     from heimdall.logs.audit import AuditLog
     from heimdall.reclaim.act.processes import end_targets
 
-    audit = AuditLog(output.program)
+    audit = AuditLog(cli.program)
     outcomes = end_targets(table, targets, audit)
     if audit.failure:
         output.warn(audit.failure)

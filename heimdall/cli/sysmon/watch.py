@@ -11,6 +11,7 @@ from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.text import Text
 
+from heimdall import cli
 from heimdall.base.errors import UsageError
 from heimdall.base.text import printable
 from heimdall.cli.sysmon import agents
@@ -47,9 +48,7 @@ class Watch:
         self._cpu_seconds = {session.process.pid: session.cpu_seconds for session in sessions}
         self._sampled_at = time.monotonic()
         return Group(
-            health_panel.heading(
-                f"{time.strftime('%H:%M:%S')} {output.program} (Ctrl-C ends): severity", health.severity
-            ),
+            health_panel.heading(f"{time.strftime('%H:%M:%S')} {cli.program} (Ctrl-C ends): severity", health.severity),
             health_panel.section_table(health_view.sections(health)),
             Text.assemble((f"\n{_SPARK_LABEL}", "dim"), (spark, "cyan"), "\n"),
             rich_table(agents.HEADERS, rows) if rows else Text(agents.NO_SESSIONS),

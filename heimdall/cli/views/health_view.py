@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from heimdall import cli
 from heimdall.base.text import plural
 from heimdall.base.units import GIB, format_size
 from heimdall.cli.views import output
@@ -80,7 +81,7 @@ def brief(health: Health) -> list[str]:
     firsts: dict[str, str] = {}
     for suggestion in suggest(health, look_around()):
         firsts.setdefault(suggestion.partition(":")[0], suggestion)
-    return [f"{output.program}: {health.severity.upper()}: {findings}", *(f"  {text}" for text in firsts.values())]
+    return [f"{cli.program}: {health.severity.upper()}: {findings}", *(f"  {text}" for text in firsts.values())]
 
 
 def sections(health: Health) -> list[Section]:
@@ -135,7 +136,7 @@ def _procs_gauges(checkup: Checkup) -> list[Gauge]:
 
 
 def show(health: Health, extra: Sequence[Section] = ()) -> None:
-    title = f"{output.program}: severity"
+    title = f"{cli.program}: severity"
     rows, suggestions = [*sections(health), *extra], suggest(health, look_around())
     if output.is_terminal():
         from heimdall.cli.views import health_panel, terminal

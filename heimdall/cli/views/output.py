@@ -5,11 +5,9 @@ from __future__ import annotations
 import os
 import sys
 
-from heimdall import settings
+from heimdall import cli, settings
 from heimdall.base.errors import UsageError
 from heimdall.base.text import printable
-
-program = "heimdall"
 
 
 def say(*lines: str) -> None:
@@ -26,7 +24,7 @@ def say_json(document: object) -> None:
 def warn(*messages: str) -> None:
     """A line on stderr for each. A stderr that is closed or full must not stop the work."""
     try:
-        sys.stderr.write("".join(f"{program}: {printable(message)}\n" for message in messages))
+        sys.stderr.write("".join(f"{cli.program}: {printable(message)}\n" for message in messages))
         sys.stderr.flush()
     except OSError:
         pass

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from heimdall import cli
 from heimdall.base.text import plural, shorten
 from heimdall.base.units import format_size
 from heimdall.cli.views import output
@@ -51,4 +52,4 @@ def show(targets: list[Target], dry_run: bool, each: bool) -> None:
     output.say(*(target_line(target) for target in targets if each or target.decision != REAP))
     orphans, spawners = (plural(len(_taken(targets, kind)), kind) for kind in ("orphan", "spawner"))
     verb = " (dry-run): would end" if dry_run else ": ended"
-    output.say(f"{output.program}{verb} {orphans} and {spawners}, freeing {format_size(freed_bytes(targets))} of RAM")
+    output.say(f"{cli.program}{verb} {orphans} and {spawners}, freeing {format_size(freed_bytes(targets))} of RAM")

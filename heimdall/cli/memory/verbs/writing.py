@@ -7,7 +7,6 @@ from heimdall.base.text import plural
 from heimdall.cli.memory import values
 from heimdall.cli.memory.call import Call, update_index
 from heimdall.cli.views import output
-from heimdall.cli.views.progress import Progress
 from heimdall.memory import records
 from heimdall.memory.location import hide_from_git
 from heimdall.memory.recalled import strip_recalled
@@ -37,6 +36,7 @@ def start(call: Call, session: str) -> None:
 
 
 def complete(call: Call, session: str) -> None:
+    from heimdall.cli.views.progress import Progress
     from heimdall.memory.consolidation import complete_session
 
     session = records.session_name(values.session(session))
