@@ -1,7 +1,7 @@
 """What every Typer app shares: `-h`, `--version`, plain help and errors, and the way to its function."""
 
 from collections.abc import Callable
-from enum import Enum
+from enum import Enum, StrEnum
 from functools import wraps
 from typing import Annotated, Any
 
@@ -11,7 +11,11 @@ from heimdall import __version__, cli
 from heimdall.base.errors import UsageError
 from heimdall.cli import hot
 from heimdall.cli.views import output
+from heimdall.known.hosts import HOSTS, NOTE_HOSTS
 
+# mypy follows an enum only where its members are written out.
+HostName = StrEnum("HostName", list(HOSTS))  # type: ignore[misc]
+NoteHostName = StrEnum("NoteHostName", list(NOTE_HOSTS))  # type: ignore[misc]
 Declaration = Callable[..., None]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 

@@ -18,13 +18,7 @@ _ZONE_STYLES = {"green": "green", "yellow": "yellow", "red": "bold red"}
 
 
 def say_in_zone(zone: str, line: str) -> None:
-    """On a terminal the line takes the zone's colour."""
-    if output.is_terminal():
-        from heimdall.cli.views.terminal import console
-
-        console().print(printable(line), style=_ZONE_STYLES.get(zone), soft_wrap=True)
-    else:
-        output.say(line)
+    output.say_styled((line, _ZONE_STYLES.get(zone)))
 
 
 def hog_lines(hogs: Sequence[Hog]) -> list[str]:

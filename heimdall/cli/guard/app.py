@@ -6,8 +6,7 @@ import typer
 
 from heimdall.cli.guard import commands
 from heimdall.cli.guard.hook import run_hook
-from heimdall.cli.setup.choices import NoteHostName
-from heimdall.cli.typer_app import Json, Version, examples, new_app, runs
+from heimdall.cli.typer_app import Json, NoteHostName, Version, examples, new_app, runs
 
 Folders = Annotated[
     list[str] | None,

@@ -6,12 +6,14 @@ import sys
 
 from heimdall.base.errors import HeimdallError
 from heimdall.base.text import plural
-from heimdall.cli.guard.diff import show_diff
 from heimdall.cli.views import output
 from heimdall.cli.views.progress import Progress
 from heimdall.guard import fixes, rewrite
 from heimdall.guard.discovery import find_roots
 from heimdall.guard.findings import Finding, audit
+from heimdall.guard.notes.folder import as_text
+
+_CONTEXT_LINES = 3
 
 
 def check(folders: list[str] | None, host: str | None, as_json: bool) -> int:
@@ -43,7 +45,7 @@ def fix(folders: list[str] | None, host: str | None, apply: bool) -> int:
         planned = fixes.plan(root)
         done = [each for each in planned if not apply or _applied(each)]
         for each in done:
-            show_diff(each)
+            output.say_diff(_diff_lines(each))
         changed += len(done)
         left += audit(root, None if apply else fixes.outcome(planned)).findings
     _show_findings(left)
@@ -63,6 +65,25 @@ def _applied(fix: fixes.Fix) -> bool:
         output.warn(f"{fix.path} was not changed: {error.strerror if isinstance(error, OSError) else error}")
         return False
     return True
+
+
+def _diff_lines(fix: fixes.Fix) -> list[str]:
+    import difflib
+
+    old, new = _lines(fix.before or b""), _lines(fix.after)
+    # difflib is slow on a long body, and a body never differs.
+    pairs = enumerate(zip(reversed(old), reversed(new), strict=False))
+    shared = next((count for count, (left, right) in pairs if left != right), min(len(old), len(new)))
+    if shared > _CONTEXT_LINES:
+        del old[_CONTEXT_LINES - shared :], new[_CONTEXT_LINES - shared :]
+    source = "/dev/null" if fix.before is None else fix.path
+    return list(difflib.unified_diff(old, new, source, fix.path, n=_CONTEXT_LINES, lineterm=""))
+
+
+def _lines(data: bytes) -> list[str]:
+    """A BOM is spelled out, or its removal would look like no change."""
+    text = as_text(data).replace("\ufeff", "\\ufeff").replace("\r\n", "\n")
+    return text.removesuffix("\n").split("\n") if text else []
 
 
 def _show_findings(findings: list[Finding]) -> None:

@@ -5,8 +5,7 @@ from typing import Annotated
 import typer
 
 from heimdall.cli.hook.commands import run_hook
-from heimdall.cli.setup.choices import HostName
-from heimdall.cli.typer_app import Version, examples, new_app, runs
+from heimdall.cli.typer_app import HostName, Version, examples, new_app, runs
 
 app = new_app()
 

@@ -1,18 +1,19 @@
 """The command line of `heimdall-setup`."""
 
+from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from heimdall.cli.setup import changing
-from heimdall.cli.setup.choices import HostName, ShellName
-from heimdall.cli.typer_app import Version, examples, new_app
+from heimdall.cli.typer_app import HostName, Json, Version, examples, new_app
 
 app = new_app(
     "Wire Heimdall into coding agents and shells, check it, and take it out again.",
     examples("heimdall-setup install", "heimdall-setup doctor", "heimdall-setup uninstall"),
 )
 
+ShellName = StrEnum("ShellName", ["bash", "zsh", "fish"])
 Hosts = Annotated[list[HostName] | None, typer.Option("--host", help="Only this host. May be repeated.")]
 Project = Annotated[bool, typer.Option("--project", help="The current project's settings, in place of the user's.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Write without asking.")]
@@ -20,8 +21,7 @@ DryRun = Annotated[bool, typer.Option("--dry-run", "-n", help="Show the changes 
 
 
 @app.callback()
-def setup(_version: Version = False) -> None:
-    pass
+def setup(_version: Version = False) -> None: ...
 
 
 @app.command(
@@ -64,7 +64,7 @@ def uninstall(
 def doctor(
     hosts: Hosts = None,
     project: Annotated[bool, typer.Option("--project", help="Only the current project's settings.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Try each installed hook, and show recent failures.
 

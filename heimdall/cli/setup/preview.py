@@ -7,19 +7,19 @@ import os
 import sys
 
 from heimdall.base.secrets import mask_secrets
-from heimdall.base.text import printable, shorten
+from heimdall.base.text import shorten
 from heimdall.cli.views import output
 from heimdall.hosts.setup.plan import Draft, Plan, Refusal
 
 _CONTEXT_LINES = 2
 _MAX_LINE_CHARS = 4000
-_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def show_plan(plan: Plan) -> None:
     for draft in plan.changes():
         if not draft.is_ours:
-            _show_diff(["", *_diff(draft)])
+            output.say("")
+            output.say_diff(_diff(draft))
     if own := [draft for draft in plan.changes() if draft.is_ours]:
         output.say("", *(f"{_action(draft)} {_name(draft)}" for draft in own))
     output.say(*(f"Note: {note}." for note in dict.fromkeys(plan.notes)))
@@ -73,15 +73,3 @@ def _range(offset: int, start: int, end: int) -> str:
 def _marked(mark: str, lines: list[str]) -> list[str]:
     """Settings and rc files hold API keys, and this output may end up in an agent's transcript."""
     return [mark + shorten(mask_secrets(line.expandtabs(4)), _MAX_LINE_CHARS) for line in lines]
-
-
-def _show_diff(lines: list[str]) -> None:
-    if not output.is_terminal():
-        output.say(*lines)
-        return
-    from heimdall.cli.views.terminal import console
-
-    terminal = console()
-    for line in lines:
-        style = "bold" if line.startswith(("--- ", "+++ ")) else _STYLES.get(line[:1])
-        terminal.print(printable(line), style=style, soft_wrap=True)

@@ -15,6 +15,24 @@ def say(*lines: str) -> None:
     sys.stdout.write("".join(printable(line) + "\n" for line in lines))
 
 
+def say_styled(*lines: tuple[str, str | None]) -> None:
+    """Print lines, each in its Rich style if this is a terminal."""
+    if not is_terminal():
+        say(*(line for line, _ in lines))
+        return
+    from heimdall.cli.views.terminal import console
+
+    terminal = console()
+    for line, style in lines:
+        terminal.print(printable(line), style=style, soft_wrap=True)
+
+
+def say_diff(lines: list[str]) -> None:
+    """A unified diff of one file, whose first two lines name it."""
+    colours = {"+": "green", "-": "red", "@": "cyan"}
+    say_styled(*((line, "bold" if number < 2 else colours.get(line[:1])) for number, line in enumerate(lines)))
+
+
 def say_json(document: object) -> None:
     from heimdall.base import fastjson
 

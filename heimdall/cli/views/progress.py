@@ -18,9 +18,9 @@ SHOW_AFTER_SECONDS = 0.3
 class Progress:
     """`with Progress("importing", total) as advance: advance(1)`."""
 
-    def __init__(self, label: str, total: int | None = None) -> None:
+    def __init__(self, label: str, total: int | None = None, hidden: bool = False) -> None:
         self._label, self._total = label, total
-        self._due = time.monotonic() + SHOW_AFTER_SECONDS if output.is_terminal(sys.stderr) else None
+        self._due = time.monotonic() + SHOW_AFTER_SECONDS if output.is_terminal(sys.stderr) and not hidden else None
         self._steps = 0
         self._bar: AbstractContextManager[Callable[[int], None]] | None = None
         self._advance: Callable[[int], None] | None = None

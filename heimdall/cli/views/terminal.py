@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -10,11 +9,10 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from heimdall import settings
-from heimdall.cli.views import output
 
 
 def console(stderr: bool = False) -> Console:
-    plain = bool(settings.NO_COLOR.given()) or not output.is_terminal(sys.stderr if stderr else sys.stdout)
+    plain = settings.NO_COLOR.given()
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, color_system=None if plain else "auto")
 
 

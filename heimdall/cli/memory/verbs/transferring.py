@@ -29,9 +29,8 @@ def export(call: Call, file: str, form: str) -> None:
         _refuse_to_overwrite_a_store(file, call.path)
     with call.read() as db, transaction(db, write=False):
         total = row_count(db)
-        with Progress("exporting", total) as advance:
-            if to_stdout and output.is_terminal():
-                advance = _ignore  # A bar would be drawn through the text.
+        # On one terminal, a bar would be drawn through the text.
+        with Progress("exporting", total, hidden=to_stdout and output.is_terminal()) as advance:
             lines = markdown_lines(db, advance) if markdown else _json_lines(db, advance)
             if not to_stdout:
                 _write_file(file, lines)
@@ -45,10 +44,6 @@ def export(call: Call, file: str, form: str) -> None:
         call.answer({"path": file, "rows": total}, [f"Exported {plural(total, 'row')} to {file}."])
     elif call.as_json:
         output.say("")
-
-
-def _ignore(_: int) -> None:
-    pass
 
 
 def _json_lines(db: Connection, advance: Callable[[int], None]) -> Iterator[str]:
