@@ -94,7 +94,7 @@ GUARDS = [
           "{**health_view.document(health), **sections, 'severity': 'ok',", f"{COMMANDS} cannot_disagree"),
     Guard("worktree bytes are not counted", RULES,
           "worktree.path, inspection.size_bytes,", "worktree.path, 0,", f"{COMMANDS} bytes_count"),
-    Guard("unknown flags are ignored", "cli/sysmon/__init__.py",
-          "HOT.get(tuple(arguments))", "HOT.get(tuple(arguments), {})", "bats/sysmon.bats bad usage"),
+    Guard("unknown flags are ignored", "cli/hot.py",
+          "ValueError):\n        return None", "ValueError):\n        return function, given", "bats/sysmon.bats bad usage"),
 ]
 # fmt: on
