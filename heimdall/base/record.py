@@ -20,6 +20,8 @@ else:
 
     class Record(tuple, metaclass=_RecordType):
         def __new__(cls, *values, **named):
+            if not named and len(values) == len(cls._fields):
+                return tuple.__new__(cls, values)
             try:
                 rest = [
                     named.pop(field) if field in named else cls._field_defaults[field]

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import sys
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Mapping
     from typing import Any
 
     # Any text (None), one of these words, or a whole number of at least this much.
@@ -18,12 +16,6 @@ if TYPE_CHECKING:
 
 ANYWHERE, FIRST, AMID_FREE_TEXT = "anywhere", "first", "amid free text"
 MANY = -1
-
-
-def load(function: str) -> Callable[..., int]:
-    module, _, name = function.partition(":")
-    __import__(module)
-    return getattr(sys.modules[module], name)  # type: ignore[no-any-return]
 
 
 def read(spec: Spec, words: list[str]) -> tuple[str, dict[str, object]] | None:

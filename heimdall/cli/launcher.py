@@ -8,6 +8,7 @@ import os
 import sys
 
 from heimdall import cli
+from heimdall.base.loading import load
 from heimdall.cli import hot
 
 TYPE_CHECKING = False
@@ -39,7 +40,7 @@ def launch(
     try:
         if call := spec and hot.read(spec, reorder(arguments)):
             function, options = call
-            code = hot.load(function)(**options)
+            code = load(function)(**options)
         else:
             code = _run_typer(program, app_module, arguments)
             if code and error_code is not None:
@@ -67,7 +68,7 @@ def _prepare_streams() -> None:
 
 def _run_typer(program: str, app_module: str, arguments: list[str]) -> int:
     try:
-        hot.load(f"{app_module}:app")(args=arguments, prog_name=program)
+        load(f"{app_module}:app")(args=arguments, prog_name=program)
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
     return 0

@@ -9,6 +9,7 @@ import typer
 
 from heimdall import __version__, cli
 from heimdall.base.errors import UsageError
+from heimdall.base.loading import load
 from heimdall.cli import hot
 from heimdall.cli.views import output
 from heimdall.known.hosts import HOSTS, NOTE_HOSTS
@@ -60,7 +61,7 @@ def runs(
         def command(context: typer.Context | None = None, version: bool = False, **options: Any) -> None:
             if not (context and context.invoked_subcommand):
                 keywords = {name: plain(value) for name, value in options.items()}
-                raise typer.Exit(hot.load(name_of(function))(**keywords, **fixed))
+                raise typer.Exit(load(name_of(function))(**keywords, **fixed))
             if any(value not in (None, False) for value in options.values()):
                 raise UsageError(misplaced.format(verb=context.invoked_subcommand))
 

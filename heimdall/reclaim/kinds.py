@@ -2,13 +2,7 @@
 
 from __future__ import annotations
 
-import sys
-
 from heimdall.base.record import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 # How `act` takes an item: unlinked or shortened; deleted with all that is in it; set aside and unregistered from git.
 AS_FILE, AS_FOLDER, AS_WORKTREE = "file", "folder", "worktree"
@@ -23,7 +17,7 @@ class Step(Record):
 
 
 class Kind(Record):
-    """Functions are named as text, below `heimdall.reclaim`, so that each loads only when it runs.
+    """Functions are named as text, so that each loads only when it runs.
 
     Rows that share a planner run it once, and rows that share a noun, a phrase or keys are added up there.
     The figures are `count`, `bytes`, `kb` and `mb` of what is taken, and `shortened`, `kept` and `live`.
@@ -47,9 +41,9 @@ WORKTREE = Kind(
     "worktree",
     Step("worktrees", is_bulky=True),
     "worktree",
-    plan="worktrees.rules:plan_worktrees",
-    recheck="worktrees.rules:recheck_worktree",
-    only_if="worktrees.listing:has_worktrees",
+    plan="heimdall.reclaim.worktrees.rules:plan_worktrees",
+    recheck="heimdall.reclaim.worktrees.rules:recheck_worktree",
+    only_if="heimdall.reclaim.worktrees.listing:has_worktrees",
     taken_as=AS_WORKTREE,
     is_notable=True,
 )
@@ -57,8 +51,8 @@ _TEMP = Kind(
     "temp",
     Step("temp", ("temp-files",), is_quick=True),
     "temp file",
-    plan="files.stale:plan_stale",
-    recheck="files.stale:recheck_stale",
+    plan="heimdall.reclaim.files.stale:plan_stale",
+    recheck="heimdall.reclaim.files.stale:recheck_stale",
     shares_survey=True,
     phrase="{count} temp file(s) ~{kb}KB",
     json_keys=(("temp_files", "count"), ("temp_kb", "kb")),
@@ -68,7 +62,7 @@ KINDS = [
     WORKTREE,
     WORKTREE._replace(
         name="leftover",
-        recheck="worktrees.rules:recheck_leftover",
+        recheck="heimdall.reclaim.worktrees.rules:recheck_leftover",
         taken_as=AS_FOLDER,
         phrase="",
         json_keys=(),
@@ -78,8 +72,8 @@ KINDS = [
         "pidfile",
         Step("procs", ("processes",), is_quick=True),
         "pidfile",
-        plan="files.pidfiles:plan_pidfiles",
-        recheck="files.pidfiles:recheck_pidfile",
+        plan="heimdall.reclaim.files.pidfiles:plan_pidfiles",
+        recheck="heimdall.reclaim.files.pidfiles:recheck_pidfile",
         shares_survey=True,
         phrase="{count} orphan pidfile(s) (kept {live} live keeper(s))",
         json_keys=(),
@@ -92,8 +86,8 @@ KINDS = [
         "version",
         Step("ccversions", ("cc-versions",)),
         "Claude version",
-        plan="files.versions:plan_versions",
-        recheck="files.versions:recheck_version",
+        plan="heimdall.reclaim.files.versions:plan_versions",
+        recheck="heimdall.reclaim.files.versions:recheck_version",
         phrase="{count} retired claude version(s) ~{mb}MB (kept {kept} in use)",
         json_keys=(("cc_versions", "count"), ("cc_mb", "mb")),
         is_shown_by_name=True,
@@ -118,9 +112,3 @@ def steps_to_run(quick: bool, wanted: str = EVERY_STEP) -> tuple[str, ...]:
 
 def skipped_by_quick() -> str:
     return " and ".join(dict.fromkeys(f"{kind.noun}s" for kind in KINDS if not kind.step.is_quick))
-
-
-def load(function: str) -> Any:
-    module, _, name = f"heimdall.reclaim.{function}".partition(":")
-    __import__(module)
-    return getattr(sys.modules[module], name)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from heimdall.base.errors import HeimdallError, describe
+from heimdall.base.loading import load
 from heimdall.logs.debug import debug, enabled
-from heimdall.reclaim.kinds import Kind, in_running_order, load
+from heimdall.reclaim.kinds import Kind, in_running_order
 from heimdall.reclaim.plan import Item, Plan, Scope
 from heimdall.reclaim.survey import Survey
 

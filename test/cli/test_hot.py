@@ -16,6 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from heimdall.base.errors import UsageError
+from heimdall.base.loading import load
 from heimdall.cli import hot
 from heimdall.cli.memory.free_text import in_plain_order
 from heimdall.cli.reference.files import read_programs
@@ -152,9 +153,9 @@ def test_the_hooks_hidden_follow_up_is_hot():
 def test_a_function_takes_what_its_signature_declares(verb):
     function, _, parameters = import_module(f"{package(verb.path[0])}.hot_spec").VERBS[verb.path[1:]]
     options = {name: default for name, *_, default in parameters}
-    signature(hot.load(function)).bind(**options)
+    signature(load(function)).bind(**options)
     if inner := options.pop("verb", None):
-        signature(hot.load(inner)).bind((options.pop("db"), options.pop("as_json")), **options)
+        signature(load(inner)).bind((options.pop("db"), options.pop("as_json")), **options)
 
 
 def lay_out_garbage(scratch):

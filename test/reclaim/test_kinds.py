@@ -6,8 +6,9 @@ import sys
 
 import pytest
 
+from heimdall.base.loading import load
 from heimdall.logs.audit import read_entries
-from heimdall.reclaim.kinds import KINDS, load
+from heimdall.reclaim.kinds import KINDS
 from heimdall.reclaim.plan import CHANGED, LIVE_OWNER
 from support import real_processes as real
 from support.collector import apply, collect, item_for, plan
@@ -29,7 +30,8 @@ WITH_THE_ROW = """
 import importlib, sys, heimdall.reclaim
 from heimdall.reclaim.kinds import KINDS, Kind, Step
 heimdall.reclaim.__path__.append(sys.argv.pop(1))
-KINDS.append(Kind("core", Step("cores", ("core-dumps",)), "core dump", plan="cores:plan", recheck="cores:recheck"))
+plan, recheck = "heimdall.reclaim.cores:plan", "heimdall.reclaim.cores:recheck"
+KINDS.append(Kind("core", Step("cores", ("core-dumps",)), "core dump", plan, recheck))
 importlib.import_module("heimdall.cli." + sys.argv.pop(1)).main()
 """
 NOTHING_ELSE = (

@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from heimdall.base.errors import UsageError, only_one
+from heimdall.base.loading import load
 from heimdall.base.record import Record
-from heimdall.cli import hot
 from heimdall.reclaim.plan import Scope
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,4 +49,4 @@ def serve(
     )
     mode = "end_strays" if strays and apply else (flag or "report").lstrip("-")
     options["pids"] = tuple(options["pids"] or ())
-    return hot.load(f"heimdall.cli.cleanup.{'apply' if auto else mode}:run")(Request(mode, **options))
+    return int(load(f"heimdall.cli.cleanup.{'apply' if auto else mode}:run")(Request(mode, **options)))

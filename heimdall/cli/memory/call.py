@@ -10,8 +10,8 @@ from sqlite3 import Connection
 from heimdall import settings
 from heimdall.base.errors import HeimdallError
 from heimdall.base.files import working_folder
+from heimdall.base.loading import load
 from heimdall.base.record import Record
-from heimdall.cli import hot
 from heimdall.cli.views import output
 from heimdall.memory import location
 from heimdall.memory.search import index
@@ -51,7 +51,7 @@ class Call(Record):
 
 
 def run_verb(verb: str, db: str | None, as_json: bool, **options: object) -> int:
-    hot.load(verb)(Call(db, as_json), **options)
+    load(verb)(Call(db, as_json), **options)
     return 0
 
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import sys
-
+from heimdall.base.loading import load
 from heimdall.base.record import Record
 from heimdall.hosts.formats.events import Event
 from heimdall.hosts.hook.deadline import Parts
@@ -92,9 +91,7 @@ def run(handler: Handler, event: Event) -> str | None:
     if handler.only_if and not handler.only_if(event):
         debug("hook.handler", handler=handler.function, decision="skipped", reason=f"not {handler.only_if.__name__}")
         return None
-    module, _, function = f"{__package__}.{handler.function}".partition(":")
-    __import__(module)
-    said: str | None = getattr(sys.modules[module], function)(event)
+    said: str | None = load(f"{__package__}.{handler.function}")(event)
     debug("hook.handler", handler=handler.function, decision="ran", said=said)
     return said
 

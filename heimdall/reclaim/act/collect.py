@@ -5,10 +5,11 @@ from __future__ import annotations
 import time
 
 from heimdall.base.errors import HeimdallError, describe
+from heimdall.base.loading import load
 from heimdall.logs.debug import debug
 from heimdall.reclaim.act.files import FileRemover
 from heimdall.reclaim.act.interrupts import HeldInterrupts
-from heimdall.reclaim.kinds import AS_FILE, AS_WORKTREE, KINDS, load
+from heimdall.reclaim.kinds import AS_FILE, AS_WORKTREE, KINDS
 from heimdall.reclaim.plan import FAILED, KEEP, REAP, SHORTEN, Item, Plan
 from heimdall.reclaim.survey import Survey
 
