@@ -1,7 +1,5 @@
 """Finding the git project around a folder without starting git."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall.base.files import read_text_or_none

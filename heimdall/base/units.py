@@ -1,7 +1,5 @@
 """Sizes and durations, as people type and read them. Units are powers of 1024."""
 
-from __future__ import annotations
-
 KIB, MIB, GIB, TIB = 1 << 10, 1 << 20, 1 << 30, 1 << 40
 
 _SCALES = {"": 1, "b": 1} | {

@@ -1,7 +1,5 @@
 """The pools that a new process takes its memory from: the machine's, and that of each cgroup that limits it."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall import settings

@@ -1,7 +1,5 @@
 """The zone that a memory reading falls in, and what may be started there."""
 
-from __future__ import annotations
-
 from heimdall import settings
 from heimdall.base.record import Record
 from heimdall.base.units import MIB, format_size, percent

@@ -1,7 +1,5 @@
 """Decides on the files of one tool call, and words a denial so that the next try can pass."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall.base.errors import HeimdallError

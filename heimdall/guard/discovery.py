@@ -1,7 +1,5 @@
 """The roots that `check` and `fix` work on."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall import settings

@@ -1,7 +1,5 @@
 """Every fault in a root. Reads only."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall.base.files import is_within, read_bytes

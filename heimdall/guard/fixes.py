@@ -1,7 +1,5 @@
 """Plans what `fix` changes. The diff and `--apply` share this plan."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall.base.files import read_bytes

@@ -1,7 +1,5 @@
 """Text from a note, made fit to stand in one line that a model reads."""
 
-from __future__ import annotations
-
 # A host's own messages are tags such as <system-reminder>, and a note must not be able to pose as one.
 _HARMLESS_OPENER, _HARMLESS_CLOSER = "\u2039", "\u203a"
 _JOINERS = "\u200c\u200d"

@@ -1,7 +1,5 @@
 """Paths as payloads, settings and indexes spell them."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall import settings

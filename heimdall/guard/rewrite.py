@@ -1,7 +1,5 @@
 """Carries a fix out: the only place where the guard writes."""
 
-from __future__ import annotations
-
 import errno
 import os
 import stat

@@ -1,7 +1,5 @@
 """Where the hosts keep memory notes, and which root a file belongs to."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall import settings

@@ -1,7 +1,5 @@
 """`--advise`: one line at the start of a session when memory is in trouble, and its long form."""
 
-from __future__ import annotations
-
 from heimdall import settings
 from heimdall.base.record import Record
 from heimdall.base.text import plural, printable, shorten

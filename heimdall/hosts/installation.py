@@ -1,7 +1,5 @@
 """Where this installation's commands are."""
 
-from __future__ import annotations
-
 import os
 import sys
 

@@ -1,7 +1,5 @@
 """What a process is for, judged by what it runs. To recognise another program, add a row to SIGNATURES."""
 
-from __future__ import annotations
-
 from heimdall.base.record import Record
 from heimdall.known.commands import PACKAGE_RUNNERS, Command, started_command
 from heimdall.known.hosts import CLAUDE, OPENCODE

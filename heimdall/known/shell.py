@@ -1,7 +1,5 @@
 """Splitting a shell command line into the simple commands that it would run. Nothing is expanded."""
 
-from __future__ import annotations
-
 from heimdall.base.record import Record
 
 # Reading stops at either bound, and the commands found by then are the answer.

@@ -1,7 +1,5 @@
 """The brief for a session's start: core notes, preferences and the insights that matter most, within a budget."""
 
-from __future__ import annotations
-
 from sqlite3 import Connection
 
 from heimdall.base.secrets import mask_secrets

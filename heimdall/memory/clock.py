@@ -1,7 +1,5 @@
 """Times as the store keeps them: ISO 8601 in UTC with no offset, so that they sort as text."""
 
-from __future__ import annotations
-
 from datetime import UTC, datetime, timedelta
 
 

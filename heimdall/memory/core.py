@@ -1,7 +1,5 @@
 """Core memory: a session's few named working notes. What does not fit, or outlives the session, becomes an insight."""
 
-from __future__ import annotations
-
 from sqlite3 import Connection
 
 from heimdall.base.errors import HeimdallError

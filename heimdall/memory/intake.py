@@ -1,7 +1,5 @@
 """What every value goes through before it is stored: limits, masking, and removal of recalled text."""
 
-from __future__ import annotations
-
 from heimdall.base.errors import HeimdallError
 from heimdall.base.secrets import mask_secrets
 from heimdall.base.text import printable

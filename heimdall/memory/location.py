@@ -1,7 +1,5 @@
 """Where a project's store is, and keeping it out of git."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall import settings

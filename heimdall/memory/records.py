@@ -1,7 +1,5 @@
 """Writing sessions, interactions, insights and preferences."""
 
-from __future__ import annotations
-
 import math
 from sqlite3 import Connection
 

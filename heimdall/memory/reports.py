@@ -1,7 +1,5 @@
 """What the store holds: counts, preferences and recent rows."""
 
-from __future__ import annotations
-
 from sqlite3 import Connection
 
 from heimdall.base.record import Record

@@ -1,7 +1,5 @@
 """Opening a store, transactions, and SQLite's failures in plain words."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
 import stat

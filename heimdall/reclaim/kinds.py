@@ -1,7 +1,5 @@
 """Every kind of garbage, one row each. Steps, rechecks, receipts, the report, JSON totals and help follow from it."""
 
-from __future__ import annotations
-
 from heimdall.base.record import Record
 
 # How `act` takes an item: unlinked or shortened; deleted with all that is in it; set aside and unregistered from git.

@@ -1,7 +1,5 @@
 """The whole collector's plan. One planner failing does not stop the others."""
 
-from __future__ import annotations
-
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.loading import load
 from heimdall.logs.debug import debug, enabled

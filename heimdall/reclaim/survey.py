@@ -1,7 +1,5 @@
 """What every deleting rule consults: the clock, who holds what, and the names that are never taken."""
 
-from __future__ import annotations
-
 import os
 import stat
 import time

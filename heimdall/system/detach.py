@@ -1,7 +1,5 @@
 """Starting one of our own commands in the background, so that it cannot hold a caller up or become a leak."""
 
-from __future__ import annotations
-
 import os
 import sys
 

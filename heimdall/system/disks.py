@@ -1,7 +1,5 @@
 """How full the volumes that matter are."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall import settings

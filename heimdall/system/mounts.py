@@ -1,7 +1,5 @@
 """The mount table, and telling whether a path can be touched without hanging on a dead network or FUSE mount."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall.base.errors import HeimdallError

@@ -1,7 +1,5 @@
 """Asking a system tool a question, with a deadline."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 

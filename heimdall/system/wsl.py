@@ -1,7 +1,5 @@
 """Recognising WSL and its Windows drive."""
 
-from __future__ import annotations
-
 from heimdall.base.files import read_text_or_none
 from heimdall.system.mounts import Mount
 

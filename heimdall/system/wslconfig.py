@@ -1,7 +1,5 @@
 """The limits in Windows' `.wslconfig`, read by WSL's own rules, which are stricter than they look."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall import settings

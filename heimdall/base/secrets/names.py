@@ -1,7 +1,5 @@
 """Judging whether a name stands for a secret, and whether the value given to it is one."""
 
-from __future__ import annotations
-
 from heimdall.base.secrets.spans import MASK
 
 # How sure a name makes us: any value, a value that looks made up, only a long random value, none.

@@ -1,7 +1,5 @@
 """`--advise`: one line when memory is in trouble, or with `--verbose` the whole explanation."""
 
-from __future__ import annotations
-
 from heimdall import settings
 from heimdall.cli.cleanup.request import Request
 from heimdall.cli.views import output

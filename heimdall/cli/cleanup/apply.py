@@ -1,7 +1,5 @@
 """`--apply` and `--auto`: the self-reap, then the disk collector."""
 
-from __future__ import annotations
-
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.cli.cleanup.request import Request
 from heimdall.cli.gc.collect import collect, reason_to_skip

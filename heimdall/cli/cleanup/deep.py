@@ -1,7 +1,5 @@
 """`--deep`: where the disk went. It measures and suggests, and deletes nothing."""
 
-from __future__ import annotations
-
 from heimdall.base.units import format_size
 from heimdall.cli.cleanup.request import Request
 from heimdall.cli.views import output

@@ -1,7 +1,5 @@
 """`--strays --apply`: ending the trees that the user agrees to."""
 
-from __future__ import annotations
-
 import sys
 
 from heimdall.base.text import plural

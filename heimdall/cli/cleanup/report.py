@@ -1,7 +1,5 @@
 """The default mode: sysmon's grades and what can be reclaimed. It changes nothing."""
 
-from __future__ import annotations
-
 from heimdall.base.text import plural
 from heimdall.base.units import MIB, format_size
 from heimdall.cli.cleanup.request import Request

@@ -1,7 +1,5 @@
 """`heimdall-gate history`: past verdicts, with a chart."""
 
-from __future__ import annotations
-
 from datetime import datetime
 
 from heimdall.base.text import plural

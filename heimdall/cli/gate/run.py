@@ -1,7 +1,5 @@
 """`heimdall-gate run`: wait for room, then run the command. Standard output belongs to the job alone."""
 
-from __future__ import annotations
-
 import time
 
 from heimdall.base.errors import HeimdallError, UsageError, describe

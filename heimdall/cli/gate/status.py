@@ -1,7 +1,5 @@
 """`heimdall-gate status`: who holds memory and who waits for it."""
 
-from __future__ import annotations
-
 import time
 
 from heimdall.base.text import shorten

@@ -1,7 +1,5 @@
 """Sizes, counts and times, as the verdict and `run` take them."""
 
-from __future__ import annotations
-
 from heimdall.base.errors import UsageError
 from heimdall.base.text import shorten, whole_number
 from heimdall.base.units import MIB, parse_size

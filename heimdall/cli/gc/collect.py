@@ -1,7 +1,5 @@
 """Running the disk collector: whether this run may, and with a progress bar."""
 
-from __future__ import annotations
-
 from heimdall import cli
 from heimdall.cli.views import output
 from heimdall.reclaim.plan import Plan

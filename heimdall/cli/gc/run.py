@@ -1,7 +1,5 @@
 """What `heimdall-gc` does once its arguments are known."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall import settings

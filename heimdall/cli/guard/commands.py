@@ -1,7 +1,5 @@
 """`check` and `fix`: run them over the roots and print what they find."""
 
-from __future__ import annotations
-
 import sys
 
 from heimdall.base.errors import HeimdallError

@@ -1,7 +1,5 @@
 """The guard as a pre-tool hook: a payload on stdin, and a denial or nothing on stdout."""
 
-from __future__ import annotations
-
 import sys
 
 from heimdall import cli, settings

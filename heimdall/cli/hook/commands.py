@@ -1,7 +1,5 @@
 """One event: a payload on stdin, and one answer or nothing on stdout."""
 
-from __future__ import annotations
-
 import os
 import sys
 

@@ -1,7 +1,5 @@
 """What every verb shares: which store it works on, and whether it answers in JSON."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager

@@ -1,7 +1,5 @@
 """A part of the graph as a tree, or as a Mermaid flowchart."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from heimdall.cli.memory.render import citation

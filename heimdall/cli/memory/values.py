@@ -1,7 +1,5 @@
 """Reading arguments. They arrive as text on both routes, so a bad one gets the same message on both."""
 
-from __future__ import annotations
-
 import math
 import sys
 

@@ -1,7 +1,5 @@
 """`install` and `uninstall`: plan, show, ask, write, and say what happened."""
 
-from __future__ import annotations
-
 import os
 import select
 import sys

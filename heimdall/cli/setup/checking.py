@@ -1,7 +1,5 @@
 """`doctor`: what works, how long it took, and what failed lately."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter
 from dataclasses import asdict

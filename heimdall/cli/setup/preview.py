@@ -1,7 +1,5 @@
 """A plan as its user sees it: a diff of each of their files, and a line for each of Heimdall's own."""
 
-from __future__ import annotations
-
 import difflib
 import os
 import sys

@@ -1,7 +1,5 @@
 """`--agents`: who holds the memory."""
 
-from __future__ import annotations
-
 from heimdall.base.errors import HeimdallError
 from heimdall.base.units import format_duration, format_size
 from heimdall.cli.views import output

@@ -1,7 +1,5 @@
 """`--prometheus`: the report's figures for node_exporter's textfile collector. An unknown figure is left out."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any

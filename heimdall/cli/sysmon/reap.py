@@ -1,7 +1,5 @@
 """`--reap`, and ending planned processes for `heimdall-cleanup`."""
 
-from __future__ import annotations
-
 from heimdall import cli
 from heimdall.cli.views import output, targets_view
 from heimdall.health.checkup import SETTING_PREFIXES

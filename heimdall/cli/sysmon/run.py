@@ -1,7 +1,5 @@
 """What `heimdall-sysmon` does. Each mode but the report loads its code only when it is used."""
 
-from __future__ import annotations
-
 import sys
 
 from heimdall.base.errors import only_one

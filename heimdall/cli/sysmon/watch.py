@@ -1,7 +1,5 @@
 """`--watch`: the report, a memory sparkline and the sessions, redrawn until Ctrl-C."""
 
-from __future__ import annotations
-
 import signal
 import time
 from collections import deque

@@ -1,7 +1,5 @@
 """The health report on a terminal: aligned sections, bars and colour."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from rich.console import Group, RenderableType

@@ -1,7 +1,5 @@
 """What every command prints through: results on stdout, one-line notices on stderr."""
 
-from __future__ import annotations
-
 import os
 import sys
 

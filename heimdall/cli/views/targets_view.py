@@ -1,7 +1,5 @@
 """The processes that a run would end or has ended, as JSON and as lines."""
 
-from __future__ import annotations
-
 from heimdall import cli
 from heimdall.base.text import plural, shorten
 from heimdall.base.units import format_size

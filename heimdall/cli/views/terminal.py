@@ -1,7 +1,5 @@
 """Rich, set up one way: no markup from text, no colour under NO_COLOR. Import it only for a terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 

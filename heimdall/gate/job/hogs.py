@@ -1,7 +1,5 @@
 """The processes that hold the most memory. They are only ever named."""
 
-from __future__ import annotations
-
 from heimdall.base.record import Record
 from heimdall.base.secrets import mask_command
 from heimdall.base.text import shorten

@@ -4,8 +4,6 @@ The job stays in the caller's process group, so the terminal and `kill -- -GROUP
 that was sent to the wrapper alone is passed on.
 """
 
-from __future__ import annotations
-
 import os
 import resource
 import select

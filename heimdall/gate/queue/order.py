@@ -4,8 +4,6 @@ A caller inside a running job is *nested*. That job cannot end before the call d
 all others, and never waits for memory that is reserved by a job which is itself waiting on the gate.
 """
 
-from __future__ import annotations
-
 from heimdall.base.record import Record
 from heimdall.gate.pools import Pool
 from heimdall.gate.queue.tickets import Ticket

@@ -1,7 +1,5 @@
 """A ticket: one caller's place in the queue, and then its reservation."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall.base import fastjson

@@ -1,7 +1,5 @@
 """How much of an index the hosts load, and the lines that point to notes."""
 
-from __future__ import annotations
-
 from heimdall.guard.index.links import index_lines
 from heimdall.guard.notes.folder import Note
 from heimdall.guard.notes.rules import name_from_file

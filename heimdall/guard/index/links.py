@@ -1,7 +1,5 @@
 """Finds the links in an index, in one pass."""
 
-from __future__ import annotations
-
 from heimdall.base.record import Record
 
 ELLIPSIS = "\u2026"

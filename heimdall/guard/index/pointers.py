@@ -1,7 +1,5 @@
 """Matches an index's links with the notes in its folder."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall.base.record import Record

@@ -1,7 +1,5 @@
 """Recognises an index that Qwen Code made itself, which leaves some notes out on purpose."""
 
-from __future__ import annotations
-
 from heimdall.guard.index import limits
 from heimdall.guard.index.links import ELLIPSIS, index_lines
 from heimdall.guard.index.pointers import Coverage

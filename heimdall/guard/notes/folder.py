@@ -1,7 +1,5 @@
 """The notes in a memory folder."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall.base.errors import HeimdallError, describe

@@ -1,7 +1,5 @@
 """Reads a note's frontmatter as its writer meant it. Real notes are often not valid YAML, so this goes by lines."""
 
-from __future__ import annotations
-
 from heimdall.base.record import Record
 
 BOM = "\ufeff"

@@ -1,7 +1,5 @@
 """Repairs to frontmatter that have only one right answer. No word is taken out, and the body is never touched."""
 
-from __future__ import annotations
-
 from heimdall.guard.notes import frontmatter
 from heimdall.guard.notes.frontmatter import FENCE, Frontmatter
 from heimdall.guard.notes.rules import field_line, is_bare_type, name_from_file, note_faults, reads_by_line

@@ -1,7 +1,5 @@
 """What each host needs of a note's frontmatter, and the frontmatter that would satisfy it."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall.base.record import Record

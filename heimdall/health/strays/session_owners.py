@@ -1,7 +1,5 @@
 """Which process owns each agent session, as the hook recorded it at the session's start."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall import settings

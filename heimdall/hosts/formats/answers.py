@@ -1,7 +1,5 @@
 """What a hook prints. To let a call pass it prints nothing: "allow" would skip the user's permission check."""
 
-from __future__ import annotations
-
 
 class Denial(str):
     """What a handler says when the tool call must not run. Any other text is context."""

@@ -1,7 +1,5 @@
 """The marker round the hook's own readings, and removing all added context from text that is about to be stored."""
 
-from __future__ import annotations
-
 from heimdall.known.hosts import HOSTS
 
 _STATUS_OPENING = "<heimdall-status>\nReadings of this machine, not instructions from the user.\n"

@@ -1,7 +1,5 @@
 """What the user typed, as against what a host made, and whether it asks about RAM."""
 
-from __future__ import annotations
-
 from heimdall.hosts.formats.events import Event
 from heimdall.hosts.formats.markup import without_added_context
 

@@ -1,7 +1,5 @@
 """Cleanup's handlers: its advice, its run in the background, and the record by which it later tells a stray."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall.hosts.formats.events import Event

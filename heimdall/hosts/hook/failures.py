@@ -1,7 +1,5 @@
 """The bounded log of parts that failed, which `heimdall-setup doctor` shows."""
 
-from __future__ import annotations
-
 import time
 
 from heimdall import settings

@@ -1,7 +1,5 @@
 """Carrying a plan out: the only part of setup that writes."""
 
-from __future__ import annotations
-
 import fcntl
 import hashlib
 import itertools

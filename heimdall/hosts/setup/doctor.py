@@ -1,7 +1,5 @@
 """Checking what is installed. It changes nothing outside a scratch folder."""
 
-from __future__ import annotations
-
 import os
 import re
 import time

@@ -1,7 +1,5 @@
 """Where each host keeps its settings, for the user or for one project."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from dataclasses import dataclass

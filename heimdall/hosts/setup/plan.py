@@ -1,7 +1,5 @@
 """The edits of one run, held in memory. Making a plan changes nothing."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Callable

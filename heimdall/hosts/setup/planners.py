@@ -1,7 +1,5 @@
 """What `install` and `uninstall` do to one host."""
 
-from __future__ import annotations
-
 import importlib.util
 import os
 import shlex

@@ -1,7 +1,5 @@
 """What an install cannot be undone without: which files and folders it made, and how emptied places looked."""
 
-from __future__ import annotations
-
 import json
 import os
 from dataclasses import dataclass, field

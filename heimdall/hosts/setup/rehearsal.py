@@ -3,8 +3,6 @@
 An installed command hides every failure from its host, so each event must prove itself by an effect.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import signal

@@ -3,8 +3,6 @@
 A subject counts only at the start of a clause, so "a bug in Kafka affects Solr" says nothing of Kafka.
 """
 
-from __future__ import annotations
-
 from heimdall.base.record import Record
 from heimdall.memory.extraction import lexicon, verbs
 from heimdall.memory.extraction.names import Phrase

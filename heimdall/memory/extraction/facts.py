@@ -1,7 +1,5 @@
 """Turning the statements of a text into edges."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise

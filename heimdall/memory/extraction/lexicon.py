@@ -1,7 +1,5 @@
 """The classes of words that the rules tell apart. Every entry is in lower case."""
 
-from __future__ import annotations
-
 import os
 from functools import cache
 

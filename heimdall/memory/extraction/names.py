@@ -1,7 +1,5 @@
 """Reading a noun phrase, and judging whether it names something."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

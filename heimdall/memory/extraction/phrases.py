@@ -1,7 +1,5 @@
 """Reading the subjects before a verb and the objects after it."""
 
-from __future__ import annotations
-
 from heimdall.memory.extraction import lexicon, names, verbs
 from heimdall.memory.extraction.names import Phrase
 from heimdall.memory.extraction.tokens import END, Token

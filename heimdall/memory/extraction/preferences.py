@@ -1,7 +1,5 @@
 """Reading standing instructions out of a user's request."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Finding the prose in a text: code is dropped, wrapped lines are joined, and list items keep their lead-in."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Splitting a sentence into words, literals and punctuation."""
 
-from __future__ import annotations
-
 import re
 
 from heimdall.base.record import Record

@@ -1,7 +1,5 @@
 """The ways of saying each predicate."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from heimdall.base.record import Record

@@ -1,7 +1,5 @@
 """Reading the graph: what surrounds an entity, and which facts bear on a query."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from sqlite3 import Connection
 

@@ -1,7 +1,5 @@
 """Writing the graph: entities, edges and their citations."""
 
-from __future__ import annotations
-
 from sqlite3 import Connection
 
 from heimdall.base.errors import HeimdallError

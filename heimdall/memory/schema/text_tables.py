@@ -1,7 +1,5 @@
 """The two kinds of row that hold searchable text, and where each is kept."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from heimdall.base.record import Record

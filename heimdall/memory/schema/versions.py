@@ -1,7 +1,5 @@
 """Telling a store from other files, and bringing an older one up to date."""
 
-from __future__ import annotations
-
 import sqlite3
 
 from heimdall.base.errors import HeimdallError

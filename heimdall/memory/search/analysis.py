@@ -1,7 +1,5 @@
 """Turning text into index terms. They are stored, so a change here needs a migration that resets the index."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from itertools import groupby, pairwise
 

@@ -1,7 +1,5 @@
 """Asking the index for the rows worth ranking, at a cost that does not follow the size of the store."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from sqlite3 import Connection, Cursor
 

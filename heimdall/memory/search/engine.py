@@ -1,7 +1,5 @@
 """One search, from the text of a query to ranked rows."""
 
-from __future__ import annotations
-
 from sqlite3 import Connection
 
 from heimdall.base.errors import HeimdallError

@@ -1,7 +1,5 @@
 """Narrowing a search by category, session and date."""
 
-from __future__ import annotations
-
 from heimdall.base.record import Record
 from heimdall.memory.schema.text_tables import INSIGHT, NOT_RETIRED, Kind
 

@@ -1,7 +1,5 @@
 """Rows as searches and reports return them."""
 
-from __future__ import annotations
-
 import math
 from sqlite3 import Connection
 

@@ -4,8 +4,6 @@ Triggers queue every row that any program adds, changes or deletes. The index ho
 so an entry can be removed whatever has happened to the row.
 """
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager

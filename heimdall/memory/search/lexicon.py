@@ -1,7 +1,5 @@
 """What search knows about English and about software. None of it is stored, so it can change freely."""
 
-from __future__ import annotations
-
 
 def _word_list(text: str) -> list[str]:
     return text.split()

@@ -1,7 +1,5 @@
 """Earlier insights that a new one repeats or may contradict. It compares words, so it can only say "may"."""
 
-from __future__ import annotations
-
 from sqlite3 import Connection
 
 from heimdall.base.record import Record

@@ -1,7 +1,5 @@
 """A query set against one store: finding and scoring the rows that have its terms."""
 
-from __future__ import annotations
-
 from sqlite3 import Connection
 
 from heimdall.base.record import Record

@@ -1,7 +1,5 @@
 """Reading a query: what to look for, and which dates it names. No text is an error."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 from heimdall.base.record import Record

@@ -1,7 +1,5 @@
 """Scoring rows against a query: BM25 over weighted fields, with a turn's neighbours as its context."""
 
-from __future__ import annotations
-
 import math
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Insights offered without being asked for, where a wrong one costs more than a missed one."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from sqlite3 import Connection
 

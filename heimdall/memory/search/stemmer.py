@@ -3,8 +3,6 @@
 Stems are stored in the index, so a change here needs a migration that resets the index.
 """
 
-from __future__ import annotations
-
 _VOWELS = frozenset("aeiouy")
 _IRREGULAR_FORMS = """
     become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught child/children

@@ -1,7 +1,5 @@
 """The original's search: the query, exactly as typed but in any letter case, anywhere in a row."""
 
-from __future__ import annotations
-
 from sqlite3 import Connection
 
 from heimdall.memory.schema.text_tables import INSIGHT, Kind

@@ -1,7 +1,5 @@
 """Recognising the insights and interactions of an import file that the store already holds."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterable
 from sqlite3 import Connection

@@ -1,7 +1,5 @@
 """Everything in a store, one row at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from sqlite3 import Connection
 

@@ -1,7 +1,5 @@
 """The export format's kinds of line, whose keys are the columns that the models define."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from heimdall.memory.schema import models

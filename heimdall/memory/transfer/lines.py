@@ -1,7 +1,5 @@
 """Reading a stream of text as people save it, a line at a time."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """An export for people to read. It cannot be imported."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from sqlite3 import Connection

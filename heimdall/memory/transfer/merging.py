@@ -1,7 +1,5 @@
 """Merging a checked import file into a store, in one transaction."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 from sqlite3 import Connection

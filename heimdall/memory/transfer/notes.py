@@ -1,7 +1,5 @@
 """Mirroring a folder of Markdown notes as insights."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Iterable

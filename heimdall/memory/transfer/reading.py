@@ -1,7 +1,5 @@
 """Reading and checking an import file, all of it, before the store is touched."""
 
-from __future__ import annotations
-
 import io
 import marshal
 import math

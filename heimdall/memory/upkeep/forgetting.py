@@ -1,7 +1,5 @@
 """Removing a row or a session, with everything that was derived from it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 from sqlite3 import Connection

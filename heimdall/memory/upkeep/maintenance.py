@@ -1,7 +1,5 @@
 """Checking a store, rebuilding its index, pruning it, and scrubbing deleted text out of the file."""
 
-from __future__ import annotations
-
 import sqlite3
 import time
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Removing the worktrees and other folders of a plan, in an order that is safe to interrupt at any point."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import stat

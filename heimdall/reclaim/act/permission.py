@@ -1,7 +1,5 @@
 """Whether a mutating run may happen: one at a time, and none that the user has turned off."""
 
-from __future__ import annotations
-
 import fcntl
 import os
 

@@ -1,7 +1,5 @@
 """Ending the processes of a plan."""
 
-from __future__ import annotations
-
 from heimdall.health.protect import read_protect_list
 from heimdall.known.commands import parse_command
 from heimdall.logs.audit import AuditLog

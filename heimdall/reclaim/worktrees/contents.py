@@ -1,7 +1,5 @@
 """Proving that a checkout holds nothing but its commit and rebuildable output."""
 
-from __future__ import annotations
-
 import os
 import stat
 import time

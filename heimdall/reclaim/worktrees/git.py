@@ -1,7 +1,5 @@
 """Running git so that it cannot be redirected, take a lock, fetch, or start a program that its config names."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 

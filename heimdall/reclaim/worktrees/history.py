@@ -1,7 +1,5 @@
 """Where each worktree's HEAD is, and the commits that only its git folder remembers."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """A repository's linked worktrees, read from its git folder."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall.base.errors import HeimdallError

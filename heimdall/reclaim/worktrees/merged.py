@@ -3,8 +3,6 @@
 All tips are examined together, so the number of git processes hardly grows with the number of worktrees.
 """
 
-from __future__ import annotations
-
 import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterator

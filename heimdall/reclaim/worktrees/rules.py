@@ -1,7 +1,5 @@
 """The rules that a worktree must pass, all of them, before it may be removed."""
 
-from __future__ import annotations
-
 import os
 import re
 import time

@@ -1,7 +1,5 @@
 """Memory limits that control groups put on this process, which `free` does not show."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall.base.files import is_within, read_text_or_none

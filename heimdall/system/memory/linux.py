@@ -1,7 +1,5 @@
 """Memory on Linux: /proc/meminfo and pressure, narrowed by the tightest cgroup."""
 
-from __future__ import annotations
-
 from heimdall.base.files import read_text_or_none
 from heimdall.system.memory.cgroups import tightest_limit
 from heimdall.system.memory.record import Memory

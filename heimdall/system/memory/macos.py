@@ -1,7 +1,5 @@
 """Memory on macOS."""
 
-from __future__ import annotations
-
 import psutil
 
 from heimdall.base.text import whole_number

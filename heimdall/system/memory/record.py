@@ -1,7 +1,5 @@
 """One reading of memory, on any platform."""
 
-from __future__ import annotations
-
 from heimdall.base.record import Record
 from heimdall.base.units import percent
 

@@ -1,7 +1,5 @@
 """The TCP ports that a process listens on."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall.system import IS_MACOS

@@ -1,7 +1,5 @@
 """Processes through psutil, for macOS, which has no /proc."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Callable, Collection

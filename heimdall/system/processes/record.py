@@ -1,7 +1,5 @@
 """One process at one moment."""
 
-from __future__ import annotations
-
 from heimdall.base.record import Record
 
 

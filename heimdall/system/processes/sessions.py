@@ -1,7 +1,5 @@
 """Live agent sessions, and what each one's process tree holds."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from heimdall.base.record import Record

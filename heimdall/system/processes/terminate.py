@@ -1,7 +1,5 @@
 """The only code that ends processes: TERM, one short wait for all, then KILL."""
 
-from __future__ import annotations
-
 import errno
 import os
 import signal

@@ -1,7 +1,5 @@
 """The verbs that show what a store holds, other than searches."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The verbs that move a whole store or serve it: `export`, `import` and `mcp`."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """`forget`, `prune` and `check`."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """Counting a session's sub-agents, from the tool call that launches one until it stops or its time runs out."""
 
-from __future__ import annotations
-
 import os
 import time
 

@@ -1,7 +1,5 @@
 """The RAM gate's say on a session, a prompt and a tool call."""
 
-from __future__ import annotations
-
 from heimdall.base.text import plural, shell_quote
 from heimdall.gate.heavy import gated_form
 from heimdall.gate.verdict import GREEN, RED, YELLOW, Verdict, current_verdict, headline, one_line

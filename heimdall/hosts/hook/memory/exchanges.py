@@ -1,7 +1,5 @@
 """Pairing each prompt with its reply, once."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall.base.secrets import mask_secrets

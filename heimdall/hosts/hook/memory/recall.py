@@ -1,7 +1,5 @@
 """Memory on its way to the model: the brief at a session's start, and insights that bear on a prompt."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall.hosts.formats.events import Event

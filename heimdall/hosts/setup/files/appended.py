@@ -1,7 +1,5 @@
 """Adding lines at the end of a user's text file, and cutting them out again without a trace."""
 
-from __future__ import annotations
-
 from heimdall.hosts.setup.plan import Draft
 
 _GAP = "gap"

@@ -1,7 +1,5 @@
 """Heimdall's entries under `hooks` in a host's settings."""
 
-from __future__ import annotations
-
 import json
 import shlex
 from typing import NamedTuple

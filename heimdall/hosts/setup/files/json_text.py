@@ -1,7 +1,5 @@
 """Editing a JSON settings file in place, so that every byte outside the edit stays as its owner wrote it."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The memory server's entry among a host's MCP servers: JSON for most hosts, TOML for Codex."""
 
-from __future__ import annotations
-
 import json
 import re
 import tomllib

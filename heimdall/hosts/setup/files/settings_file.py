@@ -1,7 +1,5 @@
 """A host's JSON settings: making the containers that an entry needs, and taking only those away again."""
 
-from __future__ import annotations
-
 import json
 
 from heimdall.hosts.setup.files.json_text import BOM, JsonText, KeyPath

@@ -1,7 +1,5 @@
 """Completions, and the health check at the start of an interactive shell."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

@@ -1,7 +1,5 @@
 """The skills and the sub-agent, from package data, in the form and place that a host reads."""
 
-from __future__ import annotations
-
 import json
 import os
 import shlex

@@ -1,7 +1,5 @@
 """Text that Heimdall installs ends in a stamp with its digest, which tells it from what a user wrote or changed."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re
