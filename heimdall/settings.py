@@ -131,7 +131,7 @@ def checked_path(text: str) -> str:
 
 HOME = Location("HEIMDALL_HOME", "~/.heimdall", "Heimdall's own folder")
 KEEPER_DIR = Location("HEIMDALL_KEEPER_DIR", "$HEIMDALL_HOME/presence-keeper", "Presence keepers' pidfiles")
-LOG = Variable("HEIMDALL_LOG", "", "`debug` prints diagnostics and tracebacks on stderr")
+LOG = Variable("HEIMDALL_LOG", "", "`debug` prints each decision, its reason and tracebacks on stderr")
 MEMORY_DB = Variable("HEIMDALL_MEMORY_DB", "", "The memory store, in place of the project's `memory.db`")
 NO_CLEANUP = Switch("HEIMDALL_NO_CLEANUP", "Turns off `--auto`, `--advise` and `heimdall-gc`")
 NO_MEMORY = Switch("HEIMDALL_NO_MEMORY", "The hook stores and recalls nothing")

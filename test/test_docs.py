@@ -50,6 +50,14 @@ def test_every_page_is_listed_and_every_link_leads_somewhere():
             assert not anchor or anchor in {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}
 
 
+def test_the_architecture_page_names_only_files_that_exist():
+    named = re.findall(r"`(\w+/[\w/]*(?:\.py|/))`", page("architecture"))
+    assert len(named) > 30
+    assert [
+        name for name in named if not (CHECKOUT / ("" if name.startswith("test/") else "heimdall") / name).exists()
+    ] == []
+
+
 @pytest.mark.isolated
 def test_the_readmes_examples_run(tmp_path, home):
     repository(tmp_path / "work")
