@@ -32,12 +32,17 @@ def read_bytes(path: str, limit: int) -> bytes:
         os.close(descriptor)
 
 
-def read_text_or_none(path: str, limit: int = 1 << 22) -> str | None:
-    """For kernel files and other small machine-written ones, where unreadable means unknown."""
+def read_bytes_or_none(path: str, limit: int) -> bytes | None:
     try:
-        return os.fsdecode(read_bytes(path, limit))
+        return read_bytes(path, limit)
     except OSError:
         return None
+
+
+def read_text_or_none(path: str, limit: int = 1 << 22) -> str | None:
+    """For kernel files and other small machine-written ones, where unreadable means unknown."""
+    data = read_bytes_or_none(path, limit)
+    return None if data is None else os.fsdecode(data)
 
 
 def write_atomically(path: str, content: bytes | Iterable[bytes], new_mode: int = 0o600) -> None:
@@ -58,19 +63,15 @@ def write_draft(draft: str, content: bytes | Iterable[bytes], target: str, new_m
     mode = 0o600 if os.path.exists(target) else new_mode
     descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
     with open(descriptor, "wb") as file:
-        _copy_permissions(target, descriptor)
+        try:
+            info = os.stat(target)
+            os.fchmod(descriptor, stat.S_IMODE(info.st_mode))
+            os.fchown(descriptor, info.st_uid, info.st_gid)
+        except (FileNotFoundError, PermissionError):
+            pass  # Only root may give a file away, and some mounts have no modes.
         file.writelines([content] if isinstance(content, bytes) else content)
         file.flush()
         os.fsync(descriptor)
-
-
-def _copy_permissions(source: str, descriptor: int) -> None:
-    try:
-        info = os.stat(source)
-        os.fchmod(descriptor, stat.S_IMODE(info.st_mode))
-        os.fchown(descriptor, info.st_uid, info.st_gid)
-    except (FileNotFoundError, PermissionError):
-        pass  # Only root may give a file away, and some mounts have no modes.
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -2,6 +2,7 @@
 
 _SHELL_SAFE = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-")
 _BIDI_CONTROLS = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+UTF16_BOMS = (b"\xff\xfe", b"\xfe\xff")
 _NAMED_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
@@ -45,7 +46,7 @@ def plural(count: int, noun: str, nouns: str = "") -> str:
 
 def decode(data: bytes) -> str:
     """A text file as people save it: UTF-8 or UTF-16, with or without a BOM. Other bytes survive as surrogates."""
-    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
+    if data.startswith(UTF16_BOMS):
         return data.decode("utf-16", "replace")
     return data.decode("utf-8", "surrogateescape").removeprefix("\ufeff")
 

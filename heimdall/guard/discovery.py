@@ -20,7 +20,8 @@ def find_roots(folders: list[str], host: str | None = None) -> list[Root]:
 
 
 def _existing(places: list[Pattern]) -> list[Root]:
-    return [Root(os.path.realpath(root.path), root.host) for place in places for root in roots.existing_roots(place)]
+    found = ((path, place.host) for place in places for path in roots.expand(place))
+    return [Root(os.path.realpath(path), host) for path, host in found if os.path.isdir(path)]
 
 
 def _roots_at(given: str, cwd: str, places: list[Pattern]) -> list[Root]:
@@ -31,7 +32,7 @@ def _roots_at(given: str, cwd: str, places: list[Pattern]) -> list[Root]:
         return [root]
     real = os.path.realpath(path)
     # The folder may be a project, another home, or a level of the layout in one.
-    nearby = [place for folder in _self_and_parents(real, 4) for place in _layout_below(folder)]
+    nearby = [place for level in range(4) for place in _layout_below(os.path.normpath(real + "/.." * level))]
     inside = [root for root in _existing(places + nearby) if is_within(root.path, real)]
     if inside:
         return inside
@@ -49,10 +50,6 @@ def _holds_other_documents(folder: str, places: list[Pattern]) -> bool:
         or is_within(os.path.realpath(settings.user_home()), folder)
         or any(is_within(folder, os.path.realpath(base)) for base in bases)
     )
-
-
-def _self_and_parents(folder: str, count: int) -> list[str]:
-    return [os.path.normpath(folder + "/.." * level) for level in range(count)]
 
 
 def _layout_below(folder: str) -> list[Pattern]:

@@ -4,18 +4,11 @@ import os
 
 from heimdall.base.files import is_within, read_bytes
 from heimdall.base.record import Record
+from heimdall.base.text import UTF16_BOMS
 from heimdall.guard.index import limits, qwen
 from heimdall.guard.index.links import Link, index_lines
-from heimdall.guard.index.pointers import Coverage, coverage, readings
-from heimdall.guard.notes.folder import (
-    INDEX_NAME,
-    MAX_FILE_BYTES,
-    UTF16_BOMS,
-    Folder,
-    as_text,
-    is_index,
-    markdown_files,
-)
+from heimdall.guard.index.pointers import Coverage, coverage, possible_paths
+from heimdall.guard.notes.folder import INDEX_NAME, MAX_FILE_BYTES, Folder, as_text, is_index, markdown_files
 from heimdall.guard.notes.rules import Fault, note_faults
 from heimdall.guard.one_line import plain
 from heimdall.guard.paths import absolute
@@ -31,7 +24,6 @@ class Finding(Record):
 
 
 class Audit(Record):
-    root: Root
     notes: int
     findings: list[Finding]
 
@@ -42,14 +34,18 @@ def audit(root: Root, pending: dict[str, str | None] | None = None) -> Audit:
     try:
         notes, indexes = files_in(root)
         findings = []
-        for path in notes:
+        for path in (*notes, *indexes):
             text, faults = _read(path, root, pending)
-            findings += _at(path, faults + (note_faults(text, root.host) if text is not None else []))
-        for path in indexes:
-            findings += _index_findings(path, root, pending)
+            findings += [Finding(path, *fault) for fault in faults]
+            if text is None:
+                continue
+            if path in indexes:
+                findings += _index_findings(path, text, root, pending)
+            else:
+                findings += [Finding(path, *fault) for fault in note_faults(text, root.host)]
     except OSError as error:
-        return Audit(root, 0, [Finding(error.filename or root.path, 1, "unreadable", _cannot_read(error))])
-    return Audit(root, len(notes), sorted(findings))
+        return Audit(0, [Finding(error.filename or root.path, 1, "unreadable", _cannot_read(error))])
+    return Audit(len(notes), sorted(findings))
 
 
 def files_in(root: Root) -> tuple[list[str], list[str]]:
@@ -84,17 +80,10 @@ def _cannot_read(error: OSError) -> str:
     return f"cannot be read: {error.strerror}"
 
 
-def _at(path: str, faults: list[Fault]) -> list[Finding]:
-    return [Finding(path, *fault) for fault in faults]
-
-
-def _index_findings(path: str, root: Root, pending: dict[str, str | None]) -> list[Finding]:
-    text, faults = _read(path, root, pending)
-    if text is None:
-        return _at(path, faults)
+def _index_findings(path: str, text: str, root: Root, pending: dict[str, str | None]) -> list[Finding]:
     folder = Folder(os.path.dirname(path), pending)
     found = coverage(text, folder)
-    faults += [
+    faults = [
         Fault(link.line, "dead-pointer", f"dead pointer: {plain(link.target or '', 200)} does not exist")
         for link in found.unmatched
         if _is_dead(link, folder, root)
@@ -102,7 +91,7 @@ def _index_findings(path: str, root: Root, pending: dict[str, str | None]) -> li
     faults += [fault for name, links in found.pointers.items() for fault in _doubles(name, links)]
     faults += _length_faults(qwen.without_notice(text) if root.dialect.writes_own_index else text, root)
     message = f"unindexed: {os.path.relpath(path, root.path)} has no pointer to this note"
-    return _at(path, faults) + [
+    return [Finding(path, *fault) for fault in faults] + [
         Finding(os.path.join(folder.path, name), 1, "unindexed", message)
         for name in unindexed(text, folder, found, root)
     ]
@@ -110,7 +99,7 @@ def _index_findings(path: str, root: Root, pending: dict[str, str | None]) -> li
 
 def _is_dead(link: Link, folder: Folder, root: Root) -> bool:
     """A link to the web, to another kind of file or to outside the root is no pointer."""
-    paths = [os.path.normpath(absolute(path, folder.path)) for path in readings(link.target or "")]
+    paths = [os.path.normpath(absolute(path, folder.path)) for path in possible_paths(link.target or "")]
     if not paths or any(map(os.path.exists, paths)) or not is_within(paths[0], root.path):
         return False
     return link.cut_title is not None or any(path.lower().endswith(".md") for path in paths)

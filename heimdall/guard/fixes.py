@@ -2,12 +2,13 @@
 
 import os
 
-from heimdall.base.files import read_bytes
+from heimdall.base.files import read_bytes_or_none
 from heimdall.base.record import Record
+from heimdall.base.text import UTF16_BOMS
 from heimdall.guard.findings import files_in, unindexed
 from heimdall.guard.index import limits
 from heimdall.guard.index.pointers import coverage
-from heimdall.guard.notes.folder import MAX_FILE_BYTES, UTF16_BOMS, Folder, as_text
+from heimdall.guard.notes.folder import MAX_FILE_BYTES, Folder, as_text
 from heimdall.guard.notes.repair import repaired
 from heimdall.guard.paths import utf8
 from heimdall.guard.roots import Root
@@ -42,11 +43,8 @@ def _editable(path: str) -> bytes | None:
     # A cloned repository can hold a MEMORY.md that links to, say, a shell's start-up file.
     if not os.path.realpath(path).endswith(".md"):
         return None
-    try:
-        data = read_bytes(path, MAX_FILE_BYTES)
-    except OSError:
-        return None
-    return None if data.startswith(UTF16_BOMS) or b"\0" in data else data
+    data = read_bytes_or_none(path, MAX_FILE_BYTES)
+    return None if data is None or data.startswith(UTF16_BOMS) or b"\0" in data else data
 
 
 def _note_fix(path: str, root: Root) -> Fix | None:

@@ -5,10 +5,11 @@ import os
 import stat
 
 from heimdall.base.errors import HeimdallError
-from heimdall.base.files import read_bytes, write_draft
+from heimdall.base.files import read_bytes_or_none, write_draft
 from heimdall.guard.fixes import Fix
 from heimdall.guard.notes.folder import MAX_FILE_BYTES
 
+_MOST_BYTES = 2 * MAX_FILE_BYTES
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EMLINK, errno.ENOSYS)
 
 
@@ -34,7 +35,7 @@ def apply(fix: Fix) -> None:
         else:
             _swap(draft, target, original, fix.before)
     except ChangedMeanwhile:
-        if _content(target) != fix.after:  # Otherwise another run made the same fix first.
+        if read_bytes_or_none(target, _MOST_BYTES) != fix.after:  # Otherwise another run made the same fix first.
             raise
     finally:
         for leftover in (draft, original):
@@ -56,12 +57,12 @@ def _create(draft: str, target: str) -> None:
 def _swap(draft: str, target: str, original: str, expected: bytes) -> None:
     """A second name keeps the old file, so that it can go back if a write reaches it during the rename."""
     kept = _hard_link(target, original)
-    if _content(target) != expected:
+    if read_bytes_or_none(target, _MOST_BYTES) != expected:
         raise ChangedMeanwhile
     try:
         os.replace(draft, target)
     finally:  # Also on Ctrl-C, after which the old file is deleted.
-        overtaken = kept and not os.path.lexists(draft) and _content(original) != expected
+        overtaken = kept and not os.path.lexists(draft) and read_bytes_or_none(original, _MOST_BYTES) != expected
         if overtaken:
             os.replace(original, target)
     if overtaken:
@@ -77,10 +78,3 @@ def _hard_link(source: str, name: str) -> bool:
             raise
         return False
     return True
-
-
-def _content(path: str) -> bytes | None:
-    try:
-        return read_bytes(path, 2 * MAX_FILE_BYTES)
-    except OSError:
-        return None

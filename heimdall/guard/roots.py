@@ -32,7 +32,10 @@ class Pattern(Record):
 
 def patterns(cwd: str, transcript: str = "") -> list[Pattern]:
     """Every place for a root that the environment, the host's settings and its session's transcript tell of."""
-    hosts, projects = NOTE_HOSTS.values(), project_folders(cwd)
+    hosts = NOTE_HOSTS.values()
+    # The agent's project may be the folder that the host names, the checkout or `cwd`.
+    named = (host.named_project() for host in ALL_HOSTS)
+    projects = list(dict.fromkeys(folder for folder in (*named, checkout_root(cwd), cwd) if folder))
     bases = [(host.usual_folder(), host) for host in hosts]
     bases += [(base, host) for host in hosts for base in _other_bases(host, transcript)]
     found = [place for base, host in bases if base for place in below(absolute(base, cwd), host.notes.roots, host)]
@@ -47,12 +50,6 @@ def below(base: str, shapes: tuple[str, ...], host: Host) -> list[Pattern]:
     return [Pattern(base, tuple(shape.split("/")), host.name) for shape in shapes]
 
 
-def project_folders(cwd: str) -> list[str]:
-    """The folders that may be the agent's project: the one that the host names, the checkout and `cwd`."""
-    named = (host.named_project() for host in ALL_HOSTS)
-    return list(dict.fromkeys(folder for folder in (*named, checkout_root(cwd), cwd) if folder))
-
-
 def root_of(path: str, places: list[Pattern]) -> Root | None:
     """The innermost root, by its real path, that holds what the absolute `path` leads to."""
     real = os.path.realpath(path)
@@ -63,10 +60,6 @@ def root_of(path: str, places: list[Pattern]) -> Root | None:
     resolved = [Root(os.path.realpath(root.path), root.host) for root in candidates]
     holding = [root for root in resolved if is_within(real, root.path)]
     return max(holding, key=lambda root: len(root.path), default=None)
-
-
-def existing_roots(place: Pattern) -> list[Root]:
-    return [Root(path, place.host) for path in _expand(place.base, place.shape) if os.path.isdir(path)]
 
 
 def _project_roots_on(path: str) -> list[Root]:
@@ -101,7 +94,8 @@ def _candidates(place: Pattern, real: str) -> list[Root]:
     return [Root(path, place.host) for path, linked in paths if linked or os.path.islink(path)]
 
 
-def _expand(base: str, shape: tuple[str, ...]) -> list[str]:
+def expand(place: Pattern) -> list[str]:
+    base, shape, _ = place
     if ANY not in shape:
         return [os.path.join(base, *shape)]
     star = shape.index(ANY)

@@ -88,7 +88,7 @@ def note_frontmatter(data):
 def index_links(data):
     text = folder.as_text(data)
     for link in links.find_links(text):
-        pointers.readings(link.target or "")
+        pointers.possible_paths(link.target or "")
     note = folder.Note("new.md", text[:80], text[80:], None, text)
     longer = limits.appended(text, [limits.pointer_line(note)])
     assert "new.md" in [link.target for link in links.find_links(longer)]

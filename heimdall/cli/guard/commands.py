@@ -24,12 +24,11 @@ def check(folders: list[str] | None, host: str | None, as_json: bool) -> int:
             advance(1)
     findings = [finding for result in audits for finding in result.findings]
     if as_json:
-        listed = [{**result.root._asdict(), "notes": result.notes} for result in audits]
+        listed = [{**root._asdict(), "notes": result.notes} for root, result in zip(roots, audits, strict=True)]
         output.say_json({"ok": not findings, "roots": listed, "faults": [finding._asdict() for finding in findings]})
     else:
-        _show_findings(findings)
         notes = plural(sum(result.notes for result in audits), "note")
-        _summarise(f"{plural(len(findings), 'fault')} in {notes}", len(roots))
+        _report(findings, f"{plural(len(findings), 'fault')} in {notes}", len(roots))
     return int(bool(findings))
 
 
@@ -46,13 +45,12 @@ def fix(folders: list[str] | None, host: str | None, apply: bool) -> int:
             output.say_diff(_diff_lines(each))
         changed += len(done)
         left += audit(root, None if apply else fixes.outcome(planned)).findings
-    _show_findings(left)
     summary = f"{'changed' if apply else 'would change'} {plural(changed, 'file')}"
     if left:
         summary += f", leaving {plural(len(left), 'fault')} to fix by hand"
     if changed and not apply:
         summary += "; add --apply to write"
-    _summarise(summary, len(roots))
+    _report(left, summary, len(roots))
     return int(bool(left))
 
 
@@ -84,10 +82,7 @@ def _lines(data: bytes) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def _show_findings(findings: list[Finding]) -> None:
+def _report(findings: list[Finding], summary: str, roots: int) -> None:
     output.say(*(f"{finding.path}:{finding.line}: {finding.message}" for finding in findings))
-
-
-def _summarise(summary: str, roots: int) -> None:
     sys.stdout.flush()
     output.warn(f"{plural(roots, 'memory root')}: {summary}" if roots else "found no memory roots")

@@ -51,8 +51,6 @@ def pointer_line(note: Note, with_summary: bool = True) -> str:
 
 def appended(text: str, lines: list[str]) -> str:
     """The index, untouched, with lines after it that end as its own do."""
-    if not lines:
-        return text
     crlf = text.count("\r\n")
     uses = {"\n": text.count("\n") - crlf, "\r\n": crlf, "\r": text.count("\r") - crlf}
     ending = max(uses, key=uses.__getitem__)

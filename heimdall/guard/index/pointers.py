@@ -50,7 +50,7 @@ class _Resolver:
     def note_at(self, target: str) -> str | None:
         if target in self._names and "%" not in target:
             return target
-        paths = readings(target)
+        paths = possible_paths(target)
         return next((path for path in paths if path in self._names), None) or self._same_file(paths)
 
     def _same_file(self, paths: list[str]) -> str | None:
@@ -70,7 +70,7 @@ class _Resolver:
         return info.st_dev, info.st_ino
 
 
-def readings(target: str) -> list[str]:
+def possible_paths(target: str) -> list[str]:
     """The paths that a target may mean, likeliest first: people leave `#`, `%` and backslashes unescaped."""
     target = target.removeprefix("file://")
     if "://" in target or target.startswith("mailto:"):

@@ -19,14 +19,14 @@ def without_notice(text: str) -> str:
 
 def lacking(text: str, folder: Folder, found: Coverage) -> list[str]:
     """The notes without a pointer, less those that Qwen Code leaves out of a full index or of team memory's."""
-    names = found.missing
-    if names and _is_team_memory(folder):
+    names, is_team_memory = found.missing, folder.path.endswith("/team-memory")
+    if names and is_team_memory:
         # There, one line stands for all the notes with the same description.
         listed = {_team_key(folder.text(name)) for name in found.pointers} - {""}
         names = [name for name in names if _team_key(folder.text(name)) not in listed]
     if not names or not _is_full(text, found):
         return names
-    if _is_team_memory(folder):
+    if is_team_memory:
         last = max(found.pointers)
         return [name for name in names if name < last]
     oldest = min(map(folder.modified, found.pointers))
@@ -47,10 +47,6 @@ def is_regenerated(text: str, folder: Folder, found: Coverage) -> bool:
         number in owners and _is_worded_by_qwen(line, folder.text(owners[number]))
         for number, line in enumerate(lines, 1)
     )
-
-
-def _is_team_memory(folder: Folder) -> bool:
-    return folder.path.endswith("/team-memory")
 
 
 def _is_full(text: str, found: Coverage) -> bool:

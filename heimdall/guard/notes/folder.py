@@ -5,13 +5,12 @@ import os
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.files import read_bytes
 from heimdall.base.record import Record
-from heimdall.base.text import decode
+from heimdall.base.text import UTF16_BOMS, decode
 from heimdall.guard.notes import frontmatter
 
 INDEX_NAME = "MEMORY.md"
 MAX_FILE_BYTES = 4 << 20
 _BODY_START_CHARS = 2000
-UTF16_BOMS = (b"\xff\xfe", b"\xfe\xff")
 
 
 class Note(Record):

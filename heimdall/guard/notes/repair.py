@@ -48,7 +48,8 @@ def _make_type_bare(lines: list[str], head: Frontmatter, path: str, host: str) -
     if not reads_by_line(host) or not is_certain or is_bare_type(types[0]):
         return lines
     if types[0].key != "type":
-        return _with_line(lines, head, "type", f"type: {kind}", _closing_line(lines))
+        closing = max(number for number, line in enumerate(lines) if line.startswith(FENCE))
+        return _with_line(lines, head, "type", f"type: {kind}", closing)
     number = types[0].line - 1
     ending = _return_of(lines[number])
     _, mark, comment = lines[number].partition(" #")
@@ -73,10 +74,6 @@ def _with_line(lines: list[str], head: Frontmatter, key: str, line: str, positio
     else:
         lines.insert(position, line + _return_of(lines[position - 1]))
     return lines
-
-
-def _closing_line(lines: list[str]) -> int:
-    return max(number for number, line in enumerate(lines) if line.startswith(FENCE))
 
 
 def _return_of(line: str) -> str:
