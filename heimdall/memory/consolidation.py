@@ -12,12 +12,14 @@ from heimdall.memory import clock, core, records
 from heimdall.memory.graph.write import Source, ensure_edge, ensure_entity
 from heimdall.memory.intake import as_stored
 from heimdall.memory.schema.text_tables import INTERACTION, KINDS, Kind, id_list
-from heimdall.memory.search.index import within_size
+from heimdall.memory.search.index import next_batch
 from heimdall.memory.store import transaction
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from heimdall.memory.extraction import Fact
+
+    _Extracted = tuple[list[Fact], list[tuple[str, str]]]
 
 _BATCH_ROWS = 500
 _BATCH_CHARS = 1 << 20
@@ -59,25 +61,18 @@ def consolidate(
     session_id = records.session_name(session_id)
     tally: Counter[str] = Counter()
     for kind in KINDS:
-        while room := _BATCH_ROWS if max_rows is None else min(_BATCH_ROWS, max_rows - tally["rows"]):
-            done = _consolidate_batch(db, kind, session_id, room, tally)
-            if not done:
-                break
+        while done := _consolidate_batch(db, kind, session_id, max_rows, tally):
             if advance:
                 advance(done)
     return Consolidated(**tally)
 
 
-def _consolidate_batch(db: Connection, kind: Kind, session_id: str, max_rows: int, tally: Counter[str]) -> int:
-    queue = f"unconsolidated.session_id = ? AND kind = '{kind.name}'"
-    queued = db.execute(
-        f"SELECT row_id, ifnull(length({kind.head}) + length({kind.body}), 0) FROM unconsolidated "
-        f"LEFT JOIN {kind.table} ON {kind.key} = row_id WHERE {queue} ORDER BY row_id LIMIT ?",
-        (session_id, max_rows),
-    ).fetchall()
+def _consolidate_batch(db: Connection, kind: Kind, session_id: str, max_rows: int | None, tally: Counter[str]) -> int:
+    room = _BATCH_ROWS if max_rows is None else min(_BATCH_ROWS, max_rows - tally["rows"])
+    queued = next_batch(db, kind, "unconsolidated", room, _BATCH_CHARS, session_id)
     if not queued:
         return 0
-    queue += f" AND row_id IN ({id_list(within_size(queued, _BATCH_CHARS))})"
+    queue = f"unconsolidated.session_id = ? AND kind = '{kind.name}' AND row_id IN ({id_list(queued)})"
     unread = (
         f"SELECT row_id, CAST(timestamp AS TEXT), {kind.texts} "
         f"FROM unconsolidated CROSS JOIN {kind.table} ON {kind.key} = row_id WHERE {queue} ORDER BY row_id"
@@ -86,15 +81,11 @@ def _consolidate_batch(db: Connection, kind: Kind, session_id: str, max_rows: in
     extracted = {row: _extract(kind, row) for row in db.execute(unread, (session_id,)).fetchall()}
     with transaction(db):
         for row in db.execute(unread, (session_id,)).fetchall():
-            facts, preferences = extracted.get(row) or _extract(kind, row)
-            source = Source(kind.name, row[0], session_id)
-            _store_facts(db, facts, source, row[1], tally)
-            _store_preferences(db, preferences, source, row[1], tally)
-            tally["rows"] += 1
+            _store(db, extracted.get(row) or _extract(kind, row), Source(kind.name, row[0], session_id), row[1], tally)
         return db.execute(f"DELETE FROM unconsolidated WHERE {queue}", (session_id,)).rowcount or len(queued)
 
 
-def _extract(kind: Kind, row: _Row) -> tuple[list[Fact], list[tuple[str, str]]]:
+def _extract(kind: Kind, row: _Row) -> _Extracted:
     from heimdall.memory.extraction import extract_facts, extract_preferences
 
     # The original script stores text as it comes, secrets included.
@@ -104,22 +95,17 @@ def _extract(kind: Kind, row: _Row) -> tuple[list[Fact], list[tuple[str, str]]]:
     return extract_facts(head), []
 
 
-def _store_facts(db: Connection, facts: list[Fact], source: Source, when: str, tally: Counter[str]) -> None:
+def _store(db: Connection, extracted: _Extracted, source: Source, when: str, tally: Counter[str]) -> None:
+    facts, preferences = extracted
     for fact in facts:
-        ends = [
-            ensure_entity(db, name, entity_type, source.session_id, when)
-            for name, entity_type in ((fact.source, fact.source_type), (fact.target, fact.target_type))
-        ]
-        tally["entities"] += sum(is_new for _, is_new in ends)
-        tally["relationships"] += ensure_edge(db, ends[0][0], fact.predicate, ends[1][0], source, when)[1]
-
-
-def _store_preferences(
-    db: Connection, preferences: list[tuple[str, str]], source: Source, when: str, tally: Counter[str]
-) -> None:
+        source_id, is_new_source = ensure_entity(db, fact.source, fact.source_type, source.session_id, when)
+        target_id, is_new_target = ensure_entity(db, fact.target, fact.target_type, source.session_id, when)
+        tally["entities"] += is_new_source + is_new_target
+        tally["relationships"] += ensure_edge(db, source_id, fact.predicate, target_id, source, when)[1]
     for key, value in preferences:
         is_stored = records.offer_preference(db, key, value, f"auto:{source.session_id}", when)
         debug("memory.preference", decision="store" if is_stored else "outranked", value=value, interaction=source.id)
         if is_stored:
             db.execute("INSERT INTO preference_origins VALUES (?, ?)", (key, source.id))
             tally["preferences"] += 1
+    tally["rows"] += 1

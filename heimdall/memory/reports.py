@@ -49,10 +49,6 @@ def preferences(db: Connection) -> list[Preference]:
     return [Preference(*row) for row in rows]
 
 
-def counts(db: Connection) -> dict[str, int]:
-    return {name: db.execute(f"SELECT count(*) FROM {rows}").fetchone()[0] for name, rows in _COUNTED.items()}
-
-
 def stats(db: Connection) -> Stats:
     with transaction(db, write=False):
         top = db.execute(
@@ -60,7 +56,8 @@ def stats(db: Connection) -> Stats:
             f"ORDER BY impact_score DESC, insight_id DESC LIMIT {TOP_INSIGHTS}"
         )
         insights = [hits.load(db, INSIGHT, row_id) for (row_id,) in top]
-        return Stats(counts(db), _tally(db, "insights", "category"), _tally(db, "entities", "type"), insights)
+        counts = {name: db.execute(f"SELECT count(*) FROM {rows}").fetchone()[0] for name, rows in _COUNTED.items()}
+        return Stats(counts, _tally(db, "insights", "category"), _tally(db, "entities", "type"), insights)
 
 
 def recent(db: Connection, hours: float) -> Recent:

@@ -59,24 +59,20 @@ def transaction(db: sqlite3.Connection, *, write: bool = True) -> Iterator[None]
         raise
 
 
-def busy_timeout_ms(db: sqlite3.Connection) -> int:
-    return int(db.execute("PRAGMA busy_timeout").fetchone()[0])
-
-
 @contextmanager
-def waiting_at_most(db: sqlite3.Connection, most_ms: int) -> Iterator[None]:
-    usual_ms = busy_timeout_ms(db)
+def waiting_at_most(db: sqlite3.Connection, most_ms: int) -> Iterator[float]:
+    """Shorten each wait for a lock. Yields the monotonic time at which the usual wait would be over."""
+    [(usual_ms,)] = db.execute("PRAGMA busy_timeout")
     db.execute(f"PRAGMA busy_timeout = {min(usual_ms, most_ms)}")
     try:
-        yield
+        yield time.monotonic() + usual_ms / 1000
     finally:
         db.execute(f"PRAGMA busy_timeout = {usual_ms}")
 
 
 def _when_unlocked(db: sqlite3.Connection, statement: str) -> None:
     """Wait in short spells. SQLite's own wait ignores Ctrl-C, and asks less often the longer it has waited."""
-    deadline = time.monotonic() + busy_timeout_ms(db) / 1000
-    with waiting_at_most(db, _SPELL_MS):
+    with waiting_at_most(db, _SPELL_MS) as deadline:
         while True:
             try:
                 db.execute(statement)
@@ -90,6 +86,11 @@ def _when_unlocked(db: sqlite3.Connection, statement: str) -> None:
 def insert(db: sqlite3.Connection, statement: str, values: Sequence[object]) -> int:
     """Run an INSERT and return the new row's id."""
     return db.execute(statement, values).lastrowid or 0
+
+
+def find_id(db: sqlite3.Connection, query: str, *values: object) -> int | None:
+    found = db.execute(query, values).fetchone()
+    return found[0] if found else None
 
 
 def cannot_write_now(error: sqlite3.Error) -> bool:
@@ -159,15 +160,11 @@ def _upgrade(db: sqlite3.Connection, path: str) -> None:
 
 def _open_unwritable(path: str, timeout: float) -> sqlite3.Connection:
     """On a read-only or full disk SQLite cannot make its shared-memory file. With no log, it does not need one."""
-    db = _connect(path, "mode=ro" if _has_log(path) else "immutable=1", timeout)
-    try:
-        if versions.identify(db, path) == versions.VERSION:
-            return db
-    except BaseException:
-        db.close()
-        raise
-    with closing(db):
-        return _private_store(db)
+    access = "mode=ro" if _has_log(path) else "immutable=1"
+    with closing(_connect(path, access, timeout)) as db:
+        if versions.identify(db, path) < versions.VERSION:
+            return _private_store(db)
+    return _connect(path, access, timeout)
 
 
 def _private_store(original: sqlite3.Connection | None) -> sqlite3.Connection:

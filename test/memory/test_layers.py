@@ -34,7 +34,7 @@ def test_adding_starts_a_session_and_starting_again_keeps_it(db):
     complete_session(db, "s")
     records.start_session(db, "s")
     assert db.execute("SELECT * FROM sessions").fetchall() == first
-    assert reports.counts(db)["interactions"] == 1
+    assert reports.stats(db).counts["interactions"] == 1
 
 
 def test_text_is_stored_whole_or_refused(db):
@@ -91,7 +91,7 @@ def test_flushing_a_note_again_replaces_its_earlier_value(db):
     for value in ("draft the plan", "draft the plan", "review the plan"):
         core.set_note(db, "s", "goal", value)
         assert complete_session(db, "s").core_notes == 1
-    assert core.notes(db) == [] and reports.counts(db)["insights"] == 2
+    assert core.notes(db) == [] and reports.stats(db).counts["insights"] == 2
     assert [hit.text for hit in engine.search(db, "plan", KINDS, 5).hits] == ["goal: review the plan"]
 
 
@@ -146,7 +146,7 @@ def test_consolidating_can_be_bounded_and_leaves_the_session_open(db):
     for _ in range(3):
         records.add_interaction(db, "s", "Billing API uses Redis.", "")
     assert [consolidate(db, "s", max_rows=2).rows for _ in range(3)] == [2, 1, 0]
-    assert reports.counts(db)["active_sessions"] == 1
+    assert reports.stats(db).counts["active_sessions"] == 1
 
 
 def test_preferences_come_from_requests_and_never_replace_a_manual_one(db):

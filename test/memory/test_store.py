@@ -24,7 +24,8 @@ def git(*arguments):
 
 
 def found(db, text):
-    index.catch_up_if_possible(db)
+    with index.unless_unwritable(db):
+        index.catch_up(db)
     return [hit.text for hit in engine.search(db, text, KINDS, 10).hits]
 
 

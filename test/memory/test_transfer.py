@@ -1,4 +1,5 @@
 import io
+import json
 import os
 from pathlib import Path
 
@@ -16,8 +17,8 @@ from heimdall.memory.graph.write import relate
 from heimdall.memory.schema.text_tables import KINDS
 from heimdall.memory.search import engine
 from heimdall.memory.store import open_store
+from heimdall.memory.transfer import export as exporting
 from heimdall.memory.transfer import layout
-from heimdall.memory.transfer.export import all_rows
 from heimdall.memory.transfer.markdown import markdown_lines
 from heimdall.memory.transfer.merging import Merge
 from heimdall.memory.transfer.reading import stage
@@ -43,7 +44,7 @@ def merge(content, path="memory.db"):
 
 def exported(path="memory.db"):
     with open_store(path) as db:
-        return json_lines(*all_rows(db))
+        return json_lines(*map(json.loads, exporting.json_lines(db, lambda count: None)))
 
 
 def fill(path, service):
@@ -136,7 +137,7 @@ def test_a_bad_line_is_named_and_nothing_is_imported(db, line, cause):
     bad = line if isinstance(line, bytes) else json_lines(line).encode()
     with pytest.raises(HeimdallError, match=f"in.jsonl, line 3: .*{cause}"):
         merge(json_lines(insight("fine")).encode() + b"\n" + bad)
-    assert not any(reports.counts(db).values())
+    assert not any(reports.stats(db).counts.values())
 
 
 def test_any_json_is_imported_or_refused_cleanly():
@@ -144,7 +145,7 @@ def test_any_json_is_imported_or_refused_cleanly():
     keys = sorted({"sources", "type", "format", "records", "superseded_by"}.union(*layout.COLUMNS.values()))
     fill("memory.db", "Billing API")
     with open_store("memory.db") as db:
-        rows = list(all_rows(db))
+        rows = list(map(json.loads, exporting.json_lines(db, lambda count: None)))
 
     @given(st.sampled_from(rows), st.dictionaries(st.sampled_from(keys), values, max_size=3))
     def check(row, changes):
@@ -197,7 +198,7 @@ def test_a_folder_of_notes_is_mirrored(db, capsys):
     Path("notes/b.md").write_text(head + "On\rFridays.\n")
     Path("notes/empty.md").write_text("\n")
     assert sync() == ("Notes: 0 added, 1 updated, 0 unchanged, 0 retired.", ["Deploy: when\nOn\nFridays."])
-    assert reports.counts(db).items() >= {"insights": 1, "relationships": 0}.items()
+    assert reports.stats(db).counts.items() >= {"insights": 1, "relationships": 0}.items()
     os.remove("notes/b.md")
     assert sync() == ("Notes: 0 added, 0 updated, 0 unchanged, 1 retired.", [])
 

@@ -106,7 +106,7 @@ def test_prune_drops_only_old_interactions(db):
     db.execute("UPDATE interactions SET timestamp = '1 May' WHERE interaction_id = 3")
     cutoff = clock.ago(86400)
     assert maintenance.count_prunable(db, cutoff) == maintenance.prune(db, cutoff, lambda _: None) == 1
-    assert reports.counts(db).items() >= {"interactions": 2, "insights": 1}.items()
+    assert reports.stats(db).counts.items() >= {"interactions": 2, "insights": 1}.items()
     assert neighbourhood(db, "Redis", 1, 10).edges[0].sources == [("pruned", 1, "s")]
     assert_sound(db)
 

@@ -128,7 +128,8 @@ def search_text(data):
         with transaction(db):
             records.add_insight(db, "s", "sre", "Billing API uses redis_cache since March.")
             records.add_interaction(db, "s", "Why?", f"note {text}")
-        search_index.catch_up_if_possible(db, lambda count: None)
+        with search_index.unless_unwritable(db):
+            search_index.catch_up(db)
         engine.search(db, text, KINDS, 3)
         related.relevant_insights(db, text)
 
@@ -155,7 +156,7 @@ def imports(data):
         except HeimdallError:
             assert export.row_count(db) == 0
             return
-        rows = list(export.all_rows(db))
+        rows = list(map(json.loads, export.json_lines(db, lambda count: None)))
     with open_store(NO_STORE) as db:
         _merge(db, "".join(json.dumps(row, allow_nan=False) + "\n" for row in rows).encode())
         assert export.row_count(db) == len(rows)

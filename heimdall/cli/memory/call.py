@@ -37,9 +37,9 @@ class Call(Record):
     def write(self) -> AbstractContextManager[Connection]:
         return open_store(self.path, create=True)
 
-    def change(self, verify: bool = True) -> AbstractContextManager[Connection]:
+    def change(self) -> AbstractContextManager[Connection]:
         """For removing things, which is no reason to create a store."""
-        return open_store(self.path, create=os.path.exists(self.path), verify=verify)
+        return open_store(self.path, create=os.path.exists(self.path))
 
     def answer(self, document: object, lines: Iterable[str]) -> None:
         if self.as_json:
@@ -58,5 +58,5 @@ def update_index(db: Connection) -> None:
     if backlog := index.backlog(db):
         from heimdall.cli.views.progress import Progress
 
-        with Progress("indexing", backlog) as advance:
-            index.catch_up_if_possible(db, advance)
+        with Progress("indexing", backlog) as advance, index.unless_unwritable(db):
+            index.catch_up(db, advance)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from heimdall.cli.memory.render import citation
 from heimdall.memory.graph.read import Entity, Neighbourhood
 
 # A branch, the last branch, and the indents under each.
@@ -24,7 +23,7 @@ def tree(graph: Neighbourhood, unicode: bool = True) -> list[str]:
         drawn.update(opened)
         for edge, end in zip(edges, ends, strict=True):
             arrow, is_last = "->" if edge.source.id == entity.id else "<-", edge is edges[-1]
-            yield f"{indent}{glyphs[is_last]}{arrow} {edge.predicate} {arrow} {_label(end)} {citation(edge)}"
+            yield f"{indent}{glyphs[is_last]}{arrow} {edge.predicate} {arrow} {_label(end)} {edge.citation()}"
             if end.id in opened:
                 opened.remove(end.id)
                 yield from branches(end, indent + glyphs[2 + is_last])

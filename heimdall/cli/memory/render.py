@@ -1,16 +1,9 @@
-"""Insights, interactions and edges as lines of text."""
-
-from __future__ import annotations
+"""Insights and interactions as lines of text."""
 
 from heimdall.base.text import shorten
 from heimdall.memory.search.hits import Hit
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from heimdall.memory.graph.read import Edge
-
 _INTERACTION_CHARS = 2000
-_MOST_CITED = 3
 
 
 def hit_lines(hit: Hit, width: int = _INTERACTION_CHARS) -> list[str]:
@@ -39,14 +32,3 @@ def marked(mark: str, text: str) -> list[str]:
 
 def one_line(text: str, width: int = 160) -> str:
     return shorten(" ".join(text[: 4 * width].split()), width)
-
-
-def fact_line(edge: Edge) -> str:
-    return f"{edge.source.name} {edge.predicate} {edge.target.name} {citation(edge)}"
-
-
-def citation(edge: Edge) -> str:
-    wording = {"manual": "added by hand", "pruned": "pruned interaction {}"}
-    cited = [wording.get(source.kind, source.kind + " {}").format(source.id) for source in edge.sources]
-    cited = list(dict.fromkeys(cited)) or ["source not recorded"]
-    return f"(relationship {edge.id}: {', '.join(cited[:_MOST_CITED])}{', ...' if len(cited) > _MOST_CITED else ''})"

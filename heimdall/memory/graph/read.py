@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from sqlite3 import Connection
 
 from heimdall.base.record import Record
-from heimdall.memory.graph.write import Source
+from heimdall.memory.graph.write import MANUAL, PRUNED, Source
 from heimdall.memory.intake import clean_text
 from heimdall.memory.schema.text_tables import NOT_RETIRED, id_list
 from heimdall.memory.search.hits import Hit
@@ -13,6 +13,7 @@ from heimdall.memory.search.substring import like_pattern
 from heimdall.memory.store import transaction
 
 _MOST_SOURCES = 20
+_MOST_CITED = 3
 _MOST_FACTS = 10
 _MOST_QUERY_WORDS = 50
 _LONGEST_NAME_WORDS = 4
@@ -38,6 +39,13 @@ class Edge(Record):
     predicate: str
     target: Entity
     sources: list[Source]
+
+    def citation(self) -> str:
+        wording = {MANUAL: "added by hand", PRUNED: "pruned interaction {}"}
+        cited = [wording.get(source.kind, source.kind + " {}").format(source.id) for source in self.sources]
+        cited = list(dict.fromkeys(cited)) or ["source not recorded"]
+        more = ", ..." if len(cited) > _MOST_CITED else ""
+        return f"(relationship {self.id}: {', '.join(cited[:_MOST_CITED])}{more})"
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -108,13 +116,8 @@ def related_facts(db: Connection, query: str, hits: list[Hit]) -> list[Edge]:
     with transaction(db, write=False):
         if db.execute("SELECT 1 FROM relationships").fetchone() is None:
             return []
-        stated = [
-            rel_id
-            for hit in hits[:_MOST_FACTS]
-            for (rel_id,) in db.execute(
-                "SELECT rel_id FROM citations WHERE kind = ? AND row_id = ?", (hit.kind, hit.id)
-            )
-        ]
+        cited = "SELECT rel_id FROM citations WHERE kind = ? AND row_id = ?"
+        stated = [rel_id for hit in hits[:_MOST_FACTS] for (rel_id,) in db.execute(cited, (hit.kind, hit.id))]
         edges = _edges(db, _touching(_named_entities(db, query)), _MOST_FACTS)
         edges += _edges(db, f"rel_id IN ({id_list(stated)})", _MOST_FACTS)
     return list({edge.id: edge for edge in edges}.values())[:_MOST_FACTS]
@@ -129,10 +132,8 @@ def _named_entities(db: Connection, query: str) -> list[int]:
         for length in range(1, _LONGEST_NAME_WORDS + 1)
     }
     names = [phrase for phrase in phrases if not is_stop_word(phrase)]
-    marks = ",".join("?" * len(names))
-    return [
-        row[0] for row in db.execute(f"SELECT entity_id FROM entities WHERE name COLLATE NOCASE IN ({marks})", names)
-    ]
+    named = f"SELECT entity_id FROM entities WHERE name COLLATE NOCASE IN ({','.join('?' * len(names))})"
+    return [row[0] for row in db.execute(named, names)]
 
 
 def _touching(entity_ids: Iterable[int]) -> str:
@@ -148,16 +149,11 @@ def _edges(db: Connection, condition: str, limit: int) -> list[Edge]:
         f"WHERE {condition} AND {_IS_CURRENT} ORDER BY +rel_id LIMIT ?",
         (limit,),
     ).fetchall()
-    return [
-        Edge(
-            row[0],
-            Entity(row[2], *map(str, row[3:5])),
-            str(row[1]),
-            Entity(row[5], *map(str, row[6:])),
-            _sources(db, row[0]),
-        )
-        for row in rows
-    ]
+    edges = []
+    for rel_id, predicate, *ends in rows:
+        source, target = (Entity(end[0], str(end[1]), str(end[2])) for end in (ends[:3], ends[3:]))
+        edges.append(Edge(rel_id, source, str(predicate), target, _sources(db, rel_id)))
+    return edges
 
 
 def _sources(db: Connection, rel_id: int) -> list[Source]:

@@ -6,7 +6,7 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.record import Record
 from heimdall.memory import clock, records
 from heimdall.memory.intake import clean_name
-from heimdall.memory.store import insert, transaction
+from heimdall.memory.store import find_id, insert, transaction
 
 MANUAL, PRUNED = "manual", "pruned"
 
@@ -20,8 +20,7 @@ class Source(Record):
 
 
 def find_entity(db: Connection, name: str) -> int | None:
-    found = db.execute("SELECT min(entity_id) FROM entities WHERE name = ? COLLATE NOCASE", (name,)).fetchone()
-    return None if found[0] is None else int(found[0])
+    return find_id(db, "SELECT min(entity_id) FROM entities WHERE name = ? COLLATE NOCASE", name)
 
 
 def ensure_entity(db: Connection, name: str, entity_type: str, session_id: str, when: str) -> tuple[int, bool]:
@@ -33,11 +32,8 @@ def ensure_entity(db: Connection, name: str, entity_type: str, session_id: str, 
 
 
 def find_edge(db: Connection, source_id: int, predicate: str, target_id: int) -> int | None:
-    found = db.execute(
-        "SELECT rel_id FROM relationships WHERE source_id = ? AND target_id = ? AND predicate = ?",
-        (source_id, target_id, predicate),
-    ).fetchone()
-    return int(found[0]) if found else None
+    query = "SELECT rel_id FROM relationships WHERE source_id = ? AND target_id = ? AND predicate = ?"
+    return find_id(db, query, source_id, target_id, predicate)
 
 
 def ensure_edge(

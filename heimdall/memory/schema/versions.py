@@ -48,8 +48,8 @@ def _is_original(db: sqlite3.Connection, names: set[str]) -> bool:
 
 def migrate(db: sqlite3.Connection, version: int) -> None:
     """Apply every step after `version`, inside the caller's transaction."""
-    for step in _STEPS[version:]:
-        step(db)
+    if version < 1:
+        _add_heimdall_tables(db)
     db.execute(f"PRAGMA user_version = {VERSION}")
 
 
@@ -64,9 +64,6 @@ def _add_heimdall_tables(db: sqlite3.Connection) -> None:
         db.execute(
             f"INSERT OR IGNORE INTO unconsolidated SELECT session_id, '{kind.name}', {kind.key} FROM {kind.table}"
         )
-
-
-_STEPS = (_add_heimdall_tables,)
 
 
 def reset_index(db: sqlite3.Connection) -> None:

@@ -6,7 +6,7 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.record import Record
 from heimdall.logs.debug import debug
 from heimdall.memory.intake import storable
-from heimdall.memory.schema.text_tables import Kind
+from heimdall.memory.schema.text_tables import INSIGHT, Kind
 from heimdall.memory.search import hits, index, ranking, substring
 from heimdall.memory.search.filters import NO_FILTERS, Filters
 from heimdall.memory.search.query import Query, Scored
@@ -25,7 +25,7 @@ def search(db: Connection, text: str, kinds: tuple[Kind, ...], limit: int, filte
     if len(text) > MAX_QUERY_CHARS:
         raise HeimdallError(f"the query is longer than the limit of {MAX_QUERY_CHARS:,} characters")
     text = storable(text)
-    kinds = tuple(filter(filters.admits, kinds))
+    kinds = tuple(kind for kind in kinds if filters.category is None or kind is INSIGHT)
     with transaction(db, write=False):
         query = Query(db, text, kinds)
         scored = [row for kind in kinds for row in query.rank(kind, filters, max(_CANDIDATES, 2 * limit))]

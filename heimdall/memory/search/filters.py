@@ -13,9 +13,6 @@ class Filters(Record):
     until: str | None = None
     include_retired: bool = False
 
-    def admits(self, kind: Kind) -> bool:
-        return self.category is None or kind is INSIGHT
-
     def on_columns(self) -> tuple[str, list[str]]:
         """SQL to append to a WHERE clause on the kind's table, and its values."""
         clauses = (

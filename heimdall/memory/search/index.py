@@ -5,7 +5,7 @@ so an entry can be removed whatever has happened to the row.
 """
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from heimdall.base.record import Record
@@ -50,20 +50,15 @@ def catch_up(db: sqlite3.Connection, advance: Callable[[int], None] | None = Non
                 advance(done)
 
 
-def catch_up_if_possible(db: sqlite3.Connection, advance: Callable[[int], None] | None = None) -> None:
-    with _unless_unwritable(db):
-        catch_up(db, advance)
-
-
 def catch_up_briefly(db: sqlite3.Connection) -> None:
     """A few queued insights, for a caller that cannot wait."""
     if is_behind(db, INSIGHT):
-        with _unless_unwritable(db):
+        with unless_unwritable(db):
             _index_batch(db, INSIGHT, _BRIEF_BATCH_ROWS)
 
 
 @contextmanager
-def _unless_unwritable(db: sqlite3.Connection) -> Iterator[None]:
+def unless_unwritable(db: sqlite3.Connection) -> Iterator[None]:
     """To a reader, a busy, full or read-only store is no error."""
     try:
         with waiting_at_most(db, _READER_WAIT_MS):
@@ -74,13 +69,7 @@ def _unless_unwritable(db: sqlite3.Connection) -> Iterator[None]:
 
 
 def _index_batch(db: sqlite3.Connection, kind: Kind, max_rows: int) -> int:
-    queued = db.execute(
-        f"SELECT row_id, ifnull(length({kind.head}) + length({kind.body}), 0) FROM unindexed "
-        f"LEFT JOIN {kind.table} ON {kind.key} = row_id WHERE kind = ? ORDER BY row_id LIMIT ?",
-        (kind.name, max_rows),
-    )
-    row_ids = within_size(queued, _BATCH_CHARS)
-    queued.close()
+    row_ids = next_batch(db, kind, "unindexed", max_rows, _BATCH_CHARS)
     if not row_ids:
         return 0
     # The slow part comes before the lock is taken, and is redone only if a row changed meanwhile.
@@ -92,14 +81,23 @@ def _index_batch(db: sqlite3.Connection, kind: Kind, max_rows: int) -> int:
     return len(row_ids)
 
 
-def within_size(sized_ids: Iterable[tuple[int, int]], max_chars: int) -> list[int]:
-    """The first ids, up to the one whose size passes the limit."""
+def next_batch(
+    db: sqlite3.Connection, kind: Kind, queue: str, max_rows: int, max_chars: int, session_id: str | None = None
+) -> list[int]:
+    """The first ids in the `queue` table, up to the one whose row's size passes the limit."""
+    in_session = "" if session_id is None else f"AND {queue}.session_id = :session"
+    queued = db.execute(
+        f"SELECT row_id, ifnull(length({kind.head}) + length({kind.body}), 0) FROM {queue} "
+        f"LEFT JOIN {kind.table} ON {kind.key} = row_id WHERE kind = :kind {in_session} ORDER BY row_id LIMIT :rows",
+        {"kind": kind.name, "session": session_id, "rows": max_rows},
+    )
     ids = []
-    for row_id, size in sized_ids:
+    for row_id, size in queued:
         ids.append(row_id)
         max_chars -= size
         if max_chars < 0:
             break
+    queued.close()
     return ids
 
 
@@ -125,9 +123,7 @@ def _analyse(kind: Kind, rows: list[Row]) -> Entries:
 
 def _write(db: sqlite3.Connection, kind: Kind, row_ids: list[int], entries: Entries) -> None:
     ids = id_list(row_ids)
-    stale: list[Row] = db.execute(
-        f"SELECT rowid, head, body FROM {kind.search_table} WHERE rowid IN ({ids})"
-    ).fetchall()
+    stale = db.execute(f"SELECT rowid, head, body FROM {kind.search_table} WHERE rowid IN ({ids})").fetchall()
     db.executemany(f"DELETE FROM {kind.search_table} WHERE rowid = ?", (row[:1] for row in stale))
     db.executemany(f"INSERT INTO {kind.search_table} (rowid, head, body) VALUES (?, ?, ?)", entries.rows)
     db.executemany(f"INSERT OR IGNORE INTO search_words VALUES ('{kind.name}', ?, ?)", entries.vocabulary)

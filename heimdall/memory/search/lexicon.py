@@ -1,10 +1,6 @@
 """What search knows about English and about software. None of it is stored, so it can change freely."""
 
 
-def _word_list(text: str) -> list[str]:
-    return text.split()
-
-
 def _word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
@@ -48,4 +44,4 @@ NEAR_SYNONYMS = _groups("""
     deploy/deployment/release/rollout timeout/deadline missing/absent
 """)
 
-MONTHS = _word_list("January February March April May June July August September October November December")
+MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905

@@ -30,10 +30,11 @@ def relevant_insights(db: Connection, prompt: str, limit: int = 3, exclude: Coll
         frequencies = {word_term: candidates.frequency(db, INSIGHT, word_term) for word_term in subject}
         row_count, _ = candidates.totals(db, INSIGHT)
         weights = {word_term: ranking.rarity(max(count, 1), row_count) for word_term, count in frequencies.items()}
+        rare = {word_term for word_term, count in frequencies.items() if count <= max(3, row_count // 500)}
         scored = []
         for row_id, head, body, impact in candidates.look_alikes(db, frequencies, "head, body, impact_score"):
             shared = [word_term for word_term in subject if f" {word_term} " in head or f" {word_term} " in body]
-            if _clearly_bears(shared, subject, weights, head, frequencies, row_count):
+            if _clearly_bears(shared, subject, weights, rare, head):
                 weight = sum(weights[word_term] * (1 if f" {word_term} " in head else 0.6) for word_term in shared)
                 scored.append((weight * ranking.impact_factor(hits.impact_of(impact)), row_id))
         scored.sort(reverse=True)
@@ -54,19 +55,14 @@ def _subject_words(prompt: str) -> dict[str, str]:
 
 
 def _clearly_bears(
-    shared: list[str],
-    subject: dict[str, str],
-    weights: dict[str, float],
-    head: str,
-    frequencies: dict[str, int],
-    row_count: int,
+    shared: list[str], subject: dict[str, str], weights: dict[str, float], rare: set[str], head: str
 ) -> bool:
     """The two share a good part of what the prompt is about, or of what the insight's first line is about."""
     if not shared:
         return False
     if len(shared) == 1:
         word = subject[shared[0]]
-        is_rare = frequencies[shared[0]] <= max(3, row_count // 500) and f" {shared[0]} " in head and not word.isdigit()
+        is_rare = shared[0] in rare and f" {shared[0]} " in head and not word.isdigit()
         return is_rare and (len(subject) == 1 or len(identifier_parts(word)) > 1)
     own = set(head.split()) - _EVERYDAY
     in_head = len(own.intersection(shared))

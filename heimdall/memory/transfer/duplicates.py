@@ -1,7 +1,6 @@
 """Recognising the insights and interactions of an import file that the store already holds."""
 
 import hashlib
-from collections.abc import Iterable
 from sqlite3 import Connection
 
 from heimdall.memory import clock
@@ -10,10 +9,10 @@ from heimdall.memory.schema.text_tables import Kind
 from heimdall.memory.transfer.layout import Row
 
 
-class Twins:
-    """A line's twin has the same session and text, and the same time if the line gives one. Ids say nothing.
+class Duplicates:
+    """A line's duplicate has the same session and text, and the same time if the line gives one. Ids say nothing.
 
-    A row is the twin of one line at most, so two equal lines are two rows, the first time and every time.
+    A row is the duplicate of one line at most, so two equal lines are two rows, the first time and every time.
     """
 
     def __init__(self, db: Connection) -> None:
@@ -31,16 +30,16 @@ class Twins:
         session_id = row["session_id"]
         if not self._session_had_rows(kind, session_id):
             return None
-        values: list[object] = [_digest((kind.name, session_id, row[kind.head], row[kind.body]))]
-        twin = self._db.execute(
+        digest = _digest(kind.name, session_id, row[kind.head], row[kind.body])
+        duplicate = self._db.execute(
             f"SELECT * FROM unclaimed WHERE digest = ? {'AND time = ?' if row['timestamp'] else ''} "
             "ORDER BY time DESC, row_id DESC LIMIT 1",
-            [*values, _comparable(row["timestamp"])] if row["timestamp"] else values,
+            [digest, _comparable(row["timestamp"])] if row["timestamp"] else [digest],
         ).fetchone()
-        if twin is None:
+        if duplicate is None:
             return None
-        self._db.execute("DELETE FROM unclaimed WHERE digest = ? AND time = ? AND row_id = ?", twin)
-        return -int(twin[2])
+        self._db.execute("DELETE FROM unclaimed WHERE digest = ? AND time = ? AND row_id = ?", duplicate)
+        return -int(duplicate[2])
 
     def _session_had_rows(self, kind: Kind, session_id: str) -> bool:
         """Lists a session's rows when the file first names it, which is before the import adds to it."""
@@ -54,17 +53,16 @@ class Twins:
     def _list_rows(self, kind: Kind, session_id: str) -> bool:
         """Rows of the original script are compared as they would be stored now. Ids are negated to claim the lowest."""
         rows = self._db.execute(
-            f"SELECT {kind.key}, timestamp, {kind.texts} FROM {kind.table} WHERE session_id = ?",
-            (session_id,),
+            f"SELECT {kind.key}, timestamp, {kind.texts} FROM {kind.table} WHERE session_id = ?", (session_id,)
         )
         listed = (
-            (_digest((kind.name, session_id, as_stored(head), as_stored(body))), _comparable(str(time)), -row_id)
+            (_digest(kind.name, session_id, as_stored(head), as_stored(body)), _comparable(str(time)), -row_id)
             for row_id, time, head, body in rows
         )
         return self._db.executemany("INSERT INTO unclaimed VALUES (?, ?, ?)", listed).rowcount > 0
 
 
-def _digest(texts: Iterable[str]) -> bytes:
+def _digest(*texts: str) -> bytes:
     hashed = hashlib.blake2b(digest_size=16)
     for text in texts:
         hashed.update(f"{len(text)}:{text}".encode())

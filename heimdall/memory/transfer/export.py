@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from sqlite3 import Connection
 
+from heimdall.base import fastjson
 from heimdall.memory import clock
 from heimdall.memory.graph.write import Source
 from heimdall.memory.search.hits import finite
@@ -14,17 +15,21 @@ _EXTRAS = {
     "preference": (("interaction_id",), "LEFT JOIN preference_origins USING (key)"),
 }
 _BOTH_ENDS_EXIST = " AND ".join(f"{end} IN (SELECT entity_id FROM entities)" for end in ("+source_id", "+target_id"))
+# An edge whose entity another program deleted names nothing, and could not be imported.
+_WHERE = {"relationship": f"WHERE {_BOTH_ENDS_EXIST}"}
 
 
 def row_count(db: Connection) -> int:
-    counts = (f"SELECT count(*) FROM {table.name} {_where(kind)}" for kind, table in TABLES.items())
+    counts = (f"SELECT count(*) FROM {table.name} {_WHERE.get(kind, '')}" for kind, table in TABLES.items())
     return sum(db.execute(count).fetchone()[0] for count in counts)
 
 
-def all_rows(db: Connection) -> Iterator[Row]:
+def json_lines(db: Connection, advance: Callable[[int], None]) -> Iterator[str]:
     """Read them inside one transaction, or they may not fit together."""
     for kind in TABLES:
-        yield from rows_of(db, kind)
+        for row in rows_of(db, kind):
+            yield fastjson.dumps(row)
+            advance(1)
 
 
 def rows_of(db: Connection, kind: str, order: str = "") -> Iterator[Row]:
@@ -32,7 +37,7 @@ def rows_of(db: Connection, kind: str, order: str = "") -> Iterator[Row]:
     extras, join = _EXTRAS.get(kind, ((), ""))
     order = order or ", ".join(column.name for column in table.primary_key)
     readers = [_reader(column.name, column.type.python_type, bool(column.nullable)) for column in table.columns]
-    query = f"SELECT {', '.join([*columns, *extras])} FROM {table.name} {join} {_where(kind)} ORDER BY {order}"
+    query = f"SELECT {', '.join([*columns, *extras])} FROM {table.name} {join} {_WHERE.get(kind, '')} ORDER BY {order}"
     for stored in db.execute(query):
         row: Row = {"kind": kind}
         row |= {name: read(value) for name, read, value in zip(columns, readers, stored, strict=False)}
@@ -41,11 +46,6 @@ def rows_of(db: Connection, kind: str, order: str = "") -> Iterator[Row]:
             cited = db.execute("SELECT kind, row_id, session_id FROM citations WHERE rel_id = ?", (row["rel_id"],))
             row["sources"] = [Source(*source)._asdict() for source in cited]
         yield row
-
-
-def _where(kind: str) -> str:
-    """An edge whose entity another program deleted names nothing, and could not be imported."""
-    return f"WHERE {_BOTH_ENDS_EXIST}" if kind == "relationship" else ""
 
 
 def _reader(column: str, expected: type, nullable: bool) -> Callable[[object], object]:

@@ -10,16 +10,13 @@ Row = dict[str, Any]
 
 # In an order in which each kind refers only to those before it.
 TABLES = {
-    kind: models.TABLES[table]
-    for kind, table in (
-        ("session", "sessions"),
-        ("interaction", "interactions"),
-        ("insight", "insights"),
-        ("entity", "entities"),
-        ("relationship", "relationships"),
-        ("preference", "user_preferences"),
-        ("core", "core_notes"),
-    )
+    "session": models.TABLES["sessions"],
+    "interaction": models.TABLES["interactions"],
+    "insight": models.TABLES["insights"],
+    "entity": models.TABLES["entities"],
+    "relationship": models.TABLES["relationships"],
+    "preference": models.TABLES["user_preferences"],
+    "core": models.TABLES["core_notes"],
 }
 COLUMNS = {kind: [column.name for column in table.columns] for kind, table in TABLES.items()}
 ID_COLUMNS = {

@@ -24,12 +24,7 @@ def markdown_lines(db: Connection, advance: Callable[[int], None]) -> Iterator[s
         ("Preferences", "preference", "key", lambda row: [_item(row["key"], row["value"], row["source"])]),
         ("Insights", "insight", "impact_score DESC, insight_id DESC", _insight),
         ("Relationships", "relationship", "", relationship),
-        (
-            "Entities",
-            "entity",
-            "name COLLATE NOCASE",
-            lambda row: [f"- {_inline(row['name'])} ({_inline(row['type'])})"],
-        ),
+        ("Entities", "entity", "name COLLATE NOCASE", _entity),
         ("Sessions", "session", "", lambda row: [_item(row["session_id"], row["status"], row["start_time"])]),
         ("Interactions", "interaction", "", _interaction),
     ]
@@ -53,6 +48,10 @@ def _insight(row: Row) -> list[str]:
 def _interaction(row: Row) -> list[str]:
     heading = f"- **#{row['interaction_id']}** ({_inline(_when_and_where(row))})"
     return [heading, *_quoted(row["request"]), "", *_quoted(row["response"])]
+
+
+def _entity(row: Row) -> list[str]:
+    return [f"- {_inline(row['name'])} ({_inline(row['type'])})"]
 
 
 def _when_and_where(row: Row) -> str:

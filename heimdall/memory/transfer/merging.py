@@ -7,8 +7,8 @@ from sqlite3 import Connection
 from heimdall.memory import clock, core, records
 from heimdall.memory.graph.write import Source, cite, ensure_entity, find_edge, find_entity
 from heimdall.memory.schema.text_tables import BY_NAME
-from heimdall.memory.store import transaction
-from heimdall.memory.transfer.duplicates import Twins
+from heimdall.memory.store import find_id, transaction
+from heimdall.memory.transfer.duplicates import Duplicates
 from heimdall.memory.transfer.layout import COLUMNS, ID_COLUMNS, TABLES, Row
 from heimdall.memory.transfer.reading import Spool, Staged
 
@@ -28,7 +28,7 @@ class Merge:
         self._db, self._staged, self._advance = db, staged, advance
         self._now = clock.now()
         self._last_session: str | None = None
-        self._twins = Twins(db)
+        self._duplicates = Duplicates(db)
         self._retirements = Spool()
         self._had_entities = self._entities_have_ids = False
         self.added: Counter[str] = Counter()
@@ -56,13 +56,13 @@ class Merge:
     def _place(self, kind: str, row: Row, keep_id: bool) -> bool:
         """False if the row is new and `keep_id` cannot be honoured."""
         if kind == "session":
-            is_new = bool(
-                self._db.execute(_INSERTS[kind], row | {"start_time": row["start_time"] or self._now}).rowcount
-            )
+            started = row | {"start_time": row["start_time"] or self._now}
+            is_new = bool(self._db.execute(_INSERTS[kind], started).rowcount)
         elif kind == "core":
             is_new = self._place_core_note(row)
         else:
-            row = self._with_our_entities(row) if kind == "relationship" else row
+            if kind == "relationship":
+                row = row | {end: self._our_entity(row, end) for end in ("source_id", "target_id")}
             known_id = self._find(kind, row)
             row_id = self._insert(kind, row, keep_id) if known_id is None else known_id
             if row_id is None:
@@ -74,15 +74,14 @@ class Merge:
 
     def _find(self, kind: str, row: Row) -> int | None:
         if kind in BY_NAME:
-            return self._twins.claim(BY_NAME[kind], row)
+            return self._duplicates.claim(BY_NAME[kind], row)
         if kind == "relationship":
             return find_edge(self._db, row["source_id"], row["predicate"], row["target_id"])
         if kind == "preference":
-            return self._one("SELECT pref_id FROM user_preferences WHERE key = ?", row["key"])
+            return find_id(self._db, "SELECT pref_id FROM user_preferences WHERE key = ?", row["key"])
         # The original keeps `Redis` and `redis` apart, and so does a copy of its store.
-        exact = self._one(
-            "SELECT entity_id FROM entities WHERE name = ? COLLATE NOCASE AND name = ?", row["name"], row["name"]
-        )
+        query = "SELECT entity_id FROM entities WHERE name = ? COLLATE NOCASE AND name = ?"
+        exact = find_id(self._db, query, row["name"], row["name"])
         return find_entity(self._db, row["name"]) if exact is None and self._had_entities else exact
 
     def _insert(self, kind: str, row: Row, keep_id: bool) -> int | None:
@@ -121,10 +120,8 @@ class Merge:
         value, source = self._db.execute(
             "SELECT value, source FROM user_preferences WHERE key = ?", (row["key"],)
         ).fetchone()
-        when = row["updated_at"] or self._now
-        if records.is_inferred(source) and records.offer_preference(
-            self._db, row["key"], row["value"], row["source"], when
-        ):
+        offered = row["key"], row["value"], row["source"], row["updated_at"] or self._now
+        if records.is_inferred(source) and records.offer_preference(self._db, *offered):
             return True
         if value != row["value"]:
             self.kept_preferences.append(row["key"])
@@ -133,18 +130,14 @@ class Merge:
     def _place_core_note(self, row: Row) -> bool:
         note = core.CoreNote(row["session_id"], row["name"], row["value"], row["updated_at"] or self._now)
         held = next((held for held in core.notes(self._db, note.session_id) if held.name == note.name), None)
-        if (held and (held.value == note.value or held.updated_at > note.updated_at)) or core.was_paged_out(
-            self._db, note
-        ):
+        is_outranked = held and (held.value == note.value or held.updated_at > note.updated_at)
+        if is_outranked or core.was_paged_out(self._db, note):
             return False
         self._ensure_session(note.session_id, note.updated_at)
         core.write_note(self._db, note)
         return True
 
-    def _with_our_entities(self, row: Row) -> Row:
-        return row | {end: self._entity(row, end) for end in ("source_id", "target_id")}
-
-    def _entity(self, row: Row, end: str) -> int:
+    def _our_entity(self, row: Row, end: str) -> int:
         given = row[end]
         if isinstance(given, str):
             entity_id, is_new = ensure_entity(self._db, given, "concept", row["session_id"], self._now)
@@ -153,7 +146,7 @@ class Merge:
         if self._entities_have_ids:
             found = self._new_id("entity", given)
         else:  # A file that numbers no entity can only mean this store's.
-            found = self._one("SELECT entity_id FROM entities WHERE entity_id = ?", given)
+            found = find_id(self._db, "SELECT entity_id FROM entities WHERE entity_id = ?", given)
         if found is None:
             raise self._staged.bad_line(row["line"], f"`{end}` is {given}, and there is no such entity")
         return found
@@ -171,8 +164,4 @@ class Merge:
             self._last_session = session_id
 
     def _new_id(self, kind: str, old_id: int | None) -> int | None:
-        return self._one("SELECT new_id FROM new_ids WHERE kind = ? AND old_id = ?", kind, old_id)
-
-    def _one(self, query: str, *values: object) -> int | None:
-        found = self._db.execute(query, values).fetchone()
-        return int(found[0]) if found else None
+        return find_id(self._db, "SELECT new_id FROM new_ids WHERE kind = ? AND old_id = ?", kind, old_id)

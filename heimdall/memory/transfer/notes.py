@@ -42,16 +42,16 @@ def import_notes(db: Connection, folder: str, notes: Iterable[NoteText]) -> Coun
         known: dict[str, int] = dict(
             db.execute("SELECT path, insight_id FROM imported_notes JOIN insights USING (insight_id)")
         )
-        homeless = _homeless(db)
+        unfiled = _insights_without_a_file(db)
         for path, note in present.items():
-            outcomes[_mirror(db, note, known.get(path) or homeless.pop(note.text, None))] += 1
+            outcomes[_mirror(db, note, known.get(path) or unfiled.pop(note.text, None))] += 1
         for path, insight_id in db.execute("SELECT path, insight_id FROM imported_notes").fetchall():
             if path not in present and is_within(path, storable(folder)):
                 outcomes["retired"] += records.retire(db, insight_id, None)
     return outcomes
 
 
-def _homeless(db: Connection) -> dict[str, int]:
+def _insights_without_a_file(db: Connection) -> dict[str, int]:
     """By text, the insights whose note has moved or is on another machine. A note with that text takes one over."""
     rows = db.execute(
         "SELECT insight_text, insight_id, path FROM insights LEFT JOIN imported_notes USING (insight_id) "

@@ -30,7 +30,7 @@ def forget(db: Connection, what: str, key: str, advance: Callable[[int], None] |
         elif what in BY_NAME:
             eraser.row(BY_NAME[what], row_id)
         else:
-            eraser.edges([row_id])
+            eraser.edges(f"rel_id = {row_id}")
         if not eraser.removed.total():
             raise HeimdallError(f"there is no {what} {key}")
     maintenance.scrub(db, advance)
@@ -48,7 +48,7 @@ class Eraser:
         for kind in KINDS:
             self._rows(kind, self._ids(f"SELECT {kind.key} FROM {kind.table} WHERE session_id = ?", session_id))
         self._uncite("session_id = ?", session_id)
-        self.edges(self._ids(f"SELECT rel_id FROM relationships WHERE session_id = ? AND {_UNCITED}", session_id))
+        self.edges(f"session_id = ? AND {_UNCITED}", session_id)
         self._delete("entity", f"entities WHERE session_id = ? AND {_UNCONNECTED}", session_id)
         # What is left of the session's graph is also stated elsewhere, and passes to a session that states it.
         self._db.execute(
@@ -84,11 +84,12 @@ class Eraser:
 
     def entity(self, name: str) -> None:
         ids = id_list(self._ids("SELECT entity_id FROM entities WHERE name = ? COLLATE NOCASE", name))
-        self.edges(self._ids(f"SELECT rel_id FROM relationships WHERE source_id IN ({ids}) OR target_id IN ({ids})"))
+        self.edges(f"source_id IN ({ids}) OR target_id IN ({ids})")
         self._delete("entity", f"entities WHERE entity_id IN ({ids})")
 
-    def edges(self, rel_ids: list[int]) -> None:
-        """These edges, and the entities that only they connected."""
+    def edges(self, condition: str, *values: str) -> None:
+        """The edges that meet the condition, and the entities that only they connected."""
+        rel_ids = self._ids(f"SELECT rel_id FROM relationships WHERE {condition}", *values)
         chosen = f"WHERE rel_id IN ({id_list(rel_ids)})"
         ends = self._ids(
             f"SELECT source_id FROM relationships {chosen} UNION SELECT target_id FROM relationships {chosen}"
@@ -123,15 +124,8 @@ class Eraser:
 
     def _uncited_traces(self, session_id: str, lowered_text: str) -> None:
         """The original script cites nothing, and copies whole clauses into names. Find those by their text."""
-        quoted = self._ids("SELECT entity_id FROM entities WHERE instr(?, lower(name))", lowered_text)
-        ids = id_list(quoted)
-        self.edges(
-            self._ids(
-                f"SELECT rel_id FROM relationships WHERE source_id IN ({ids}) AND target_id IN ({ids}) "
-                f"AND session_id = ? AND {_UNCITED}",
-                session_id,
-            )
-        )
+        ids = id_list(self._ids("SELECT entity_id FROM entities WHERE instr(?, lower(name))", lowered_text))
+        self.edges(f"source_id IN ({ids}) AND target_id IN ({ids}) AND session_id = ? AND {_UNCITED}", session_id)
         self._delete("entity", f"entities WHERE entity_id IN ({ids}) AND session_id = ? AND {_UNCONNECTED}", session_id)
         self._preferences(
             "source = ? AND instr(?, lower(replace(value, 'NEVER: ', ''))) "
@@ -143,7 +137,7 @@ class Eraser:
     def _uncite(self, condition: str, *values: str) -> None:
         cited = id_list(self._ids(f"SELECT DISTINCT rel_id FROM citations WHERE {condition}", *values))
         self._db.execute(f"DELETE FROM citations WHERE {condition}", values)
-        self.edges(self._ids(f"SELECT rel_id FROM relationships WHERE rel_id IN ({cited}) AND {_UNCITED}"))
+        self.edges(f"rel_id IN ({cited}) AND {_UNCITED}")
 
     def _preferences(self, condition: str, *values: str) -> None:
         self._delete("preference", f"user_preferences WHERE {condition}", *values)

@@ -11,7 +11,7 @@ from heimdall.memory.graph.write import PRUNED
 from heimdall.memory.schema import versions
 from heimdall.memory.schema.text_tables import KINDS, Kind, id_list
 from heimdall.memory.search import index
-from heimdall.memory.store import busy_timeout_ms, cannot_write_now, transaction, waiting_at_most
+from heimdall.memory.store import cannot_write_now, transaction, waiting_at_most
 
 _PRUNE_BATCH_ROWS = 1000
 _MOST_FAULTS = 10
@@ -43,12 +43,10 @@ def _missing_columns(db: sqlite3.Connection) -> Iterator[str]:
 
     for table in models.TABLES.values():
         present = {row[1] for row in db.execute(f"PRAGMA table_info({table.name})")}
-        if missing := [column.name for column in table.columns if column.name not in present]:
-            yield (
-                f"the table {table.name} lacks {', '.join(missing)}"
-                if present
-                else f"the table {table.name} is missing"
-            )
+        if not present:
+            yield f"the table {table.name} is missing"
+        elif missing := [column.name for column in table.columns if column.name not in present]:
+            yield f"the table {table.name} lacks {', '.join(missing)}"
 
 
 def _index_faults(db: sqlite3.Connection, kind: Kind) -> Iterator[str]:
@@ -109,8 +107,7 @@ def scrub(db: sqlite3.Connection, advance: Callable[[int], None] | None = None) 
 
 def _empty_log(db: sqlite3.Connection) -> bool:
     """A checkpoint keeps writers out while it waits for readers, so it waits in short spells."""
-    deadline = time.monotonic() + busy_timeout_ms(db) / 1000
-    with waiting_at_most(db, _CHECKPOINT_SPELL_MS):
+    with waiting_at_most(db, _CHECKPOINT_SPELL_MS) as deadline:
         while db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
             if time.monotonic() >= deadline:
                 return False

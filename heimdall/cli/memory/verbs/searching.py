@@ -51,7 +51,8 @@ class Answer(Record):
             yield f"More matched than the {len(hits)} shown; raise --limit to see them."
         if self.facts:
             yield "--- RELATED FACTS ---"
-            yield from map(render.fact_line, self.facts)
+            for edge in self.facts:
+                yield f"{edge.source.name} {edge.predicate} {edge.target.name} {edge.citation()}"
 
 
 def query(call: Call, text: list[str], limit: str, history: bool, **narrowing: str | None) -> None:

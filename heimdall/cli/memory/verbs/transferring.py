@@ -2,8 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from sqlite3 import Connection
+from collections.abc import Iterable, Iterator
 
 from heimdall.base import fastjson
 from heimdall.base.errors import HeimdallError, describe
@@ -13,59 +12,43 @@ from heimdall.cli.memory.call import Call, update_index
 from heimdall.cli.memory.verbs.upkeep import counted
 from heimdall.cli.views import output
 from heimdall.cli.views.progress import Progress
+from heimdall.guard.notes.folder import read_notes
 from heimdall.memory.store import transaction
+from heimdall.memory.transfer.notes import import_notes, note_text
 
 _SQLITE_HEADER = b"SQLite format 3\0"
 
 
 def export(call: Call, file: str, form: str) -> None:
-    from heimdall.memory.transfer.export import row_count
+    from heimdall.memory.transfer.export import json_lines, row_count
     from heimdall.memory.transfer.markdown import markdown_lines
 
     to_stdout, markdown = file == "-", form == "markdown"
     if not to_stdout:
-        _refuse_to_overwrite_a_store(file, call.path)
+        own_files = [os.path.realpath(call.path) + suffix for suffix in ("", "-wal", "-shm")]
+        if os.path.realpath(file) in own_files or _is_database(file):
+            raise HeimdallError(f"{file} is a database; export to another file")
     with call.read() as db, transaction(db, write=False):
         total = row_count(db)
         # On one terminal, a bar would be drawn through the text.
         with Progress("exporting", total, hidden=to_stdout and output.is_terminal()) as advance:
-            lines = markdown_lines(db, advance) if markdown else _json_lines(db, advance)
+            lines = markdown_lines(db, advance) if markdown else json_lines(db, advance)
             if not to_stdout:
                 _write_file(file, lines)
-            elif call.as_json:
-                _write_stdout(
-                    [fastjson.dumps({"markdown": "\n".join(lines)})] if markdown else _one_document(lines), ""
-                )
+            elif not call.as_json:
+                sys.stdout.writelines(line + "\n" for line in lines)
+            elif markdown:
+                print(fastjson.dumps({"markdown": "\n".join(lines)}))
             else:
-                _write_stdout(lines, "\n")
+                sys.stdout.writelines(_one_document(lines))
     if not to_stdout:
         call.answer({"path": file, "rows": total}, [f"Exported {plural(total, 'row')} to {file}."])
-    elif call.as_json:
-        output.say("")
-
-
-def _json_lines(db: Connection, advance: Callable[[int], None]) -> Iterator[str]:
-    from heimdall.memory.transfer.export import all_rows
-
-    for row in all_rows(db):
-        yield fastjson.dumps(row)
-        advance(1)
 
 
 def _one_document(lines: Iterator[str]) -> Iterator[str]:
     yield '{"records":[' + next(lines, "")
     yield from ("," + line for line in lines)
-    yield "]}"
-
-
-def _write_stdout(pieces: Iterable[str], end: str) -> None:
-    sys.stdout.writelines(piece + end for piece in pieces)
-
-
-def _refuse_to_overwrite_a_store(file: str, store: str) -> None:
-    own_files = [os.path.realpath(store) + suffix for suffix in ("", "-wal", "-shm")]
-    if os.path.realpath(file) in own_files or _is_database(file):
-        raise HeimdallError(f"{file} is a database; export to another file")
+    yield "]}\n"
 
 
 def _is_database(path: str) -> bool:
@@ -91,11 +74,7 @@ def _write_file(path: str, lines: Iterable[str]) -> None:
 def import_path(call: Call, source: str) -> None:
     if source != "-" and os.path.isdir(source):
         _import_notes(call, source)
-    else:
-        _import_lines(call, source)
-
-
-def _import_lines(call: Call, source: str) -> None:
+        return
     from heimdall.memory.transfer.merging import Merge
     from heimdall.memory.transfer.reading import stage
 
@@ -126,18 +105,14 @@ def _import_lines(call: Call, source: str) -> None:
 
 
 def _import_notes(call: Call, folder: str) -> None:
-    from heimdall.guard.notes.folder import read_notes
-    from heimdall.memory.transfer.notes import import_notes, note_text
-
     folder = os.path.realpath(folder)
-    notes = [note_text(note.path, note.name, note.description, note.type, note.body) for note in read_notes(folder)]
+    notes = [note_text(*note) for note in read_notes(folder)]
     with call.write() as db:
         outcomes = import_notes(db, folder, notes)
         update_index(db)
     counts = {outcome: outcomes[outcome] for outcome in ("added", "updated", "unchanged", "retired")}
-    call.answer(
-        {"notes": counts}, ["Notes: " + ", ".join(f"{count} {outcome}" for outcome, count in counts.items()) + "."]
-    )
+    listed = ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
+    call.answer({"notes": counts}, [f"Notes: {listed}."])
 
 
 def mcp(call: Call) -> None:
