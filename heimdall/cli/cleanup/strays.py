@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from heimdall.base.errors import HeimdallError
 from heimdall.base.record import Record
 from heimdall.base.secrets import mask_command
 from heimdall.base.text import plural, shorten
@@ -10,7 +9,7 @@ from heimdall.base.units import format_duration, format_size
 from heimdall.cli.views import output
 from heimdall.health.strays.rules import PROVEN, Stray, find_strays
 from heimdall.system.processes.sessions import average_cpu_pct
-from heimdall.system.processes.table import ProcessTable, scan_processes
+from heimdall.system.processes.table import ProcessTable, scan_visible_processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,9 +46,7 @@ def run(request: Request) -> int:
 
 
 def look() -> Listing:
-    table = scan_processes()
-    if not table.is_visible:
-        raise HeimdallError("the process table cannot be seen; run this outside the sandbox")
+    table = scan_visible_processes()
     strays, spared = find_strays(table)
     return Listing(sorted((_measure(table, stray) for stray in strays), key=lambda found: -found.size_bytes), spared)
 

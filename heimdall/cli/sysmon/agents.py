@@ -1,21 +1,17 @@
 """`--agents`: who holds the memory."""
 
-from heimdall.base.errors import HeimdallError
 from heimdall.base.units import format_duration, format_size
 from heimdall.cli.views import output
 from heimdall.cli.views.tables import home_as_tilde, show_table
 from heimdall.system.processes.sessions import Session, find_sessions
-from heimdall.system.processes.table import scan_processes
+from heimdall.system.processes.table import scan_visible_processes
 
 HEADERS = ("AGENT", "PID", "AGE", "CPU", "TOTAL", "SELF", "MCP", "BROWSER", "OTHER", "PROJECT")
 NO_SESSIONS = "No agent session is running."
 
 
 def list_sessions(as_json: bool) -> int:
-    table = scan_processes()
-    if not table.is_visible:
-        raise HeimdallError("the process table cannot be seen; run this outside the sandbox")
-    sessions = find_sessions(table)
+    sessions = find_sessions(scan_visible_processes())
     if as_json:
         output.say_json({"sessions": [_document(session) for session in sessions]})
     elif sessions:

@@ -12,7 +12,7 @@ from heimdall.gate.queue.ledger import Ledger, TicketFile, prepare_folder
 from heimdall.gate.queue.order import Room, Turn, assess
 from heimdall.gate.queue.tickets import Ticket, pid_space
 from heimdall.logs.debug import debug
-from heimdall.system.processes.source import platform_source
+from heimdall.system.processes.source import lineage, platform_source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -113,12 +113,9 @@ def _last_in_line(ticket: Ticket, tickets: list[Ticket], pools: list[Pool]) -> T
 def _enclosing_job(running: list[Ticket]) -> str:
     """By ancestry, since a job may clear the environment; else by the variable, since it may leave its ancestors."""
     jobs = {(ticket.job_pid, ticket.job_start): ticket.token for ticket in running if ticket.is_local}
-    pid, seen = os.getpid(), set()
-    while jobs and pid not in seen and (process := platform_source().read(pid)):
+    for process in lineage(os.getpid(), platform_source().read) if jobs else ():
         if token := jobs.get((process.pid, process.start)):
             return token
-        seen.add(pid)
-        pid = process.ppid
     return next((ticket.token for ticket in running if ticket.token == settings.GATE_HOLDER.given()), "")
 
 

@@ -3,7 +3,6 @@
 import os
 
 from heimdall.base import fastjson
-from heimdall.base.files import read_text_or_none
 from heimdall.base.record import Record
 from heimdall.system import IS_MACOS
 from heimdall.system.processes.record import Process
@@ -70,14 +69,7 @@ def pid_space() -> str:
 
 
 def _linux_pid_space() -> str:
-    if _link("/proc/self") != str(os.getpid()):
-        return ""
-    boot = (read_text_or_none("/proc/sys/kernel/random/boot_id") or "").strip()
-    return f"{boot} {_link('/proc/self/ns/pid')} {_link('/proc/self/ns/time')}"
+    from heimdall.system.processes.procfs import Procfs
 
-
-def _link(path: str) -> str:
-    try:
-        return os.readlink(path)
-    except OSError:
-        return ""
+    procfs = Procfs()
+    return procfs.boot_and_namespaces("pid", "time") if procfs.link(".", "self") == str(os.getpid()) else ""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from heimdall import settings
 from heimdall.gate.queue.tickets import Ticket
 from heimdall.system import IS_MACOS
@@ -16,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_HELD_FIELDS = (b"\nPss_Anon:", b"\nPss_Shmem:", b"\nSwapPss:")
+_HELD_FIELDS = (b"Pss_Anon", b"Pss_Shmem", b"SwapPss")
 
 
 class JobTree:
@@ -35,7 +33,7 @@ class JobTree:
 
     def rule_out_existing(self) -> None:
         """Before the job starts, no other process can be part of it, so none has to be read."""
-        self._strangers |= _all_pids() - self._members.keys()
+        self._strangers |= set(self._source.pids()) - self._members.keys()
 
     def members(self) -> list[Process]:
         """Those alive now."""
@@ -44,7 +42,7 @@ class JobTree:
             if (process := self._source.read(pid)) and process.start == known.start:
                 alive[pid] = process
         self._members = alive
-        pids = _all_pids()
+        pids = set(self._source.pids())
         self._strangers &= pids | {0}
         self._sort_in(list(filter(None, map(self._source.read, pids - self._strangers - alive.keys()))))
         return [process for process in self._members.values() if not process.is_zombie]
@@ -75,10 +73,8 @@ def held_bytes(process: Process) -> int:
 
     Mapped files are left out where the kernel tells them apart: they count as available.
     """
-    if not IS_MACOS:
-        rollup = Procfs().file(process.pid, "smaps_rollup") or b""
-        if _HELD_FIELDS[0] in rollup:
-            return 1024 * sum(int(kib) for name in _HELD_FIELDS for kib in rollup.partition(name)[2].split(None, 1)[:1])
+    if not IS_MACOS and (held := Procfs().footprint_bytes(process.pid, _HELD_FIELDS)) is not None:
+        return held
     source = platform_source()
     footprint = source.footprint_bytes(process.pid)
     if footprint is not None:
@@ -105,14 +101,3 @@ def with_current_usage(tickets: list[Ticket]) -> list[Ticket]:
 def _borrows(child: Process, parent: Process | None) -> bool:
     """Between vfork and exec a child reports all of its parent's memory as its own."""
     return parent is not None and (child.rss_bytes, child.code_bytes) == (parent.rss_bytes, parent.code_bytes)
-
-
-def _all_pids() -> set[int]:
-    if IS_MACOS:
-        import psutil
-
-        return set(psutil.pids())
-    try:
-        return {int(name) for name in os.listdir("/proc") if name.isdigit()}
-    except OSError:
-        return set()  # A look that fails must not cost the job its wrapper.

@@ -4,16 +4,17 @@ import os
 
 from heimdall import settings
 from heimdall.base import fastjson
-from heimdall.base.files import read_text_or_none
 from heimdall.base.journal import append_lines, read_objects
 from heimdall.base.record import Record
 from heimdall.known.commands import Command, started_command
+from heimdall.system.processes.procfs import Procfs
 from heimdall.system.processes.record import Process
-from heimdall.system.processes.source import platform_source
+from heimdall.system.processes.source import lineage, platform_source
 from heimdall.system.processes.table import ProcessTable
 
 FORMAT_VERSION = 1
 MAX_BYTES = 256 << 10
+_FILE_NAME = "owners.jsonl"
 _MAX_SESSION_ID = 200
 
 
@@ -23,17 +24,9 @@ class Owner(Record):
     host: str
 
 
-def _path() -> str:
-    return settings.home_path("owners.jsonl")
-
-
 def _pid_space() -> str:
-    """Pids and start times mean something only within one boot and one pid namespace. macOS start times are dates."""
-    boot = (read_text_or_none("/proc/sys/kernel/random/boot_id") or "").strip()
-    try:
-        return f"{boot} {os.readlink('/proc/self/ns/pid')}"
-    except OSError:
-        return boot
+    """Empty on macOS, whose start times are dates."""
+    return Procfs().boot_and_namespaces("pid").rstrip()
 
 
 def record_owner(session_id: str, host: str) -> None:
@@ -42,16 +35,12 @@ def record_owner(session_id: str, host: str) -> None:
     if owner and 0 < len(session_id) <= _MAX_SESSION_ID:
         entry = {"version": FORMAT_VERSION, "session": session_id, "space": _pid_space()}
         line = fastjson.dumps(entry | Owner(owner.pid, owner.start, host)._asdict())
-        append_lines(_path(), f"{line}\n".encode(), MAX_BYTES)
+        append_lines(settings.home_path(_FILE_NAME), f"{line}\n".encode(), MAX_BYTES)
 
 
 def _find_owner() -> Process | None:
     source = platform_source()
-    ancestors: list[Process] = []
-    process = source.read(os.getppid())
-    while process and process not in ancestors:
-        ancestors.append(process)
-        process = source.read(process.ppid) if process.ppid else None
+    ancestors = lineage(os.getppid(), source.read)
     table = ProcessTable(ancestors, source, os.getpid())
     lasting = (ancestor for ancestor in ancestors if not _is_go_between(table.command(ancestor)))
     return next(filter(table.agent, ancestors), None) or next(lasting, None)
@@ -67,7 +56,7 @@ def read_owners() -> dict[str, list[Owner]]:
     owners: dict[str, list[Owner]] = {}
     space = _pid_space()
     try:
-        entries = read_objects(_path(), MAX_BYTES)
+        entries = read_objects(settings.home_path(_FILE_NAME), MAX_BYTES)
     except OSError:
         return owners
     for entry in entries:

@@ -60,14 +60,20 @@ class Procfs:
         self._uptime_seconds: float | None = None
         self._groups: dict[int, str | None] = {}
 
+    def pids(self) -> list[int]:
+        try:
+            return list(map(int, filter(str.isdigit, os.listdir(self._root))))
+        except OSError:
+            return []  # A look that fails must not cost a gated job its wrapper.
+
     def scan(self) -> list[Process]:
         """Raises OSError when there is no table to see."""
         processes = []
         folder = os.open(self._root, os.O_RDONLY)
         try:
-            for entry in filter(bytes.isdigit, os.listdir(os.fsencode(self._root))):
+            for pid in self.pids():
                 try:
-                    descriptor = os.open(entry + b"/stat", os.O_RDONLY, dir_fd=folder)
+                    descriptor = os.open(b"%d/stat" % pid, os.O_RDONLY, dir_fd=folder)
                     try:
                         processes.append(parse_stat(os.read(descriptor, _STAT_BYTES)))
                     finally:
@@ -144,10 +150,10 @@ class Procfs:
         values = {key: raw[start + len(key) + 2 :].partition(b"\0")[0] for key, start in starts.items() if start >= 0}
         return {key: os.fsdecode(value) for key, value in values.items()}
 
-    def footprint_bytes(self, pid: int) -> int | None:
-        """RAM and swap, with each shared page divided among its users."""
+    def footprint_bytes(self, pid: int, labels: tuple[bytes, ...] = (b"Pss", b"SwapPss")) -> int | None:
+        """RAM and swap, with each shared page divided among its users. None without the first of the labels."""
         rollup = self.file(pid, "smaps_rollup") or b""
-        sizes = [rollup.partition(label)[2].split(None, 1)[:1] for label in (b"\nPss:", b"\nSwapPss:")]
+        sizes = [rollup.partition(b"\n%b:" % label)[2].split(None, 1)[:1] for label in labels]
         return sum(int(kib) for size in sizes for kib in size) * 1024 if sizes[0] else None
 
     def control_group(self, pid: int) -> str | None:
@@ -158,6 +164,11 @@ class Procfs:
             group = next((paths[name] for name in ("", "name=systemd") if paths.get(name, "/") != "/"), None)
             self._groups |= dict.fromkeys(_fellow_members(pid, group or "") if paths else [pid], group)
         return self._groups[pid]
+
+    def boot_and_namespaces(self, *kinds: str) -> str:
+        """Pids and start times mean something only within one boot and one pid namespace."""
+        boot = (read_text_or_none(f"{self._root}/sys/kernel/random/boot_id") or "").strip()
+        return " ".join([boot, *(self.link("self", f"ns/{kind}") or "" for kind in kinds)])
 
     def shares_pid_namespace(self, pid: int) -> bool | None:
         theirs = self.link(pid, "ns/pid")

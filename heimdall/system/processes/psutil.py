@@ -41,6 +41,8 @@ def _describe(process: psutil.Process) -> Process:
 
 
 class PsutilProcesses:
+    pids = staticmethod(psutil.pids)
+
     def scan(self) -> list[Process]:
         return [process for pid in psutil.pids() if (process := self.read(pid))]
 

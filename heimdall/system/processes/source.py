@@ -6,7 +6,7 @@ from heimdall.system import IS_MACOS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Callable, Collection
     from typing import Protocol
 
     from heimdall.system.processes.record import Process
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     class ProcessSource(Protocol):
         """Every answer is None when the process is gone or may not be inspected."""
 
+        def pids(self) -> list[int]: ...
         def scan(self) -> list[Process]: ...
         def read(self, pid: int) -> Process | None: ...
         def age_seconds(self, process: Process) -> float | None: ...
@@ -36,3 +37,11 @@ def platform_source() -> ProcessSource:
     from heimdall.system.processes.procfs import Procfs
 
     return Procfs()
+
+
+def lineage(pid: int, read: Callable[[int], Process | None]) -> list[Process]:
+    """The process and its ancestors, nearest first."""
+    line: dict[int, Process] = {}
+    while pid not in line and (process := read(pid)):
+        line[pid], pid = process, process.ppid
+    return list(line.values())

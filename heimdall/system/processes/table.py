@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
+from heimdall.base.errors import HeimdallError
 from heimdall.known.commands import Command, interpreter_of, parse_command
 from heimdall.known.hosts import agent_name
 from heimdall.system.processes.record import Process
-from heimdall.system.processes.source import platform_source
+from heimdall.system.processes.source import lineage, platform_source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,12 +51,7 @@ class ProcessTable:
         return members
 
     def lineage(self, pid: int) -> list[Process]:
-        """The process and its ancestors, nearest first."""
-        line: dict[int, Process] = {}
-        while pid in self.by_pid and pid not in line:
-            line[pid] = self.by_pid[pid]
-            pid = line[pid].ppid
-        return list(line.values())
+        return lineage(pid, self.by_pid.get)
 
     def command(self, process: Process) -> Command:
         command = self._commands.get(process.pid)
@@ -103,6 +99,12 @@ def scan_processes() -> ProcessTable:
     except OSError:
         processes = []
     return ProcessTable(processes, source, os.getpid())
+
+
+def scan_visible_processes() -> ProcessTable:
+    if not (table := scan_processes()).is_visible:
+        raise HeimdallError("the process table cannot be seen; run this outside the sandbox")
+    return table
 
 
 def is_proved_dead(pid: int) -> bool:
