@@ -31,6 +31,10 @@ class Signature(Record):
     versions_folder: str = ""  # holds builds that are named after their version
     sandbox_inits: tuple[str, ...] = ()  # the name of pid 1 in a sandbox of its own
     agent_option: str = ""  # starts it as a named agent
+    daemon_verbs: tuple[str, ...] = ()  # these and the options mark a daemon, whatever its build is called
+    daemon_options: tuple[str, ...] = ()
+    server_verbs: tuple[str, ...] = ()  # everyday words, which mark a daemon only after one of `programs`
+    serves_mcp: bool = False  # as `NAME mcp serve`
     markers: tuple[str, ...] = ()
     pid_keys: tuple[str, ...] = ()
     session_keys: tuple[str, ...] = ()
@@ -159,6 +163,9 @@ CLAUDE = Host(
         "@anthropic-ai/claude-code",
         versions_folder="/claude/versions/",
         agent_option="--agent",
+        daemon_verbs=("daemon run", "remote-control"),
+        daemon_options=("--bg-pty-host",),
+        serves_mcp=True,
         markers=("CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION"),
         pid_keys=("CLAUDE_PID",),
         session_keys=("CLAUDE_CODE_SESSION_ID",),
@@ -277,6 +284,7 @@ CODEX = Host(
         "@openai/codex",
         program_prefixes=("codex-x86_64", "codex-aarch64"),
         sandbox_inits=("codex",),
+        daemon_verbs=("app-server",),
         markers=("CODEX_CI",),
         session_keys=("CODEX_THREAD_ID", "CODEX_SESSION_ID"),
     ),
@@ -306,7 +314,13 @@ OPENCODE = Host(
     ".local/share/opencode",
     moved_by=settings.XDG_DATA_HOME,
     moves_with_parent=True,
-    signature=Signature(("opencode", ".opencode"), "opencode-ai", markers=("OPENCODE",), pid_keys=("OPENCODE_PID",)),
+    signature=Signature(
+        ("opencode", ".opencode"),
+        "opencode-ai",
+        server_verbs=("serve", "web"),
+        markers=("OPENCODE",),
+        pid_keys=("OPENCODE_PID",),
+    ),
     folders=Folders(logs="log", snapshots="snapshot"),
 )
 

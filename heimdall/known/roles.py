@@ -2,7 +2,7 @@
 
 from heimdall.base.record import Record
 from heimdall.known.commands import PACKAGE_RUNNERS, Command, started_command
-from heimdall.known.hosts import CLAUDE, OPENCODE
+from heimdall.known.hosts import ALL_HOSTS
 from heimdall.logs.debug import debug, enabled
 
 MCP, HEADLESS_BROWSER, TEST_WORKER = "MCP server", "headless browser", "test worker"
@@ -29,6 +29,12 @@ def _any_of(*names: str) -> str:
     return "|".join(names).replace(".", r"\.")
 
 
+_HOSTS = [host.signature for host in ALL_HOSTS]
+_DAEMON_VERBS = _any_of(*(verb for host in _HOSTS for verb in host.daemon_verbs))
+_DAEMON_OPTIONS = _any_of(*(option for host in _HOSTS for option in host.daemon_options))
+_SERVERS = [(_any_of(*host.programs), _any_of(*host.server_verbs)) for host in _HOSTS if host.server_verbs]
+_MCP_HOSTS = [host.name for host in ALL_HOSTS if host.signature.serves_mcp]
+
 # The first match wins, so what must be spared comes first.
 SIGNATURES = (
     Signature(SHARED, r"tmux:?|screen|zellij|dtach|abduco|byobu|wezterm.*|mosh-server|ttyd"),
@@ -38,8 +44,8 @@ SIGNATURES = (
     Signature(SHARED, r"(code|cursor|windsurf) helper.*"),
     Signature(SHARED, r".*", r"^(\S+ )?\S*(/\.?(vscode|vscodium|cursor|windsurf|openvscode|code)-server|/JetBrains/)"),
     Signature(LANGUAGE_SERVER, r"gopls|clangd|rust-analyzer|pylsp|tsserver(\.js)?|.*lang(uage)?-?server.*"),
-    Signature(DAEMON, r".*", r"^\S+( \S+)? (daemon run|app-server|remote-control)\b| --bg-pty-host\b"),
-    Signature(DAEMON, _any_of(*OPENCODE.signature.programs), r" (serve|web)\b"),
+    Signature(DAEMON, r".*", rf"^\S+( \S+)? ({_DAEMON_VERBS})\b| ({_DAEMON_OPTIONS})\b"),
+    *(Signature(DAEMON, programs, rf" ({verbs})\b") for programs, verbs in _SERVERS),
     Signature(HEADLESS_BROWSER, r"(chrome-)?headless[-_]shell|(chrome|gecko|msedge)driver"),
     Signature(HEADLESS_BROWSER, _BROWSERS, r" --?headless\b"),
     Signature(BROWSER, _BROWSERS),
@@ -51,7 +57,7 @@ SIGNATURES = (
     Signature(MCP, r"@?modelcontextprotocol[/.].*|(.*[-_./@])?mcp[-_.]?server([-_.].*)?(?<!\.sh)"),
     Signature(MCP, r"(.*[-_./@])?(fast)?mcp|(.*-)?mcp\.(py|[cm]?js|ts)|([^.]*[-/@])?mcp[-/][^.]*(\.[cm]?js)?"),
     Signature(MCP, r".*", rf"{_BEFORE_VERB} (start-|run-)mcp-server\b"),
-    Signature(MCP, _any_of("heimdall-memory", "memory_agent.py", CLAUDE.name), rf"{_BEFORE_VERB} mcp( serve)?$"),
+    Signature(MCP, _any_of("heimdall-memory", "memory_agent.py", *_MCP_HOSTS), rf"{_BEFORE_VERB} mcp( serve)?$"),
     Signature(GO_BETWEEN, _any_of(*PACKAGE_RUNNERS)),
     # Not every wrapper: xargs, watch and the like have more work to start.
     Signature(GO_BETWEEN, r"env|nohup|setsid|timeout|xvfb(-run)?|sleep|cat|tail|tee"),
