@@ -1,14 +1,9 @@
 """The processes that no rule may end, whatever they look like."""
 
-from __future__ import annotations
-
+from heimdall.health.protect import ProtectList
+from heimdall.system.processes.record import Process
 from heimdall.system.processes.services import NO_LAUNCHCTL, service_manager
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from heimdall.health.protect import ProtectList
-    from heimdall.system.processes.record import Process
-    from heimdall.system.processes.table import ProcessTable
+from heimdall.system.processes.table import ProcessTable
 
 
 class Immunity:

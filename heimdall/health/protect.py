@@ -1,7 +1,5 @@
 """The user's protect list: globs in `$HEIMDALL_HOME/protect` that no rule may delete or kill."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall import settings
@@ -9,13 +7,8 @@ from heimdall.base.errors import describe
 from heimdall.base.files import read_bytes
 from heimdall.base.text import decode
 from heimdall.system.mounts import answers
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from heimdall.system.processes.record import Process
-    from heimdall.system.processes.table import ProcessTable
+from heimdall.system.processes.record import Process
+from heimdall.system.processes.table import ProcessTable
 
 MAX_BYTES = 1 << 16
 _MOST_CHOICES = 16
@@ -25,7 +18,7 @@ PROTECTED = "it is on the protect list"
 class ProtectList:
     """A list that could not be read protects everything; `failure` says why."""
 
-    def __init__(self, patterns: Iterable[str] = (), failure: str | None = None) -> None:
+    def __init__(self, patterns: tuple[str, ...] = (), failure: str | None = None) -> None:
         self.failure = failure
         self._matcher = None
         if globs := [glob for pattern in patterns for glob in _globs(pattern)]:
@@ -106,4 +99,4 @@ def read_protect_list() -> ProtectList:
         return ProtectList(failure=f"the protect list cannot be read ({describe(error)})")
     # Rules see real paths, and people write the ones that they know: /tmp on macOS, a home behind a link.
     real = [os.path.realpath(pattern) for pattern in patterns if pattern.startswith("/") and answers(pattern)]
-    return ProtectList({*patterns, *real})
+    return ProtectList(tuple({*patterns, *real}))

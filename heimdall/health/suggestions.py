@@ -1,21 +1,16 @@
 """What to do about a grade. Every command offered here is read-only or one of Heimdall's own."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall.base.files import working_folder
 from heimdall.base.record import Record
 from heimdall.base.text import plural, shell_quote
+from heimdall.health.checkup import Health
 from heimdall.health.grades import is_swap_symptom
 from heimdall.known.hosts import ALL_HOSTS
 from heimdall.system import IS_MACOS
 from heimdall.system.mounts import answers
 from heimdall.system.wsl import is_wsl
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from heimdall.health.checkup import Health
 
 DEEP_CLEAN_SKILL = "mac-deep-clean"
 

@@ -5,6 +5,7 @@ from heimdall.cli.cleanup.request import Request
 from heimdall.cli.views import output
 from heimdall.health import advice
 from heimdall.health.checkup import SETTING_PREFIXES, check_health
+from heimdall.system.mounts import mounts
 
 
 def run(request: Request) -> int:
@@ -19,13 +20,11 @@ def run(request: Request) -> int:
 
 def _explanation(request: Request) -> list[str]:
     from heimdall.cli.cleanup.report import reclaimable
-    from heimdall.health.advice import find_wired_holders
     from heimdall.reclaim.planner import plan_collection
     from heimdall.reclaim.survey import Survey
-    from heimdall.system.mounts import mounts
 
     if advice.is_opted_out():
         return []
     survey = Survey()
     garbage = "unmeasured (--quick)" if request.quick else reclaimable(plan_collection(request.scope, survey))
-    return advice.explanation(check_health(survey.table), find_wired_holders(survey.table, mounts()), garbage)
+    return advice.explanation(check_health(survey.table), advice.find_wired_holders(survey.table, mounts()), garbage)

@@ -23,7 +23,7 @@ def run(request: Request) -> int:
     if request.as_json:
         output.say_json(_document(health, plan))
         return health.exit_code
-    health_view.show(health, [_reclaim_section(plan)])
+    health_view.show(health, _reclaim_section(plan))
     if request.verbose and plan.items:
         output.say("", *plan_view.decision_lines(plan.items))
     return health.exit_code

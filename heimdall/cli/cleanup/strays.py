@@ -1,20 +1,15 @@
 """`--strays`: listing process trees that outlived their agent. It changes nothing."""
 
-from __future__ import annotations
-
 from heimdall.base.record import Record
 from heimdall.base.secrets import mask_command
 from heimdall.base.text import plural, shorten
 from heimdall.base.units import format_duration, format_size
+from heimdall.cli.cleanup.request import Request
 from heimdall.cli.views import output
+from heimdall.health.own_orphans import Match
 from heimdall.health.strays.rules import PROVEN, Stray, find_strays
 from heimdall.system.processes.sessions import average_cpu_pct
 from heimdall.system.processes.table import ProcessTable, scan_visible_processes
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from heimdall.cli.cleanup.request import Request
-    from heimdall.health.own_orphans import Match
 
 SETTING_PREFIX = "HMD_STRAY_"
 _SHOWN_COMMAND = 200

@@ -14,7 +14,6 @@ from heimdall.base.errors import UsageError
 from heimdall.base.text import printable
 from heimdall.cli.sysmon import agents
 from heimdall.cli.views import health_panel, health_view, output, terminal
-from heimdall.cli.views.tables import rich_table
 from heimdall.health.checkup import SETTING_PREFIXES, check_health
 from heimdall.system.processes.sessions import Session, find_sessions
 from heimdall.system.processes.table import scan_processes
@@ -49,7 +48,7 @@ class Watch:
             health_panel.heading(f"{time.strftime('%H:%M:%S')} {cli.program} (Ctrl-C ends): severity", health.severity),
             health_panel.section_table(health_view.sections(health)),
             Text.assemble((f"\n{_SPARK_LABEL}", "dim"), (spark, "cyan"), "\n"),
-            rich_table(agents.HEADERS, rows) if rows else Text(agents.NO_SESSIONS),
+            terminal.rich_table(agents.HEADERS, rows) if rows else Text(agents.NO_SESSIONS),
             *(Text(printable(warning), "yellow") for warning in agents.warnings(sessions)),
         )
 

@@ -1,20 +1,13 @@
 """A graded checkup as JSON, as a few lines, and as the full report."""
 
-from __future__ import annotations
-
 from heimdall import cli
 from heimdall.base.text import plural
 from heimdall.base.units import GIB, format_size
 from heimdall.cli.views import output
 from heimdall.cli.views.tables import Gauge, Section
+from heimdall.health.checkup import Checkup, Health
 from heimdall.health.suggestions import look_around, suggest
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from heimdall.health.checkup import Checkup, Health
-    from heimdall.system.disks import Volume
+from heimdall.system.disks import Volume
 
 
 def document(health: Health) -> dict[str, object]:
@@ -135,7 +128,7 @@ def _procs_gauges(checkup: Checkup) -> list[Gauge]:
     ]
 
 
-def show(health: Health, extra: Sequence[Section] = ()) -> None:
+def show(health: Health, *extra: Section) -> None:
     title = f"{cli.program}: severity"
     rows, suggestions = [*sections(health), *extra], suggest(health, look_around())
     if output.is_terminal():

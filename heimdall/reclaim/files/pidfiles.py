@@ -1,7 +1,5 @@
 """Presence keepers' pidfiles. Deleting a live keeper's file stops it, so doubt means keep."""
 
-from __future__ import annotations
-
 import os
 import stat
 
@@ -14,10 +12,6 @@ from heimdall.reclaim.folders import list_folder, own_folder, proof_of, resolve
 from heimdall.reclaim.plan import KEEP, LIVE_OWNER, REAP, Item, Scope
 from heimdall.reclaim.survey import NO_PROCESS_TABLE, Survey
 from heimdall.system.processes.table import is_proved_dead
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 _DRAFT_TTL_SECONDS = 3600
 _MAX_BYTES = 1 << 16
@@ -62,12 +56,14 @@ def live_sessions(survey: Survey) -> set[str]:
     return survey.live_sessions
 
 
-def plan_pidfiles(scope: Scope, survey: Survey) -> Iterator[Item]:
+def plan_pidfiles(scope: Scope, survey: Survey) -> list[Item]:
     folder = resolve(settings.KEEPER_DIR.get()) if settings.KEEPER_DIR.is_set() else own_folder("presence-keeper")
-    for path, info in list_folder(folder):
-        name = os.path.basename(path)
-        if (name.endswith(".pid") or ".pid.tmp." in name) and not stat.S_ISDIR(info.st_mode):
-            yield _judge(path, info, survey)
+    files = ((path, info) for path, info in list_folder(folder) if not stat.S_ISDIR(info.st_mode))
+    return [
+        _judge(path, info, survey)
+        for path, info in files
+        if path.endswith(".pid") or ".pid.tmp." in os.path.basename(path)
+    ]
 
 
 def recheck_pidfile(item: Item, survey: Survey) -> Item:

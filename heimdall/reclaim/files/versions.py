@@ -1,7 +1,5 @@
 """Retired versions of Claude Code's native build."""
 
-from __future__ import annotations
-
 import os
 
 from heimdall import settings
@@ -10,26 +8,17 @@ from heimdall.base.files import is_within, read_bytes
 from heimdall.base.text import whole_number
 from heimdall.reclaim.folders import list_folder, proof_of, resolve
 from heimdall.reclaim.plan import KEEP, REAP, Item, Scope
+from heimdall.reclaim.survey import Survey
 from heimdall.system.processes.table import is_proved_dead
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from heimdall.reclaim.survey import Survey
 
 _MAX_LOCK_BYTES = 1 << 16
 
 
-def plan_versions(scope: Scope, survey: Survey) -> Iterator[Item]:
-    folder = resolve(settings.CC_VERSIONS.get())
-    spare = settings.CC_KEEP.get()
-    for path, info in sorted(list_folder(folder), key=_recency, reverse=True):
-        item = _judge(path, info, survey)
-        if item.is_taken and spare:
-            spare -= 1
-            item = item.kept(f"it is one of the newest {settings.CC_KEEP.get()} unused versions")
-        yield item
+def plan_versions(scope: Scope, survey: Survey) -> list[Item]:
+    newest_first = sorted(list_folder(resolve(settings.CC_VERSIONS.get())), key=_recency, reverse=True)
+    items, spare = [_judge(path, info, survey) for path, info in newest_first], settings.CC_KEEP.get()
+    spared = [item for item in items if item.is_taken][:spare]
+    return [item.kept(f"it is one of the newest {spare} unused versions") if item in spared else item for item in items]
 
 
 def _recency(entry: tuple[str, os.stat_result]) -> tuple[int, list[int]]:

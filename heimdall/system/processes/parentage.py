@@ -1,14 +1,9 @@
 """Which processes have lost their parent, and which only look that way."""
 
-from __future__ import annotations
-
 from heimdall.known.commands import SHELLS, read_options
+from heimdall.system.processes.record import Process
+from heimdall.system.processes.table import ProcessTable
 from heimdall.system.wsl import relayed_pid
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from heimdall.system.processes.record import Process
-    from heimdall.system.processes.table import ProcessTable
 
 _CONTAINER_INITS = frozenset({"tini", "tini-static", "docker-init", "dumb-init", "catatonit", "podman-init"})
 

@@ -1,14 +1,9 @@
 """Telling a service from an orphan: systemd and launchd are the parent of both."""
 
-from __future__ import annotations
-
 from heimdall.base.text import whole_number
 from heimdall.system import IS_MACOS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from heimdall.system.processes.record import Process
-    from heimdall.system.processes.table import ProcessTable
+from heimdall.system.processes.record import Process
+from heimdall.system.processes.table import ProcessTable
 
 NO_LAUNCHCTL = "launchctl did not answer, so it may be a launchd job"
 
