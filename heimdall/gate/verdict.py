@@ -13,14 +13,6 @@ _EXIT_CODES = {GREEN: 0, YELLOW: 1, RED: 2, UNKNOWN: 1}
 _MACOS_WARN_LEVEL, _MACOS_CRITICAL_LEVEL = 2, 4
 
 
-class Rules(Record):
-    yellow_pct: float
-    red_pct: float
-    green_cap: int
-    yellow_cap: int
-    red_cap: int
-
-
 class Verdict(Record):
     """The figures are None when memory could not be read."""
 
@@ -56,24 +48,15 @@ class Verdict(Record):
 
 def current_verdict() -> Verdict:
     """The verdict on memory as it is now. Nothing is stored."""
-    return judge(read_memory(), configured_rules())
+    return judge(read_memory())
 
 
-def configured_rules() -> Rules:
-    return Rules(
-        settings.GATE_YELLOW_PCT.get(),
-        settings.GATE_RED_PCT.get(),
-        settings.GATE_GREEN_CAP.get(),
-        settings.GATE_YELLOW_CAP.get(),
-        settings.GATE_RED_CAP.get(),
-    )
-
-
-def judge(memory: Memory, rules: Rules) -> Verdict:
-    zone = _zone(memory, rules)
-    cap = {GREEN: rules.green_cap, RED: rules.red_cap}.get(zone, rules.yellow_cap)
-    debug("gate.zone", decision=zone, parallel_cap=cap, memory=memory, rules=rules)
-    return Verdict(zone, cap, _sentence(zone, cap, rules), memory)
+def judge(memory: Memory) -> Verdict:
+    zone = _zone(memory)
+    cap = {GREEN: settings.GATE_GREEN_CAP, RED: settings.GATE_RED_CAP}.get(zone, settings.GATE_YELLOW_CAP).get()
+    yellow_pct, red_pct = settings.GATE_YELLOW_PCT.get(), settings.GATE_RED_PCT.get()
+    debug("gate.zone", decision=zone, parallel_cap=cap, memory=memory, yellow_pct=yellow_pct, red_pct=red_pct)
+    return Verdict(zone, cap, _sentence(zone, cap, yellow_pct, red_pct), memory)
 
 
 def one_line(verdict: Verdict) -> str:
@@ -101,8 +84,8 @@ def _used_bytes(memory: Memory) -> int | None:
     return max(memory.total_bytes - memory.available_bytes, 0)
 
 
-def _zone(memory: Memory, rules: Rules) -> str:
-    by_use = _zone_by_use(memory, rules)
+def _zone(memory: Memory) -> str:
+    by_use = _zone_by_use(memory)
     # macOS keeps RAM full by design, so its kernel decides. A thrashing Mac may still say only "warn".
     if memory.pressure_level is None:
         return by_use
@@ -111,22 +94,22 @@ def _zone(memory: Memory, rules: Rules) -> str:
     return RED if memory.pressure_level >= _MACOS_CRITICAL_LEVEL or by_use == RED else YELLOW
 
 
-def _zone_by_use(memory: Memory, rules: Rules) -> str:
+def _zone_by_use(memory: Memory) -> str:
     used, total = _used_bytes(memory), memory.total_bytes
     if used is None or total is None:
         return UNKNOWN
-    if used * 100 >= rules.red_pct * total:
+    if used * 100 >= settings.GATE_RED_PCT.get() * total:
         return RED
-    return YELLOW if used * 100 >= rules.yellow_pct * total else GREEN
+    return YELLOW if used * 100 >= settings.GATE_YELLOW_PCT.get() * total else GREEN
 
 
-def _sentence(zone: str, cap: int, rules: Rules) -> str:
+def _sentence(zone: str, cap: int, yellow_pct: float, red_pct: float) -> str:
     if zone == GREEN:
         return f"Safe to scale. Parallel cap {cap}."
     if zone == YELLOW:
-        last = rules.red_pct if rules.red_pct % 1 or rules.yellow_pct % 1 else rules.red_pct - 1
-        return f"Memory pressure {rules.yellow_pct:g}\u2013{last:g}%. Cap at {cap} parallel. Defer builds."
+        last = red_pct if red_pct % 1 or yellow_pct % 1 else red_pct - 1
+        return f"Memory pressure {yellow_pct:g}\u2013{last:g}%. Cap at {cap} parallel. Defer builds."
     if zone == RED:
         limit = "Sequential only" if cap == 1 else f"Cap at {cap} parallel"
-        return f"Memory critical (\u2265{rules.red_pct:g}%). {limit}. Suggest closing CC instances."
+        return f"Memory critical (\u2265{red_pct:g}%). {limit}. Suggest closing CC instances."
     return f"Cap at {cap} parallel. Defer builds."

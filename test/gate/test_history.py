@@ -11,7 +11,7 @@ import pytest
 from heimdall.base.units import MIB
 from heimdall.gate import history
 from heimdall.gate.database import StoreError, database_path
-from heimdall.gate.verdict import configured_rules, judge
+from heimdall.gate.verdict import judge
 from heimdall.system.memory.record import Memory
 from support import isolation
 from support.commands import run, script
@@ -20,7 +20,7 @@ from support.gate import gate_json
 
 def entry_at(pct):
     memory = Memory(total_bytes=100 * MIB, available_bytes=(100 - pct) * MIB, swap_used_bytes=7 * MIB)
-    return history.entry_for(judge(memory, configured_rules()))
+    return history.entry_for(judge(memory))
 
 
 def assert_verdict_survives(said):

@@ -1,7 +1,7 @@
 import pytest
 
 from heimdall.base.units import GIB, MIB
-from heimdall.gate.verdict import configured_rules, judge, one_line
+from heimdall.gate.verdict import judge, one_line
 from heimdall.system.memory.linux import read_linux_memory
 from heimdall.system.memory.record import Memory
 from heimdall.system.mounts import Mount
@@ -13,7 +13,7 @@ RED = "Memory critical (\u226590%). Sequential only. Suggest closing CC instance
 
 def verdict_at(used_pct, **fields):
     memory = Memory(total_bytes=10000 * MIB, available_bytes=round(10000 - used_pct * 100) * MIB, **fields)
-    return judge(memory, configured_rules())
+    return judge(memory)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_on_macos_kernel_pressure_decides(level, used_pct, zone):
 
 @pytest.mark.parametrize("memory", [Memory(), Memory(total_bytes=GIB), Memory(total_bytes=0, available_bytes=0)])
 def test_unknown_is_not_green(memory):
-    verdict = judge(memory, configured_rules())
+    verdict = judge(memory)
     assert (verdict.zone, verdict.pct, verdict.build_safe, verdict.exit_code) == ("unknown", None, False, 1)
     assert one_line(verdict).startswith("UNKNOWN: RAM use could not be read")
 
@@ -79,6 +79,6 @@ def test_a_cgroup_v2_limit_counts(tmp_path):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    verdict = judge(read_linux_memory([Mount("/sys/fs/cgroup", "cgroup2")], str(tmp_path)), configured_rules())
+    verdict = judge(read_linux_memory([Mount("/sys/fs/cgroup", "cgroup2")], str(tmp_path)))
     assert (verdict.zone, verdict.used_mb, verdict.total_mb) == ("yellow", 800, 1000)
     assert "80% of the cgroup's limit" in one_line(verdict)
