@@ -44,7 +44,8 @@ _SCHEMA = (
 
 
 class StoreError(HeimdallError):
-    pass
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"cannot use {database_path()}: {cause}")
 
 
 def database_path() -> str:
@@ -63,7 +64,7 @@ def query(statement: str, *values: object) -> list[Any]:
         finally:
             connection.close()
     except _FAILURES as error:
-        raise _failure(error) from None
+        raise StoreError(describe(error)) from None
 
 
 def change(work: Callable[[sqlite3.Connection], T]) -> T:
@@ -81,7 +82,7 @@ def change(work: Callable[[sqlite3.Connection], T]) -> T:
         _create(path)
         return _transact(path, work)
     except _FAILURES as error:
-        raise _failure(error) from None
+        raise StoreError(describe(error)) from None
 
 
 def _checked_path() -> str:
@@ -142,9 +143,5 @@ def _transact(path: str, work: Callable[[sqlite3.Connection], T]) -> T:
 def _version(connection: sqlite3.Connection) -> int:
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > FORMAT_VERSION:
-        raise StoreError(f"cannot use {database_path()}: a newer Heimdall wrote it; upgrade this one")
+        raise StoreError("a newer Heimdall wrote it; upgrade this one")
     return version
-
-
-def _failure(error: Exception) -> StoreError:
-    return StoreError(f"cannot use {database_path()}: {describe(error)}")

@@ -81,7 +81,8 @@ def check_health(table: ProcessTable | None = None, brief: bool = False) -> Heal
     """`brief` leaves out the work that cannot change a grade."""
     table = table or scan_processes()
     memory = read_memory()
-    least_stray_bytes = _stray_threshold_bytes(memory) if brief else 0
+    least_stray_pct = min(settings.STRAY_WARN_PCT.get(), settings.STRAY_CRIT_PCT.get()) if brief else 0
+    least_stray_bytes = least_stray_pct * (memory.total_bytes or 0) / 100
     health = grade(Checkup(read_volumes(), memory, _count(table, least_stray_bytes) if table.is_visible else None))
     for name, section in health.sections.items() if enabled() else ():
         reason = "; ".join(finding.text for finding in section.findings) or "every reading is within its thresholds"
@@ -91,10 +92,6 @@ def check_health(table: ProcessTable | None = None, brief: bool = False) -> Heal
     from heimdall.system.processes.sessions import largest_sessions
 
     return health._replace(checkup=health.checkup._replace(largest_sessions=largest_sessions(table)))
-
-
-def _stray_threshold_bytes(memory: Memory) -> float:
-    return min(settings.STRAY_WARN_PCT.get(), settings.STRAY_CRIT_PCT.get()) * (memory.total_bytes or 0) / 100
 
 
 def _count(table: ProcessTable, least_stray_bytes: float) -> ProcessCounts:

@@ -1,8 +1,9 @@
 """The processes that no rule may end, whatever they look like."""
 
 from heimdall.health.protect import ProtectList
+from heimdall.system import IS_MACOS
 from heimdall.system.processes.record import Process
-from heimdall.system.processes.services import NO_LAUNCHCTL, service_manager
+from heimdall.system.processes.services import NO_LAUNCHCTL, Launchd, Systemd
 from heimdall.system.processes.table import ProcessTable
 
 
@@ -11,7 +12,7 @@ class Immunity:
         self._table, self._protect = table, protect
         self._is_mine = table.source.seems_mine if only_counting else table.source.is_mine
         self._callers = {process.pid for process in table.lineage(table.caller)}
-        self._services = service_manager(table)
+        self._services = Launchd(table) if IS_MACOS else Systemd(table)
 
     def is_doubt(self, objection: str) -> bool:
         """Whether it only says that something could not be checked."""

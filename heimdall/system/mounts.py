@@ -66,7 +66,9 @@ def answers(path: str) -> bool:
     reached, remaining, links = "/", path.split("/")[::-1], 0
     while risky and remaining and links < _MAX_LINKS:
         step = os.path.normpath(os.path.join(reached, remaining.pop()))
-        if step in risky and not _mount_answers(step):
+        if step in risky and step not in _answered:
+            _answered[step] = _probe(step)
+        if step in risky and not _answered[step]:
             return False
         try:
             target = os.readlink(step)
@@ -82,12 +84,6 @@ def answers(path: str) -> bool:
 def require_answer(path: str) -> None:
     if not answers(path):
         raise HeimdallError(f"{path} is on a mount that does not answer")
-
-
-def _mount_answers(point: str) -> bool:
-    if point not in _answered:
-        _answered[point] = _probe(point)
-    return _answered[point]
 
 
 def _probe(point: str) -> bool:

@@ -120,5 +120,4 @@ def _explain_timeout(timed_out: TimedOut, need_text: str) -> None:
     waited = f"{seconds:.1f} s" if seconds < 10 else format_duration(seconds)
     output.warn(f"timed out after {waited} waiting for {need_text}: {_situation(timed_out.turn)}")
     output.warn("the command was not started; free some memory, lower --need or raise --timeout")
-    for line in render.hog_lines(largest_processes(scan_processes())):
-        output.warn(line)
+    output.warn(*render.hog_lines(largest_processes(scan_processes())))

@@ -32,7 +32,8 @@ def run_hook(host: str | None, follow_up: tuple[str, str] | None) -> int:
     failures = []
     try:
         if answer := dispatch.answer(event, parts):
-            _send(answer)
+            with open(1, "wb", closefd=False) as stdout:
+                stdout.write(fastjson.dumps(answer).encode() + b"\n")
     except BrokenPipeError:
         pass  # The host has gone, so there is nobody to tell.
     except Exception as error:
@@ -57,11 +58,6 @@ def _warn(message: str) -> None:
     from heimdall.cli.views import output
 
     output.warn(message)
-
-
-def _send(answer: dict[str, object]) -> None:
-    with open(1, "wb", closefd=False) as stdout:
-        stdout.write(fastjson.dumps(answer).encode() + b"\n")
 
 
 def _report(host: str, event: str, failures: list[tuple[str, str]]) -> None:

@@ -72,4 +72,4 @@ def doctor(
     """
     from heimdall.cli.setup import checking
 
-    raise typer.Exit(checking.doctor(list(hosts or ()), project, as_json))
+    raise typer.Exit(checking.run_doctor(list(hosts or ()), project, as_json))

@@ -7,36 +7,28 @@ from dataclasses import asdict
 from heimdall.base.units import format_duration
 from heimdall.cli.views import output
 from heimdall.hosts.hook.failures import Failure, failures_path
-from heimdall.hosts.setup.doctor import (
-    Checkup,
-    check_host,
-    general_notes,
-    general_problems,
-    recent_failures,
-    switched_off_in_project,
-    unwired_hosts,
-)
+from heimdall.hosts.setup import doctor
 from heimdall.hosts.setup.layout import Layout, current_project
 from heimdall.known.hosts import HOSTS
 
 _SHOWN_FAILURES = 10
 
 
-def doctor(hosts: list[str], only_project: bool, as_json: bool) -> int:
+def run_doctor(hosts: list[str], only_project: bool, as_json: bool) -> int:
     project = current_project()
     scopes = ([] if only_project else [None]) + ([project] if project else [])
     layouts = [Layout(HOSTS[name], scope) for name in dict.fromkeys(hosts or HOSTS) for scope in scopes]
     checkups = []
-    for checkup in filter(None, map(check_host, layouts)):
-        checkup.problems += switched_off_in_project(checkup.layout, project) if project else []
+    for checkup in filter(None, map(doctor.check_host, layouts)):
+        checkup.problems += doctor.switched_off_in_project(checkup.layout, project) if project else []
         checkups.append(checkup)
         if not as_json:
             _show_checkup(checkup)
-    problems, notes, failures = general_problems(), general_notes(), recent_failures()
+    problems, notes, failures = doctor.general_problems(), doctor.general_notes(), doctor.recent_failures()
     if not checkups:
         problems.append("no hook is installed; run `heimdall-setup install`")
     elif not only_project:
-        notes += unwired_hosts(layouts, project)
+        notes += doctor.unwired_hosts(layouts, project)
     works = not problems and all(checkup.works for checkup in checkups)
     if as_json:
         document = {"ok": works, "hosts": list(map(_as_json, checkups)), "problems": problems, "notes": notes}
@@ -48,7 +40,7 @@ def doctor(hosts: list[str], only_project: bool, as_json: bool) -> int:
     return 0 if works else 1
 
 
-def _as_json(checkup: Checkup) -> dict[str, object]:
+def _as_json(checkup: doctor.Checkup) -> dict[str, object]:
     return {
         "host": checkup.layout.host.name,
         "file": checkup.layout.hooks_file,
@@ -59,7 +51,7 @@ def _as_json(checkup: Checkup) -> dict[str, object]:
     }
 
 
-def _show_checkup(checkup: Checkup) -> None:
+def _show_checkup(checkup: doctor.Checkup) -> None:
     output.say(f"{checkup.layout.host.title}: {checkup.layout.hooks_file}")
     for trial in checkup.trials:
         took = "" if trial.milliseconds is None else f"{trial.milliseconds:.0f} ms"

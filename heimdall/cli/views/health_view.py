@@ -16,15 +16,12 @@ def document(health: Health) -> dict[str, object]:
 
 def section_documents(health: Health) -> dict[str, dict[str, object]]:
     checkup = health.checkup
-    figures = {"disk": _disk_figures(checkup), "memory": _memory_figures(checkup), "procs": _procs_figures(checkup)}
+    disk = {**_volume_figures(checkup.volume), "volumes": [_volume_figures(volume) for volume in checkup.volumes]}
+    figures = {"disk": disk, "memory": _memory_figures(checkup), "procs": _procs_figures(checkup)}
     return {
         name: {"status": grade.status, **figures[name], "findings": [finding.text for finding in grade.findings]}
         for name, grade in health.sections.items()
     }
-
-
-def _disk_figures(checkup: Checkup) -> dict[str, object]:
-    return {**_volume_figures(checkup.volume), "volumes": [_volume_figures(volume) for volume in checkup.volumes]}
 
 
 def _volume_figures(volume: Volume | None) -> dict[str, object]:

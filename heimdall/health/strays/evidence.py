@@ -21,15 +21,15 @@ if TYPE_CHECKING:
     from heimdall.system.processes.record import Process
     from heimdall.system.processes.table import ProcessTable
 
-_HOST_OF = {
+HOST_OF = {
     key: host
     for host in sorted(ALL_HOSTS, key=lambda host: host.name)
     for key in (*host.signature.markers, *host.signature.pid_keys, *host.signature.session_keys)
 }
 # The only keys that are ever taken from an environment.
-ALLOWED_KEYS = tuple(_HOST_OF)
-PID_KEYS = tuple(key for key, host in _HOST_OF.items() if key in host.signature.pid_keys)
-SESSION_KEYS = tuple(key for key, host in _HOST_OF.items() if key in host.signature.session_keys)
+ALLOWED_KEYS = tuple(HOST_OF)
+PID_KEYS = tuple(key for key, host in HOST_OF.items() if key in host.signature.pid_keys)
+SESSION_KEYS = tuple(key for key, host in HOST_OF.items() if key in host.signature.session_keys)
 
 GONE, ALIVE, UNCHECKED = "gone", "alive", "unchecked"
 
@@ -83,7 +83,7 @@ def claims_on(
         pid = (records.listed_pids or {}).get(session)
         if pid and pid not in family:
             # A host's own list can be stale, so it may only spare.
-            claim = Claim(key, *_check(table, process, pid, None, f"{_HOST_OF[key].title}'s session list", records))
+            claim = Claim(key, *_check(table, process, pid, None, f"{HOST_OF[key].title}'s session list", records))
             yield from [claim] if claim.state == ALIVE else ()
 
 
@@ -97,7 +97,3 @@ def _check(
     if holder.start > process.start or start not in (None, holder.start):
         return GONE, f"{owner} is gone, and a later process has its pid"
     return ALIVE, f"{owner} is alive"
-
-
-def host_of(key: str) -> str:
-    return _HOST_OF[key].name

@@ -8,16 +8,7 @@ from heimdall.base.units import format_duration
 from heimdall.health.never_end import Immunity
 from heimdall.health.own_orphans import SPAWNER, SUITE_COMMANDS, Match, is_bare_python
 from heimdall.health.protect import read_protect_list
-from heimdall.health.strays.evidence import (
-    ALLOWED_KEYS,
-    GONE,
-    PID_KEYS,
-    Claim,
-    Records,
-    claims_on,
-    host_of,
-    read_records,
-)
+from heimdall.health.strays.evidence import ALLOWED_KEYS, GONE, HOST_OF, PID_KEYS, Records, claims_on, read_records
 from heimdall.known import roles
 from heimdall.logs.debug import debug, enabled
 from heimdall.system.processes.parentage import find_adopted
@@ -134,20 +125,20 @@ class StrayRules:
             *([f"its environment has {', '.join(markers)}"] if markers else []),
             *(claim.text for claim in claims),
         ]
-        doubts = self._doubts(members, markers, claims, ports) if helpers else []
+        doubts = self._doubts(members, markers, {claim.key for claim in claims}, ports) if helpers else []
         # The helpers of an orphaned agent still have their agent, whatever older owner they inherited.
         is_proven = helpers and claims and not (agents or doubts or root.pid in self._suspected)
         return Stray(members, PROVEN if is_proven else LIKELY, list(dict.fromkeys(evidence + doubts)), ports)
 
     def _doubts(
-        self, members: list[Process], markers: list[str], claims: list[Claim], ports: list[int] | None
+        self, members: list[Process], markers: list[str], claimed: set[str], ports: list[int] | None
     ) -> list[str]:
         """Why a tree with a helper may be wanted although an owner is gone."""
         doubts = (
             [] if ports == [] else ["it listens on TCP, so others may use it" if ports else "its ports are unknown"]
         )
         # An owner can be inherited, through tmux for one, by the helpers of another host's live session.
-        unaccounted = set(map(host_of, markers)) - {host_of(claim.key) for claim in claims} if claims else ()
+        unaccounted = {HOST_OF[key].name for key in markers} - {HOST_OF[key].name for key in claimed} if claimed else ()
         doubts += [f"it also descends from a {host} session, which cannot be checked" for host in sorted(unaccounted)]
         in_helper: set[int] = set()
         for member in members:

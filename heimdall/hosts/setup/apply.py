@@ -5,7 +5,7 @@ import hashlib
 import itertools
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
 from heimdall import settings
@@ -57,15 +57,12 @@ def apply_uninstall(plan: Plan) -> list[Outcome]:
 @contextmanager
 def _one_at_a_time() -> Iterator[None]:
     """Locks the home folder itself, which leaves no file behind. Not every file system can."""
-    descriptor = None
-    with suppress(OSError):
-        descriptor = os.open(settings.user_home(), os.O_RDONLY)
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-    try:
+    with ExitStack() as held:
+        with suppress(OSError):
+            descriptor = os.open(settings.user_home(), os.O_RDONLY)
+            held.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
-    finally:
-        if descriptor is not None:
-            os.close(descriptor)
 
 
 def _missing(path: str) -> Iterator[str]:

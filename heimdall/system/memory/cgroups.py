@@ -14,13 +14,6 @@ class Limit(Record):
     available_bytes: int
 
 
-def tightest_limit(table: list[Mount], machine_bytes: int, root: str = "") -> Limit | None:
-    """The group with the least headroom."""
-    return min(
-        reversed(group_limits(table, machine_bytes, root)), key=lambda limit: limit.available_bytes, default=None
-    )
-
-
 def group_limits(table: list[Mount], machine_bytes: int, root: str = "") -> list[Limit]:
     """Those on our group and its ancestors, outermost first. A limit above the machine's RAM is none."""
     located = _locate(read_text_or_none(f"{root}/proc/self/cgroup") or "", table)

@@ -1,7 +1,7 @@
 """Memory on Linux: /proc/meminfo and pressure, narrowed by the tightest cgroup."""
 
 from heimdall.base.files import read_text_or_none
-from heimdall.system.memory.cgroups import tightest_limit
+from heimdall.system.memory.cgroups import group_limits
 from heimdall.system.memory.record import Memory
 from heimdall.system.mounts import Mount
 
@@ -28,7 +28,7 @@ def read_linux_memory(table: list[Mount], root: str = "") -> Memory:
         swap_used_bytes=None if swap_total is None or swap_free is None else swap_total - swap_free,
         psi_full_avg60=_full_avg60(f"{root}/proc/pressure/memory"),
     )
-    limit = tightest_limit(table, machine, root)
+    limit = min(reversed(group_limits(table, machine, root)), key=lambda group: group.available_bytes, default=None)
     if limit is None or limit.available_bytes >= info.get("MemAvailable", machine):
         return memory
     pressures = (memory.psi_full_avg60, _full_avg60(f"{limit.folder}/memory.pressure"))

@@ -1,7 +1,6 @@
 """Telling a service from an orphan: systemd and launchd are the parent of both."""
 
 from heimdall.base.text import whole_number
-from heimdall.system import IS_MACOS
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.table import ProcessTable
 
@@ -72,7 +71,3 @@ def parse_launchctl_list(listing: str | None) -> frozenset[int] | None:
     if not rows or rows[0][0] != "PID":
         return None
     return frozenset(pid for row in rows if (pid := whole_number(row[0])))
-
-
-def service_manager(table: ProcessTable) -> Systemd | Launchd:
-    return Launchd(table) if IS_MACOS else Systemd(table)

@@ -64,12 +64,9 @@ def deliver(db: Connection, store: str) -> None:
 
 
 def waiting() -> list[str]:
+    folder = outbox_folder()
     try:
-        return [
-            os.path.join(outbox_folder(), name)
-            for name in sorted(os.listdir(outbox_folder()))
-            if name.endswith(".json")
-        ]
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(".json")]
     except (FileNotFoundError, NotADirectoryError):
         return []
 
