@@ -83,19 +83,16 @@ complete -F @NAME@ @PROGRAM@
 
 
 def render(program: Command, notice: str) -> str:
-    cases = (
-        f"        {pattern}) takes='{takes}' ;;" for command in program.walk() for pattern, takes in _cases(command)
-    )
-    script = _SCRIPT.replace("@NAME@", program.function_name).replace("@PROGRAM@", program.name)
-    return script.replace("@NOTICE@", notice).replace("@CASES@", "\n".join(cases))
+    cases = (case for command in program.walk() for case in _cases(command))
+    lines = (f"        {pattern}) takes='{takes}' ;;" for pattern, takes in cases)
+    return program.fill(_SCRIPT, NOTICE=notice, CASES="\n".join(lines))
 
 
 def _cases(command: Command) -> Iterator[tuple[str, str]]:
     route = command.route
     yield f"{route}:-", " ".join([Takes.WORDS, *(flag for option in command.options for flag in option.flags)])
-    for option in command.options:
-        if option.takes is not Takes.NOTHING:
-            yield " | ".join(f"{route}:{flag}" for flag in option.flags), _takes(option)
+    for option in command.valued_options:
+        yield " | ".join(f"{route}:{flag}" for flag in option.flags), _takes(option)
     if command.verbs:
         yield f"{route}:1", " ".join(["verbs", *(verb.name for verb in command.verbs)])
     for position, argument in enumerate(command.arguments, 1):

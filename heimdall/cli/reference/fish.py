@@ -53,25 +53,10 @@ complete -c @PROGRAM@ -f
 
 def render(program: Command, notice: str) -> str:
     commands = list(program.walk())
-    valued = (
-        f"{command.route}:{flag}"
-        for command in commands
-        for option in command.options
-        for flag in option.flags
-        if option.takes is not Takes.NOTHING
-    )
+    valued = (f"{one.route}:{flag}" for one in commands for option in one.valued_options for flag in option.flags)
     wrappers = (command.route for command in commands for one in command.arguments if one.takes is Takes.COMMAND)
-    fields = {
-        "NOTICE": notice,
-        "NAME": program.function_name,
-        "PROGRAM": program.name,
-        "VERBS": " ".join(command.route for command in commands[1:]),
-        "VALUED": " ".join(valued),
-        "WRAPPERS": " ".join(wrappers),
-    }
-    script = _SCRIPT
-    for name, value in fields.items():
-        script = script.replace(f"@{name}@", value).replace(" \n", "\n")
+    verbs = " ".join(command.route for command in commands[1:])
+    script = program.fill(_SCRIPT, NOTICE=notice, VERBS=verbs, VALUED=" ".join(valued), WRAPPERS=" ".join(wrappers))
     return script + "".join(
         f"complete -c {program.name} -n \"{program.function_name}_at '{command.route}' '{place}'\" {rule}\n"
         for command in commands

@@ -70,6 +70,15 @@ class Command:
         """The verbs that lead here, as in `/core/set`. The program's own is empty."""
         return "".join(f"/{verb}" for verb in self.path[1:])
 
+    @property
+    def valued_options(self) -> list[Parameter]:
+        return [option for option in self.options if option.takes is not Takes.NOTHING]
+
+    def fill(self, script: str, **fields: str) -> str:
+        """Put in each `@FIELD@`, and this program's `@PROGRAM@` and function `@NAME@`."""
+        fields |= {"PROGRAM": self.name, "NAME": self.function_name}
+        return re.sub(r"@([A-Z]+)@", lambda field: fields[field[1]], script).replace(" \n", "\n")
+
     def walk(self) -> Iterator["Command"]:
         yield self
         for verb in self.verbs:
@@ -87,7 +96,8 @@ def read_app(program: str, app: typer.Typer) -> Command:
 def _read_command(path: tuple[str, ...], command: Any, parent: Any) -> Command:
     context = command.context_class(command, parent=parent, **command.context_settings)
     hints = get_type_hints(inspect.unwrap(command.callback)) if command.callback else {}
-    shown = [_read_parameter(one, hints.get(one.name)) for one in command.get_params(context) if not _is_hidden(one)]
+    visible = (one for one in command.get_params(context) if not getattr(one, "hidden", False))
+    shown = [_read_parameter(one, hints.get(one.name)) for one in visible]
     children = command.commands if isinstance(command, TyperGroup) else {}
     verbs = [_read_command((*path, name), child, context) for name, child in children.items() if not child.hidden]
     options = [parameter for parameter in shown if parameter.flags]
@@ -102,10 +112,6 @@ def _read_command(path: tuple[str, ...], command: Any, parent: Any) -> Command:
         tuple(verbs),
         needs_verb=bool(verbs) and not command.invoke_without_command,
     )
-
-
-def _is_hidden(parameter: Any) -> bool:
-    return bool(getattr(parameter, "hidden", False))
 
 
 def _shared_options(verbs: list[Command], but: list[Parameter]) -> list[Parameter]:
