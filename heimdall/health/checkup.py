@@ -54,7 +54,7 @@ class Health(Record):
 
     @property
     def severity(self) -> str:
-        return grades.worst(grade.status for grade in self.sections.values())
+        return grades.worst([grade.status for grade in self.sections.values()])
 
     @property
     def exit_code(self) -> int:

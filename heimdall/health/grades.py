@@ -1,18 +1,11 @@
 """Grading disk, memory and processes against the thresholds."""
 
-from __future__ import annotations
-
 from heimdall import settings
 from heimdall.base.record import Record
 from heimdall.base.text import plural
 from heimdall.base.units import format_size, percent
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from heimdall.system.disks import Volume
-    from heimdall.system.memory.record import Memory
+from heimdall.system.disks import Volume
+from heimdall.system.memory.record import Memory
 
 OK, WARN, CRIT = "ok", "warn", "crit"
 EXIT_CODES = {OK: 0, WARN: 1, CRIT: 2}
@@ -47,14 +40,14 @@ class ProcessCounts(Record):
         return max(sorted(self.interpreters.items()), key=lambda pair: pair[1], default=("python3", 0))
 
 
-def worst(statuses: Iterable[str | None]) -> str:
+def worst(statuses: list[str | None]) -> str:
     """What could not be read is not healthy, so it counts as a warning."""
     return max((status or WARN for status in statuses), key=EXIT_CODES.__getitem__, default=OK)
 
 
 def _grade(*checks: tuple[str, str | None, str]) -> Grade:
     findings = tuple(Finding(signal, level, text) for signal, level, text in checks if level)
-    return Grade(worst(finding.level for finding in findings), findings)
+    return Grade(worst([finding.level for finding in findings]), findings)
 
 
 def _unknown(signal: str, text: str) -> Grade:

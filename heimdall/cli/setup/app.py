@@ -7,13 +7,14 @@ import typer
 
 from heimdall.cli.setup import changing
 from heimdall.cli.typer_app import HostName, Json, Version, examples, new_app
+from heimdall.hosts.setup.files.shells import SHELLS
 
 app = new_app(
     "Wire Heimdall into coding agents and shells, check it, and take it out again.",
     examples("heimdall-setup install", "heimdall-setup doctor", "heimdall-setup uninstall"),
 )
 
-ShellName = StrEnum("ShellName", ["bash", "zsh", "fish"])
+ShellName = StrEnum("ShellName", list(SHELLS))  # type: ignore[misc]
 Hosts = Annotated[list[HostName] | None, typer.Option("--host", help="Only this host. May be repeated.")]
 Project = Annotated[bool, typer.Option("--project", help="The current project's settings, in place of the user's.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Write without asking.")]
