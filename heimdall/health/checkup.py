@@ -96,7 +96,7 @@ def check_health(table: ProcessTable | None = None, brief: bool = False) -> Heal
 
 def _count(table: ProcessTable, least_stray_bytes: float) -> ProcessCounts:
     orphans = find_orphans(table)
-    own = sift(table, match_own_orphans(table, orphans, current_places()), only_counting=True)
+    own = spare_the_immune(table, match_own_orphans(table, orphans, current_places()), only_counting=True)
     counted = own.reapable + own.in_doubt
     stray_sizes = _stray_sizes(table, find_adopted(table, orphans), least_stray_bytes)
     return ProcessCounts(
@@ -137,7 +137,7 @@ def _stray_sizes(table: ProcessTable, adopted: list[Process], least_bytes: float
     return [sum(min(table.footprint_bytes(m) or 0, m.rss_bytes or 0) for m in members) for members in trees]
 
 
-def sift(table: ProcessTable, matches: list[Match], only_counting: bool = False) -> Sifted:
+def spare_the_immune(table: ProcessTable, matches: list[Match], only_counting: bool = False) -> Sifted:
     own = Sifted([], [], [])
     if matches:
         from heimdall.health.never_end import Immunity

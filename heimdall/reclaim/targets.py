@@ -5,7 +5,7 @@ from __future__ import annotations
 from heimdall import settings
 from heimdall.base.record import Record
 from heimdall.base.secrets import mask_command
-from heimdall.health.checkup import sift
+from heimdall.health.checkup import spare_the_immune
 from heimdall.health.own_orphans import Match, current_places, is_spawner, match_own_orphans
 from heimdall.logs.debug import debug
 from heimdall.reclaim.files.pidfiles import live_keepers
@@ -38,7 +38,7 @@ def target_for(table: ProcessTable, kind: str, match: Match, decision: str = REA
 def plan_self_reap(survey: Survey, unattended: bool = False) -> list[Target]:
     """Unattended, it acts only on a runaway and never stops a keeper."""
     table = survey.table
-    own = sift(table, match_own_orphans(table, find_orphans(table), current_places()))
+    own = spare_the_immune(table, match_own_orphans(table, find_orphans(table), current_places()))
     if unattended and len(own.reapable) < settings.ORPHAN_CRIT.get():
         debug("reap.unattended", orphans=len(own.reapable), decision="skip", reason="too few to be a runaway")
         return []
@@ -56,7 +56,7 @@ def plan_self_reap(survey: Survey, unattended: bool = False) -> list[Target]:
         return orphans
     listed = {target.process.pid for target in orphans}
     running = [p for p in table if p.pid not in listed and not p.is_zombie and is_spawner(table.command(p))]
-    spawners = sift(table, [Match(process, "it spawns the orphans") for process in running])
+    spawners = spare_the_immune(table, [Match(process, "it spawns the orphans") for process in running])
     # The spawner goes first, so that it has no time to replace what has ended.
     return [
         *(target_for(table, "spawner", match) for match in spawners.reapable),

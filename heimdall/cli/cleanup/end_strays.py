@@ -6,7 +6,7 @@ from heimdall.base.text import plural
 from heimdall.base.units import format_size
 from heimdall.cli.cleanup import strays
 from heimdall.cli.cleanup.request import Request
-from heimdall.cli.sysmon.reap import end
+from heimdall.cli.sysmon.reap import end_unless_dry_run
 from heimdall.cli.views import output, targets_view
 from heimdall.health.strays.rules import PROVEN, Stray
 from heimdall.reclaim.plan import REAP
@@ -16,14 +16,14 @@ from heimdall.system.processes.table import scan_processes
 
 def run(request: Request) -> int:
     output.check_settings(strays.SETTING_PREFIX, mutating=not request.dry_run)
-    listing = strays.look()
+    listing = strays.list_strays()
     if not request.as_json and not request.quiet:
         strays.show(listing, request.verbose)
     refusals = _refusals(listing, request.pids)
     output.warn(*refusals)
     chosen = _choose(listing, request)
     table = scan_processes()
-    targets = end(table, plan_strays(chosen, table) if chosen else [], request.dry_run)
+    targets = end_unless_dry_run(table, plan_strays(chosen, table) if chosen else [], request.dry_run)
     freed = targets_view.freed_bytes(targets)
     if request.as_json:
         outcome = {

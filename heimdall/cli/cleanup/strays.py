@@ -30,7 +30,7 @@ class Listing(Record):
 
 def run(request: Request) -> int:
     output.check_settings(SETTING_PREFIX)
-    listing = look()
+    listing = list_strays()
     if request.as_json:
         output.say_json(document(listing))
     elif listing.strays or not request.quiet:
@@ -40,7 +40,7 @@ def run(request: Request) -> int:
     return 0
 
 
-def look() -> Listing:
+def list_strays() -> Listing:
     table = scan_visible_processes()
     strays, spared = find_strays(table)
     return Listing(sorted((_measure(table, stray) for stray in strays), key=lambda found: -found.size_bytes), spared)

@@ -23,10 +23,10 @@ def run_self_reap(dry_run: bool, quiet: bool, as_json: bool) -> int:
 def self_reap(survey: Survey, dry_run: bool, unattended: bool = False) -> list[Target]:
     if not survey.table.is_visible:
         output.warn("the process table cannot be seen, so no orphan can be found")
-    return end(survey.table, plan_self_reap(survey, unattended), dry_run)
+    return end_unless_dry_run(survey.table, plan_self_reap(survey, unattended), dry_run)
 
 
-def end(table: ProcessTable, targets: list[Target], dry_run: bool) -> list[Target]:
+def end_unless_dry_run(table: ProcessTable, targets: list[Target], dry_run: bool) -> list[Target]:
     for target in targets if enabled() else ():
         debug("reap.plan", kind=target.kind, pid=target.process.pid, decision=target.decision, reason=target.reason)
     if dry_run or all(target.decision != REAP for target in targets):

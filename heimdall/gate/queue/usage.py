@@ -50,7 +50,7 @@ class JobTree:
     def sizes(self) -> dict[Process, int]:
         known = set(self._members)
         members = self.members()
-        return {p: held_bytes(p) for p in members if p.pid in known or not _borrows(p, self._members.get(p.ppid))}
+        return {p: held_bytes(p) for p in members if p.pid in known or not _is_vforked(p, self._members.get(p.ppid))}
 
     def _sort_in(self, newcomers: list[Process]) -> None:
         for process in sorted(newcomers, key=lambda process: (process.start, process.pid)):
@@ -98,6 +98,6 @@ def with_current_usage(tickets: list[Ticket]) -> list[Ticket]:
     return [checked(ticket) for ticket in tickets]
 
 
-def _borrows(child: Process, parent: Process | None) -> bool:
+def _is_vforked(child: Process, parent: Process | None) -> bool:
     """Between vfork and exec a child reports all of its parent's memory as its own."""
     return parent is not None and (child.rss_bytes, child.code_bytes) == (parent.rss_bytes, parent.code_bytes)
