@@ -1,0 +1,35 @@
+"""Telling a key or a file of secrets, by its name or by its content."""
+
+import os
+import re
+import stat
+
+from heimdall.base.files import read_bytes_or_none
+
+_NAME = re.compile(
+    r"^\.env(\.|$)|^id_(rsa|dsa|ecdsa|ed25519)\w*$|^\.(netrc|pgpass)$|(keypair|credentials|wallet)\.json$"
+    r"|\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|seed|tfstate|mobileprovision)$"
+)
+_CONTENT = re.compile(
+    rb"PRIVATE KEY( BLOCK)?-----(\s|\\[rn])*[\w+/:-]{8}|PuTTY-User-Key-File-\d|AGE-SECRET-KEY-1\w{20}"
+    rb"|\A(\xfe\xed\xfe\xed|\xce\xce\xce\xce)\0\0\0"  # Java key stores
+    rb"|\A\x30\x82..\x02\x01[\0\3][\x30\x02]"  # PKCS #1, #8 and #12
+    rb"|\A\s*\[(\s*\d{1,3}\s*,){31,63}\s*\d{1,3}\s*\]\s*\Z"  # a key as a JSON list of bytes
+    rb'|"ciphertext"\s*:\s*"[0-9a-f]{32}',
+    re.DOTALL,
+)
+_MAX_BYTES = 32 << 10
+# Most of what tools write. Code that handles keys quotes their markers, and reading it all would be slow.
+_CODE = (
+    *(".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".map", ".css", ".html", ".py", ".pyc", ".pyi"),
+    *(".o", ".d", ".h", ".class", ".rmeta", "package.json", ".data.json", ".meta.json"),
+)
+
+
+def is_key(path: str, info: os.stat_result) -> bool:
+    name = path.rpartition("/")[2].lower()
+    if name.endswith(_CODE) or not stat.S_ISREG(info.st_mode):
+        return False
+    if _NAME.search(name):
+        return True
+    return 0 < info.st_size <= _MAX_BYTES and bool(_CONTENT.search(read_bytes_or_none(path, _MAX_BYTES) or b""))
