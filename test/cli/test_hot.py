@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from heimdall.base.errors import UsageError
 from heimdall.base.loading import load
-from heimdall.cli import hot
+from heimdall.cli import hot, typer_app
 from heimdall.cli.memory.free_text import in_plain_order
 from heimdall.cli.reference.files import read_programs
 from heimdall.cli.reference.grammar import Takes
@@ -63,7 +63,7 @@ def typer_call(program, words):
     """What Typer would run, without running it."""
     calls = []
     with (
-        mock.patch.object(hot, "load", lambda function: lambda **options: calls.append((function, options)) or 0),
+        mock.patch.object(typer_app, "load", lambda function: lambda **options: calls.append((function, options)) or 0),
         redirect_stdout(io.StringIO()),
         redirect_stderr(io.StringIO()),
         suppress(SystemExit, UsageError),
