@@ -48,7 +48,8 @@ class Hooks(Record):
     transcript_format: str = ""  # a reader in hosts/formats/transcripts.py
     context_wrapper: str = ""  # the tag round what a hook added, where that becomes part of the prompt
     drops_pre_tool_context: bool = False
-    prompts_within_a_turn: bool = False  # such a prompt event is not the user's, and has no `submitted_prompt`
+    prompts_with_stop_reason: bool = False  # that of a hook which blocked a stop; it has no `submitted_prompt`
+    joins_replies: bool = False  # a turn's later stop repeats its earlier replies
     uses_login_shell: bool = False  # which may set a PATH other than the hook's
     # These tell its payloads from those of other hosts.
     sends_timestamp: bool = False
@@ -223,7 +224,7 @@ QWEN = Host(
         transcript_format="qwen",
         context_wrapper="qwen:user-prompt-submit-context",
         drops_pre_tool_context=True,
-        prompts_within_a_turn=True,
+        prompts_with_stop_reason=True,
         sends_timestamp=True,
         telltale_key="permission_mode",
         telltale_in_transcript_path="/.qwen/",
@@ -262,6 +263,8 @@ GEMINI = Host(
         {"write_file": WRITE, "replace": EDIT, "run_shell_command": SHELL, "invoke_agent": AGENT},
         transcript_format="gemini",
         context_wrapper="hook_context",
+        prompts_with_stop_reason=True,
+        joins_replies=True,
         drops_pre_tool_context=True,
         sends_timestamp=True,
     ),

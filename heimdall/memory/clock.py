@@ -7,6 +7,10 @@ def now() -> str:
     return datetime.now(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
 
 
+def at(time_ns: int) -> str:
+    return (datetime(1970, 1, 1) + timedelta(microseconds=time_ns // 1000)).isoformat(timespec="microseconds")
+
+
 def ago(seconds: float) -> str:
     try:
         return (datetime.now(UTC).replace(tzinfo=None) - timedelta(seconds=seconds)).isoformat()

@@ -8,10 +8,14 @@ from heimdall.memory import clock
 from heimdall.memory.intake import MAX_INTEGER, clean_name, clean_text, clean_value
 from heimdall.memory.schema.text_tables import INSIGHT, INTERACTION
 from heimdall.memory.search import index
-from heimdall.memory.store import insert, transaction
+from heimdall.memory.store import find_id, insert, transaction
 
 CATEGORIES = ("architecture", "standards", "sre", "security", "performance", "governance", "debugging")
 DEFAULT_SESSION = "default_session"
+# The plus keeps SQLite from reading a whole session by that column's index.
+_SAME_INTERACTION = (
+    "SELECT interaction_id FROM interactions WHERE timestamp = ? AND +session_id = ? AND request = ? AND response = ?"
+)
 
 
 def session_name(session_id: str) -> str:
@@ -35,8 +39,10 @@ def start_session(db: Connection, session_id: str) -> None:
             db.execute("UPDATE sessions SET status = 'ACTIVE', end_time = NULL WHERE session_id = ?", (session_id,))
 
 
-def add_interaction(db: Connection, session_id: str, request: str, response: str, tokens: int | None = 0) -> int | None:
-    """Returns the new row's id, or None when the exchange was nothing but recalled text."""
+def add_interaction(
+    db: Connection, session_id: str, request: str, response: str, tokens: int | None = 0, when: str | None = None
+) -> int | None:
+    """Returns the row's id, or None when it was nothing but recalled text. With `when`, a repeat adds nothing."""
     session_id = session_name(session_id)
     if tokens is not None and not 0 <= tokens <= MAX_INTEGER:
         raise HeimdallError(f"the token count {tokens} is out of range")
@@ -44,11 +50,13 @@ def add_interaction(db: Connection, session_id: str, request: str, response: str
     if (request or response) and not any(texts):
         return None
     with transaction(db):
+        if when and (held := find_id(db, _SAME_INTERACTION, when, session_id, *texts)):
+            return held
         ensure_session(db, session_id)
         row_id = insert(
             db,
             "INSERT INTO interactions (session_id, timestamp, request, response, tokens_used) VALUES (?, ?, ?, ?, ?)",
-            (session_id, clock.now(), *texts, tokens),
+            (session_id, when or clock.now(), *texts, tokens),
         )
         index.update(db, INTERACTION, [row_id])
     return row_id

@@ -54,6 +54,10 @@ class Event(Record):
         return self.identifier("prompt_id") or self.identifier("turn_id")
 
     @property
+    def is_compaction(self) -> bool:
+        return self.text("source") == "compact"
+
+    @property
     def cwd(self) -> str:
         """The agent's working folder, with any `..` left for the file system to follow."""
         return payload_path(self.text("cwd")).rstrip("/") or "/"

@@ -46,6 +46,10 @@ def is_notification(event: Event) -> bool:
     return not event.text("agent_id") and event.text("prompt")[:200].lstrip().startswith(_NOTIFICATIONS)
 
 
+def may_be_stop_reason(event: Event) -> bool:
+    return event.host.hooks.prompts_with_stop_reason and not event.text("submitted_prompt")
+
+
 def asks_about_ram(prompt: str) -> bool:
     """In a long prompt the request comes before or after what was pasted."""
     if len(prompt) > 2 * _CUE_CHARS:

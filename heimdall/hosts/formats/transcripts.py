@@ -21,22 +21,39 @@ _BLOCK_BYTES = 1 << 17
 _CLAUDE_COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
-def turn_tokens(transcript_format: str, path: str) -> int | None:
-    """Input, cached and output tokens of every model call since the user's last prompt. None if nothing says."""
+def turn_usage(transcript_format: str, path: str) -> tuple[int | None, str]:
+    """Input, cached and output tokens of the latest turn's model calls, or None if nothing says; and the first call."""
     if not transcript_format:
-        return None
+        return None, ""
     is_prompt, usage_of = _FORMATS[transcript_format]
     calls: dict[str, int] = {}
     try:
-        for number, row in enumerate(_rows_from_the_end(path)):
-            if is_prompt(row):
-                break
+        for number, row in enumerate(_latest_turn(_rows_from_the_end(path), is_prompt)):
             call, tokens = usage_of(row)
             if tokens:
                 calls.setdefault(str(call or number), tokens)
     except (OSError, ValueError):
         pass  # The transcript may not exist yet, and the exchange matters more than its size.
-    return sum(calls.values()) if calls else None
+    return (sum(calls.values()), next(reversed(calls))) if calls else (None, "")
+
+
+def _latest_turn(rows: Iterator[object], is_prompt: Callable[[object], bool]) -> Iterator[object]:
+    """Back to the user's last prompt or, where rows name their turn, to that turn's first."""
+    for row in rows:
+        if is_prompt(row):
+            break
+        yield row
+    else:
+        return
+    turn, between = _at(row, "payload", "turn_id"), list[object]()
+    for row in rows if turn else ():
+        its_turn = _at(row, "payload", "turn_id")
+        if its_turn not in (turn, None) or _at(row, "payload", "type") in ("task_started", "task_complete"):
+            return
+        between.append(row)
+        if is_prompt(row):
+            yield from between
+            between.clear()
 
 
 def _rows_from_the_end(path: str) -> Iterator[object]:
@@ -103,7 +120,7 @@ def _claude_usage(row: object) -> Usage:
 
 def _is_qwen_prompt(row: object) -> bool:
     is_user = _at(row, "type") == "user" and _at(row, "provenance") in ("real_user", None)
-    return is_user and _is_typed(_at(row, "message", "parts"))
+    return is_user and _at(row, "subtype") != "mid_turn_user_message" and _is_typed(_at(row, "message", "parts"))
 
 
 def _qwen_usage(row: object) -> Usage:

@@ -44,6 +44,9 @@ def _asks_about_ram(event: Event) -> bool:
 
 # An event's handlers start in this order, and what they say keeps it.
 HANDLERS = (
+    # Before old sessions expire.
+    Handler(on.SESSION_START, "memory", "memory.capture:log_unanswered", NO_MEMORY),
+    Handler(on.SESSION_START, "memory", "memory.capture:log_abandoned", NO_MEMORY),
     Handler(on.SESSION_START, "session", "session_state:begin"),
     Handler(on.SESSION_START, "owner", "cleanup:note_owner"),
     Handler(on.SESSION_START, "advice", "cleanup:advise", NO_CLEANUP),
@@ -65,6 +68,7 @@ HANDLERS = (
     Handler(on.STOP, "gate", "gate.subagents:note_turn_end"),
     Handler(on.STOP, "memory", "memory.capture:log_exchange", NO_MEMORY),
     Handler(on.SESSION_END, "session", "session_state:end"),
+    Handler(on.SESSION_END, "memory", "memory.capture:log_unanswered", NO_MEMORY),
     Handler(on.SESSION_END, "memory", "memory.capture:complete_in_the_background", NO_MEMORY),
     Handler(on.SESSION_END, "cleanup", "cleanup:collect", NO_CLEANUP),
     # The follow-up does this too, and reports it if it fails.

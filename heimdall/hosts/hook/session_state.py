@@ -9,6 +9,7 @@ import time
 
 from heimdall import settings
 from heimdall.base import fastjson
+from heimdall.base.files import read_bytes_or_none
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
     from heimdall.hosts.formats.events import Event
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 KEPT_SECONDS = 14 * 86400
 _MAX_BYTES = 8 << 20
 _MAX_NAME_CHARS = 120
@@ -29,14 +30,10 @@ class SessionState:
         self._path = os.path.join(sessions_folder(), f"{host}-{_file_name(session)}.json")
         self._stored = b""
         self.ended = False
-        # The prompt that awaits its reply: its `text`, `turn` and `store`.
-        self.prompt: dict[str, str] = {}
-        # The latest prompt's `store`; once it is answered, its last reply's `fingerprint` and the `tokens` logged.
-        self.latest: dict[str, Any] = {}
-        # Whether background work has reported back since the last reply.
-        self.notified = False
-        # Recent turns that have nothing left to log.
-        self.closed_turns: list[str] = []
+        self.host, self.session = host, session
+        # The fields of `memory.turns.Turns`, and its rows that have yet to reach the outbox.
+        self.turns: dict[str, Any] = {}
+        self.unsent: list[list[Any]] = []
         # For each store that the session used, the insights that prompts have brought up.
         self.shown: dict[str, list[int]] = {}
         # When each sub-agent was allowed, by tool call; and when it started, by its own id.
@@ -64,13 +61,27 @@ class SessionState:
 
     def __exit__(self, kind: object, *_: object) -> None:
         try:
-            content = fastjson.dumps({"version": FORMAT_VERSION, **self._fields()}).encode()
-            if kind is None and content != self._stored:
-                # One padded write, so that the file is whole at whatever point the deadline ends the process.
-                os.pwrite(self._descriptor, content.ljust(len(self._stored)), 0)
-                os.ftruncate(self._descriptor, len(content))
+            if kind is None:
+                self.save()
         finally:
             os.close(self._descriptor)
+
+    def save(self) -> None:
+        content = fastjson.dumps({"version": FORMAT_VERSION, **self._fields()}).encode()
+        if content == self._stored:
+            return
+        # Room first, so that a full disk leaves what was there.
+        room = len(self._stored)
+        while room < len(content):
+            room += os.pwrite(self._descriptor, b" " * (len(content) - room), room)
+        # One padded write, so that the file is whole at whatever point the deadline ends the process.
+        os.pwrite(self._descriptor, content.ljust(room), 0)
+        os.ftruncate(self._descriptor, len(content))
+        self._stored = content
+
+    def backdate(self, changed: float) -> None:
+        """Another session's visit does not put off its expiry."""
+        os.utime(self._path, (changed, changed), follow_symlinks=False)
 
     def exists(self) -> bool:
         return os.path.exists(self._path)
@@ -79,14 +90,50 @@ class SessionState:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     def _load(self) -> None:
-        """A file that a full disk cut short reads as a new session."""
-        try:
-            stored = fastjson.loads(self._stored) if self._stored else None
-        except ValueError:
-            return
+        stored = _parse(self._stored)
         for name, default in self._fields().items():
-            if isinstance(stored, dict) and type(stored.get(name)) is type(default):
+            if type(stored.get(name)) is type(default):
                 setattr(self, name, stored[name])
+
+
+def _parse(content: bytes) -> dict[str, Any]:
+    """A file that is damaged reads as a new session."""
+    try:
+        stored = fastjson.loads(content) if content else None
+        if not isinstance(stored, dict):
+            return {}
+        return stored | {"turns": _turns_of_version_1(stored)} if stored.get("version") == 1 else stored
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return {}
+
+
+def _turns_of_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    prompt, latest, closed = stored.get("prompt"), stored.get("latest", {}), stored.get("closed_turns", [])
+    return {
+        "waiting": [[prompt["text"], prompt["turn"], prompt["store"]]] if prompt else [],
+        "closed": closed,
+        "turn": closed[-1] if closed and "fingerprint" in latest else "",
+        "store": latest.get("store") or "",
+        "replies": [latest["fingerprint"]] if "fingerprint" in latest else [],
+        "tokens": latest.get("tokens") or 0,
+        "is_reply_due": bool(stored.get("notified")),
+    }
+
+
+def unfinished_sessions() -> list[tuple[SessionState, float]]:
+    """Those that hold text which is in no outbox yet, each with the time of its last change."""
+    folder, found = sessions_folder(), []
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        path = f"{folder}/{name}"
+        content = (name.endswith(".json") and read_bytes_or_none(path, _MAX_BYTES)) or b""
+        # Nearly all are finished, and need not be parsed.
+        if any(mark in content for mark in (b'"waiting":[[', b'"unsent":[[', b'"prompt":{"')):
+            host, _, session = name.removesuffix(".json").partition("-")
+            try:
+                found.append((SessionState(host, str(_parse(content).get("session", session))), os.stat(path).st_mtime))
+            except FileNotFoundError:
+                continue  # It expired meanwhile.
+    return found
 
 
 def begin(event: Event) -> None:
@@ -114,8 +161,8 @@ def _reset(event: Event, ended: bool) -> None:
     with SessionState(event.host.name, event.session) as state:
         state.ended = ended
         # Compaction happens in the middle of a turn, with its sub-agents still at work.
-        if event.text("source") != "compact":
-            state.prompt, state.launching, state.running, state.notice = {}, {}, {}, ""
+        if not event.is_compaction:
+            state.launching, state.running, state.notice = {}, {}, ""
 
 
 def outbox_folder() -> str:

@@ -37,7 +37,8 @@ def test_cues(prompt, asks):
 
 @pytest.mark.parametrize(("host", "name"), payloads.recorded("UserPromptSubmit*") + payloads.recorded("BeforeAgent"))
 def test_only_what_the_user_typed_is_a_prompt(host, name):
-    assert typed_prompt(Event(HOSTS[host], payloads.load(host, name))) == ("" if "-" in name else "tidy the notes")
+    typed = "also check the logs" if "mid-turn" in name else "" if "-" in name else "tidy the notes"
+    assert typed_prompt(Event(HOSTS[host], payloads.load(host, name))) == typed
 
 
 @pytest.mark.parametrize(("host", "name"), payloads.recorded())

@@ -57,7 +57,7 @@ def test_debug_explains_each_decision(scratch):
     assert "handler='gate.verdicts:verdict_now' decision='skipped' reason='HEIMDALL_NO_GATE" in prompt
     assert "insights=[1]" in prompt and "decision='ran' said='<heimdall-recalled" in prompt
     assert "event='hook.exchange' decision='queued'" in explained("Stop")
-    assert "event='hook.exchange' decision='skipped' reason='its turn is closed" in explained("Stop")
+    assert "event='hook.exchange' decision='skipped' reason='it has no new reply" in explained("Stop")
     launches = [explained("PreToolUse-Agent", RED, tool_use_id=call) for call in "ab"]
     assert "decision='admitted' at_work=0 cap=1" in launches[0] and "decision='denied' at_work=1 cap=1" in launches[1]
     await_detached()

@@ -52,7 +52,8 @@ def test_a_session_from_start_to_end(host, scratch):
         assert agent.stop() is None
     await_detached()
     assert agent.rows("SELECT request, response, tokens_used FROM interactions") == [
-        (typed, "All done.", 260 if host == "claude" else 240)
+        (QUESTION, "", None),
+        (typed, "All done.", 260 if host == "claude" else 240),
     ]
     assert ("Grafana",) in agent.rows("SELECT name FROM entities")
     assert agent.rows(status) == [("ACTIVE",)]
@@ -71,7 +72,7 @@ def test_context_stays_under_its_limit_with_its_markers_whole(scratch):
 
 
 def test_prompts_that_a_host_made_are_not_logged_and_do_not_displace_the_users(scratch):
-    for host, made in payloads.recorded("UserPromptSubmit-*"):
+    for host, made in payloads.recorded("UserPromptSubmit-[!m]*"):
         agent = Agent(host, scratch)
         agent.send(made)
         agent.stop()

@@ -14,6 +14,7 @@ import pytest
 import scripted_model
 
 from heimdall.hosts.hook.failures import read_failures
+from heimdall.known.hosts import HOSTS, STOP
 from support.commands import run, script
 
 pytestmark = [pytest.mark.isolated, pytest.mark.parametrize("kind", drivers.DRIVERS, ids=lambda kind: kind.name)]
@@ -90,6 +91,23 @@ def test_an_insight_reaches_the_next_session_and_each_exchange_is_logged_once(ki
         assert rows(host, "SELECT DISTINCT status FROM sessions WHERE session_id != 'default_session'") == [
             ("COMPLETED",)
         ]
+    assert read_failures() == []
+
+
+def test_a_stop_that_another_hook_blocks_is_logged_once(kind, hosts, scratch):
+    host = installed(kind, hosts, scratch)
+    settings = host.home / f".{kind.name}" / HOSTS[kind.name].setup.hooks_file
+    document, blocked = json.loads(settings.read_text()), scratch / "blocked"
+    answer = json.dumps({"decision": "block", "reason": "Always run the tests."})
+    block_once = {"type": "command", "command": f"if mkdir {blocked} 2>/dev/null; then echo '{answer}'; fi"}
+    document["hooks"][HOSTS[kind.name].hooks.events[STOP]].append({"hooks": [block_once]})
+    settings.write_text(json.dumps(document))
+    assert "Always run the tests." in host.ask("tidy up", [], host.shell("true"))
+    assert_nothing_is_left_running()
+    logged = rows(host, "SELECT request, response FROM interactions")
+    # The scripted model says the same twice, which only a host that joins its replies shows to be two.
+    further = [("", scripted_model.REPLY)] if HOSTS[kind.name].hooks.joins_replies else []
+    assert logged == [("tidy up", scripted_model.REPLY), *further]
     assert read_failures() == []
 
 

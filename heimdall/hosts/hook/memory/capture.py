@@ -10,7 +10,7 @@ import os
 
 from heimdall.hosts.formats.events import Event
 from heimdall.hosts.hook.memory import outbox
-from heimdall.hosts.hook.session_state import SessionState
+from heimdall.hosts.hook.session_state import SessionState, unfinished_sessions
 from heimdall.memory.location import project_store
 from heimdall.system.detach import detach
 
@@ -30,24 +30,45 @@ def start_session(event: Event) -> None:
 
         with _open(store, _LOCK_WAIT_SECONDS) as db:
             records.start_session(db, event.session)
+            outbox.deliver(db, store)
 
 
 def log_exchange(event: Event) -> None:
     from heimdall.hosts.hook.memory.exchanges import queue_exchange
 
-    store = queue_exchange(event)
-    if store is None:
-        return
+    for store in queue_exchange(event):
+        _deliver(event.host.name, event.session, store, _LOCK_WAIT_SECONDS)
+
+
+def log_unanswered(event: Event) -> None:
+    """At a session's end or resumption. Compaction happens in the middle of a turn."""
+    state = SessionState(event.host.name, event.session)
+    if state.exists() and not event.is_compaction:
+        from heimdall.hosts.hook.memory.exchanges import queue_unanswered
+
+        for store in queue_unanswered(state):
+            _deliver(state.host, state.session, store, _LOCK_WAIT_AT_THE_END_SECONDS)
+
+
+def log_abandoned(_: Event) -> None:
+    if unfinished := unfinished_sessions():
+        from heimdall.hosts.hook.memory.abandoned import queue_abandoned
+
+        for state, store in queue_abandoned(unfinished):
+            _deliver(state.host, state.session, store, _LOCK_WAIT_SECONDS)
+
+
+def _deliver(host: str, session: str, store: str, lock_wait_seconds: float) -> None:
     try:
-        _detach_follow_up(event, store)
+        _detach_follow_up(host, session, store)
     finally:
-        with _open(store, _LOCK_WAIT_SECONDS) as db:
+        with _open(store, lock_wait_seconds) as db:
             outbox.deliver(db, store)
 
 
 def complete_in_the_background(event: Event) -> None:
     for store in _stores_used(event):
-        _detach_follow_up(event, store)
+        _detach_follow_up(event.host.name, event.session, store)
 
 
 def complete_now(event: Event) -> None:
@@ -92,5 +113,5 @@ def _open(store: str, lock_wait_seconds: float) -> AbstractContextManager[Connec
     return open_store(store, create=True, timeout=lock_wait_seconds)
 
 
-def _detach_follow_up(event: Event, store: str) -> None:
-    detach("heimdall-hook", "--host", event.host.name, "--follow-up", event.session, store)
+def _detach_follow_up(host: str, session: str, store: str) -> None:
+    detach("heimdall-hook", "--host", host, "--follow-up", session, store)

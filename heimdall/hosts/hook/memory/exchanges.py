@@ -1,95 +1,126 @@
-"""Pairing each prompt with its reply, once."""
+"""From a session's events, through `turns`, to the outbox.
+
+A step's rows are saved in the same write as the state that follows it, and only then copied to the outbox. A hook that
+is killed in between leaves them to be copied again, and the store knows an exchange that it holds by its time.
+"""
+
+from __future__ import annotations
 
 import os
+import time
 
 from heimdall.base.secrets import mask_secrets
 from heimdall.hosts.formats.events import Event
 from heimdall.hosts.formats.markup import without_added_context
-from heimdall.hosts.formats.prompts import is_notification, typed_prompt
+from heimdall.hosts.formats.prompts import is_notification, may_be_stop_reason, typed_prompt
+from heimdall.hosts.hook.memory import turns
+from heimdall.hosts.hook.memory.turns import Prompt, Step, Stop, Turns
 from heimdall.hosts.hook.session_state import SessionState
 from heimdall.logs.debug import debug
 from heimdall.memory.location import project_store
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
 MAX_TEXT_CHARS = 200_000
-_REMEMBERED_TURNS = 20
 
 
 def remember_prompt(event: Event) -> None:
-    """Outside a project there is nothing to keep, and an earlier prompt must not get this one's reply."""
-    store, prompt = project_store(event.folder), typed_prompt(event)
-    debug("hook.prompt", store=store, is_typed=bool(prompt))
+    store, text = project_store(event.folder) or "", typed_prompt(event)
+    debug("hook.prompt", store=store, is_typed=bool(text))
     state = SessionState(event.host.name, event.session)
-    if not (store and prompt) and not state.exists():
+    if not (store and text) and not state.exists():
         return
-    text = _kept(prompt) if store else ""
-    with state:
-        continues_a_turn = event.turn and event.turn == state.prompt.get("turn")
-        if not prompt:
-            state.notified |= is_notification(event)
-            if not continues_a_turn:
-                _close(state, event.turn)
-        elif not (continues_a_turn and event.host.hooks.prompts_within_a_turn and not event.text("submitted_prompt")):
-            state.prompt = {"text": text, "turn": event.turn, "store": store} if store else {}
-            state.latest, state.notified = {"store": store}, False
-            if store:
-                state.shown.setdefault(store, [])
+    if not text:
+        _advance(state, lambda before: turns.on_host_prompt(before, event.turn, is_notification(event)))
+        return
+    prompt = Prompt(
+        _kept(text) if store else "",
+        event.turn,
+        store,
+        time.time_ns(),
+        event.identifier("timestamp"),
+        _size(event.text("transcript_path")),
+        may_be_stop_reason(event),
+    )
+    _advance(state, lambda before: turns.on_prompt(before, prompt))
 
 
-def queue_exchange(event: Event) -> str | None:
-    """Move the waiting prompt and this reply to the outbox. Returns their store, or None if nothing waits."""
-    from heimdall.hosts.formats.transcripts import turn_tokens
-    from heimdall.hosts.hook.memory import outbox
+def queue_exchange(event: Event) -> list[str]:
+    """Move this reply, and the prompts that wait for it, to the outbox. Returns their stores."""
+    from heimdall.hosts.formats.transcripts import turn_usage
 
     store, state = project_store(event.folder), SessionState(event.host.name, event.session)
     if event.text("agent_id") or not (store or state.exists()):
-        return _skipped("it is a sub-agent's" if event.text("agent_id") else "it is outside any project")
-    reply = _kept(without_added_context(event.text("last_assistant_message") or event.text("prompt_response")))
-    tokens = turn_tokens(event.host.hooks.transcript_format, event.text("transcript_path"))
-    # Gemini CLI has no turn key, but names the prompt again. That also covers a prompt event that was missed.
-    repeated = _kept(typed_prompt(event))
-    turn = event.turn or _fingerprint(repeated)
+        reason = "it is a sub-agent's" if event.text("agent_id") else "it is outside any project"
+        debug("hook.exchange", decision="skipped", reason=reason)
+        return []
+    stop = Stop(
+        _kept(without_added_context(event.text("last_assistant_message") or event.text("prompt_response"))),
+        event.turn,
+        store or "",
+        time.time_ns(),
+        _kept(typed_prompt(event)),
+        event.payload.get("stop_hook_active") is True,
+        event.host.hooks.joins_replies,
+        *turn_usage(event.host.hooks.transcript_format, event.text("transcript_path")),
+    )
+    return _advance(state, lambda before: turns.on_stop(before, stop), store)
+
+
+def queue_unanswered(state: SessionState) -> list[str]:
+    """Move the prompts that will get no reply to the outbox. Returns their stores."""
+    return _advance(state, turns.on_leaving) if state.exists() else []
+
+
+def _advance(state: SessionState, step: Callable[[Turns], Step], own_store: str | None = None) -> list[str]:
     with state:
-        waiting = state.prompt or ({"text": repeated, "store": store} if repeated and store else {})
-        is_late = turn in state.closed_turns and (not state.prompt or event.turn != waiting.get("turn"))
-        if waiting and not is_late:
-            exchange = outbox.Exchange(waiting["store"], event.session, waiting["text"], reply, tokens)
-            state.prompt = {}
-        elif _is_sequel(state, reply):
-            # The transcript's count runs from the user's prompt, so it includes what is logged already.
-            further = tokens and max(tokens - (state.latest.get("tokens") or 0), 0)
-            exchange = outbox.Exchange(state.latest["store"], event.session, "", reply, further)
+        after, rows, reason = step(_read(state.turns))
+        debug("hook.exchange", decision="queued" if rows else "skipped", reason=reason, rows=len(rows))
+        state.turns = after._asdict()
+        state.unsent += [list(row) for row in rows]
+        for prompt in after.waiting:
+            state.shown.setdefault(prompt.store, [])
+        if not state.unsent:
+            return []
+        state.save()
+        return _send(state, own_store)
+
+
+def _send(state: SessionState, own_store: str | None) -> list[str]:
+    from heimdall.hosts.hook.memory import outbox
+
+    stores = []
+    for store, request, response, tokens, time_ns in state.unsent:
+        if store == own_store or os.path.isdir(os.path.dirname(store)):
+            outbox.put(outbox.Exchange(store, state.session, request, response, tokens, time_ns))
+            stores.append(store)
         else:
-            return _skipped("its turn is closed already" if is_late else "no prompt waits for a reply")
-        if exchange.store != store and not os.path.isdir(os.path.dirname(exchange.store)):
-            return _skipped("the turn deleted its project, and a new store would bring the folder back")
-        outbox.put(exchange)
-        state.latest = {"store": exchange.store, "fingerprint": _fingerprint(reply), "tokens": tokens}
-        state.notified = False
-        _close(state, turn)
-    debug("hook.exchange", decision="queued", store=exchange.store, tokens=exchange.tokens)
-    return exchange.store
+            debug("hook.exchange", decision="skipped", reason="a new store would bring a deleted project back")
+    state.unsent = []
+    return list(dict.fromkeys(stores))
 
 
-def _skipped(reason: str) -> str | None:
-    debug("hook.exchange", decision="skipped", reason=reason)
-    return None
+def _read(stored: dict[str, Any]) -> Turns:
+    """A state that is damaged reads as a new session's."""
+    fields: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()
+    }
+    try:
+        state = Turns(**fields)
+        state = state._replace(waiting=tuple(Prompt(*prompt) for prompt in state.waiting))
+    except TypeError:
+        return Turns()
+    return state if all(map(isinstance, state, map(type, Turns()))) else Turns()
 
 
-def _is_sequel(state: SessionState, reply: str) -> bool:
-    """With background work, the real answer to a prompt often comes after a notification, which is not logged."""
-    is_new = reply and _fingerprint(reply) != state.latest.get("fingerprint")
-    return bool(state.notified and state.latest.get("store") and is_new)
-
-
-def _close(state: SessionState, turn: str) -> None:
-    if turn and turn not in state.closed_turns:
-        state.closed_turns = [*state.closed_turns, turn][-_REMEMBERED_TURNS:]
-
-
-def _fingerprint(text: str) -> str:
-    import zlib
-
-    return f"{len(text)}:{zlib.crc32(text.encode(errors='backslashreplace')):08x}" if text else ""
+def _size(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except (OSError, ValueError):
+        return 0
 
 
 def _kept(text: str) -> str:

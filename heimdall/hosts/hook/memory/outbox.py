@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MAX_BYTES = 8 << 20
 
 
@@ -25,6 +25,7 @@ class Exchange(Record):
     request: str
     response: str
     tokens: int | None
+    time_ns: int = 0  # by which the store knows it again; without one, the time of its file
 
 
 def put(exchange: Exchange) -> None:
@@ -42,6 +43,7 @@ def put(exchange: Exchange) -> None:
 
 def deliver(db: Connection, store: str) -> None:
     """Log the exchanges that wait for this store, oldest first."""
+    from heimdall.memory.clock import at
     from heimdall.memory.records import add_interaction
     from heimdall.memory.store import transaction
 
@@ -57,9 +59,10 @@ def deliver(db: Connection, store: str) -> None:
             with transaction(db):
                 # Taken after the store's own lock, so that no one waits here for a writer that waits for the store.
                 fcntl.flock(file, fcntl.LOCK_EX)
-                if not os.fstat(file.fileno()).st_nlink:
+                if not (info := os.fstat(file.fileno())).st_nlink:
                     continue
-                add_interaction(db, exchange.session, exchange.request, exchange.response, exchange.tokens)
+                when = at(exchange.time_ns or info.st_mtime_ns)
+                add_interaction(db, exchange.session, exchange.request, exchange.response, exchange.tokens, when)
             os.unlink(path)
 
 
@@ -73,8 +76,9 @@ def waiting() -> list[str]:
 
 def _parse(content: bytes) -> Exchange | None:
     try:
-        stored = fastjson.loads(content)
+        stored = Exchange._field_defaults | fastjson.loads(content)
         exchange = Exchange._make(stored[field] for field in Exchange._fields)
     except (ValueError, LookupError, TypeError):
         return None
-    return exchange if all(map(isinstance, exchange, (str, str, str, str, int | None))) else None
+    is_typed = all(map(isinstance, exchange, (str, str, str, str, int | None, int)))
+    return exchange if is_typed and 0 <= exchange.time_ns < 1 << 63 else None
