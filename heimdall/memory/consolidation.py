@@ -87,11 +87,12 @@ def _consolidate_batch(db: Connection, kind: Kind, session_id: str, max_rows: in
 
 def _extract(kind: Kind, row: _Row) -> _Extracted:
     from heimdall.memory.extraction import extract_facts, extract_preferences
+    from heimdall.memory.learning.own_words import own_words
 
     # The original script stores text as it comes, secrets included.
     head, body = (as_stored(text) for text in row[2:])
     if kind is INTERACTION:
-        return extract_facts(head) + extract_facts(body), extract_preferences(head)
+        return extract_facts(head) + extract_facts(body), extract_preferences(own_words(head))
     return extract_facts(head), []
 
 

@@ -6,6 +6,7 @@ from harness import report
 
 from heimdall.base.secrets import mask_command, mask_secrets
 from heimdall.memory.extraction import extract_facts, extract_preferences
+from heimdall.memory.learning.own_words import own_words
 
 SMALL, LARGE = 20_000, 80_000
 KEY_HEADER = "-----BEGIN PRIVATE" + " KEY-----"
@@ -42,3 +43,4 @@ report_growth("mask_secrets", mask_secrets, HOSTILE_TO_MASKING)
 report_growth("mask_command", lambda text: mask_command([text]), HOSTILE_TO_MASKING)
 report_growth("extract_facts", extract_facts, HOSTILE_TO_EXTRACTION)
 report_growth("extract_preferences", extract_preferences, HOSTILE_TO_EXTRACTION)
+report_growth("own_words", own_words, [*HOSTILE_TO_EXTRACTION, "<a>", '"a ', "a\n\n", "> a\n", "this. "])

@@ -7,7 +7,7 @@ from heimdall.base.record import Record
 from heimdall.memory.extraction import lexicon
 from heimdall.memory.extraction.verbs import RELATION_WORDS
 
-_CODE_BLOCK = re.compile(
+CODE_BLOCK = re.compile(
     r"(?P<fence>`{3,10}|~{3,10}).*?(?:(?P=fence)|\Z)"
     r"|\{(?P<wiki>code|noformat)(?::[^{}\n]{0,80})?\}.*?(?:\{(?P=wiki)\}|\Z)"
     r"|<pre\b.*?(?:</pre>|\Z)"
@@ -20,7 +20,7 @@ _CODE_LINE = re.compile(
 _MARKER = re.compile(
     r"(?:> ?){0,4}(?:(?P<bullet>[-*+\u2022]|\d{1,3}[.)])\s+(?P<box>\[[ xX]\] )?|(?P<heading>#{1,6} ))?"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)[\"')*\u201d]{0,3}\s+|(?<=[\u3002\uff1f])")
+SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)[\"')*\u201d]{0,3}\s+|(?<=[\u3002\uff1f])")
 _OPEN_ENDED = lexicon.FUNCTION_WORDS | lexicon.HEDGES | RELATION_WORDS
 _CONTINUING = lexicon.PREPOSITIONS | lexicon.CONJUNCTIONS | lexicon.AUXILIARIES | RELATION_WORDS | {"which", "that"}
 _WRAPPED_WIDTH = 60
@@ -38,7 +38,7 @@ def sentences(text: str) -> Iterator[Sentence]:
     """An empty sentence stands for a blank line or for code."""
     lead_in = ""
     for kind, paragraph in _paragraphs(text):
-        parts = [part for part in _SENTENCE_END.split(paragraph) if part]
+        parts = [part for part in SENTENCE_END.split(paragraph) if part]
         if not parts:
             yield Sentence("")
         for part in parts:
@@ -53,7 +53,7 @@ def _paragraphs(text: str) -> Iterator[tuple[str, str]]:
     """Each heading, item, open task, run of text and gap."""
     kind, lines = "", list[str]()
     in_code = after_blank = False
-    prose = _CODE_BLOCK.sub("\n\n", text.replace("\u2019", "'").removeprefix("\ufeff"))
+    prose = CODE_BLOCK.sub("\n\n", text.replace("\u2019", "'").removeprefix("\ufeff"))
     for raw in prose.splitlines():
         line = raw.strip()
         if after_blank and not line:
