@@ -247,7 +247,8 @@ PIECES = [
     *("password", "API_KEY", "token", "key", "Authorization", "Cookie", "Bearer ", "--token", "mysql", " -p", "curl"),
     *("=", ":", ": ", " ", "\n", '"', "'", "\\", "&", "@", "://", "|", ".", "<", ">", " is ", " -u ", "é", "\udcff"),
     *("hunter2", "word", "ghp_", "sk-", RANDOM, JWT, BEGIN, END, "<private>", "</private>", MASK),
-    *("/", "密码", "是"),
+    *("/", "密码", "是", "(", ", ", "login", "echo ", " | ", "<<<", " for ", "IDENTIFIED BY ", ":5432:", "@tcp("),
+    *("kind: Secret\n", "data:", "\n  ", "{", "secret set ", "htpasswd -b ", "<Private>", "machine ", "-us1", "_"),
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 
@@ -273,12 +274,13 @@ def modules_after_masking(text):
     return set(run_argv([sys.executable, "-c", code, text]).stdout.split()) - {"__future__"}
 
 
-def test_ordinary_text_imports_no_finder():
+@pytest.mark.parametrize("text", ["Use Redis for the queue", "It's slow (see main.py): run `ls -l | wc` and retry"])
+def test_ordinary_text_imports_no_finder(text):
     shared = {"heimdall", "heimdall.base", "heimdall.base.secrets", "heimdall.base.secrets.spans"}
-    assert modules_after_masking("Use Redis for the queue") == shared
+    assert modules_after_masking(text) == shared
 
 
 def test_the_finders_import_nothing_from_outside():
-    modules = modules_after_masking(f"password=hunter2 ghp_{RANDOM} mysql -pabc")
-    assert "heimdall.base.secrets.shapes" in modules
+    modules = modules_after_masking(f"password=hunter2 ghp_{RANDOM} mysql -pabc | echo 'a@b' (private kind secret)")
+    assert "heimdall.base.secrets.vendors" in modules
     assert all(module.startswith("heimdall") for module in modules)

@@ -14,6 +14,11 @@ HOSTILE_TO_MASKING = [
     *("a", " ", "key", "token=", "token:", 'password="', 'password=\\"', "password=a ", "secret: |\n ", "<token>"),
     *("authorization:", "Authorization: Bearer ", "cookie:", "a://", "a://b:c", "sk-", "eyJ", "<private>", "private "),
     *(KEY_HEADER, KEY_HEADER.replace("BEGIN", "END"), "mysql -p", "curl -u 'a ", "--token "),
+    *("a:b@", "@", "a/b@c:1 ", ":5432", "a:5432:b:c:d ", "password for ", "login: a / ", "is the password ", "key "),
+    *("login(", "login('a',", "('password',", "auth=[", "IDENTIFIED BY '", "create user password ''", "password "),
+    *("echo ", "echo a|", "echo a | login ", "<<<", "login <<<", "secret set ", "htpasswd -b ", "redis-cli auth "),
+    *("kind: Secret\ndata:\n a: b\n", '"kind":"Secret","data":{', "kind secret\n", "a_", "ab_Zq8vT3nR", "-us", "Q~"),
+    *("List<Private>", "hooks.slack.com/", "-u a: ", "password: aB", "secret: a.b "),
 ]
 HOSTILE_TO_EXTRACTION = [
     *("a", " ", "\n", "`", "[", '"', "<!--", "{code:", "Foo uses ", "Foo uses Bar. ", "Foo uses:\n- Bar\n", "never "),

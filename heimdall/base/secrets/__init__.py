@@ -6,7 +6,15 @@ something that it could match.
 
 from __future__ import annotations
 
-from heimdall.base.secrets.spans import CJK_NAMES, NAME_HINTS, PROGRAM_HINTS, fold, mask_spans
+from heimdall.base.secrets.spans import (
+    CJK_NAMES,
+    COMMAND_HINTS,
+    CONNECT_HINTS,
+    LOGIN_HINTS,
+    NAME_HINTS,
+    fold,
+    mask_spans,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +41,7 @@ def mask_command(argv: Sequence[str]) -> str:
     """A process's command as one line, without its secrets. The caller escapes control characters."""
     line = " ".join(argv)
     folded = fold(line)
-    if any(hint in folded for hint in NAME_HINTS + PROGRAM_HINTS):
+    if any(hint in folded for hint in NAME_HINTS + COMMAND_HINTS):
         from heimdall.base.secrets.arguments import mask_arguments
 
         line = " ".join(mask_arguments(argv))
@@ -42,11 +50,22 @@ def mask_command(argv: Sequence[str]) -> str:
 
 def _secret_spans(text: str) -> Iterator[Span]:
     folded = fold(text)
-    if "private" in folded or "://" in text or "bearer" in folded or _has_long_word(text):
-        from heimdall.base.secrets.shapes import shaped_spans
+    has_name = any(hint in folded for hint in NAME_HINTS)
+    has_quote = '"' in text or "'" in text
+    has_login = has_name or any(hint in folded for hint in LOGIN_HINTS)
+    if "private" in folded:
+        from heimdall.base.secrets.private import private_spans
 
-        yield from shaped_spans(text, folded)
-    if any(hint in folded for hint in NAME_HINTS):
+        yield from private_spans(text, folded)
+    if "bearer" in folded or _has_long_word(text):
+        from heimdall.base.secrets.vendors import token_spans
+
+        yield from token_spans(text, folded)
+    if "@" in text or text.count(":") >= 4:
+        from heimdall.base.secrets.connections import connection_spans
+
+        yield from connection_spans(text, folded)
+    if has_name:
         from heimdall.base.secrets.assignments import assigned_spans
 
         yield from assigned_spans(text, folded)
@@ -54,7 +73,31 @@ def _secret_spans(text: str) -> Iterator[Span]:
         from heimdall.base.secrets.assignments import cjk_assigned_spans
 
         yield from cjk_assigned_spans(text)
-    if " -" in text and any(hint in folded for hint in PROGRAM_HINTS):
+    if has_login:
+        from heimdall.base.secrets.prose import prose_spans
+
+        yield from prose_spans(text, folded)
+    if has_quote and ("(" in text or "[" in text) and (has_login or any(hint in folded for hint in CONNECT_HINTS)):
+        from heimdall.base.secrets.calls import call_spans
+
+        yield from call_spans(text, folded)
+    if "identified " in folded or ("password" in folded and has_quote):
+        from heimdall.base.secrets.sql import sql_spans
+
+        yield from sql_spans(text, folded)
+    if "password" in folded or "requirepass" in folded or "masterauth" in folded:
+        from heimdall.base.secrets.config_files import netrc_spans
+
+        yield from netrc_spans(text, folded)
+    if "kind" in folded and "secret" in folded:
+        from heimdall.base.secrets.config_files import manifest_spans
+
+        yield from manifest_spans(text, folded)
+    if "<<<" in text or ("|" in text and ("echo " in folded or "printf " in folded)):
+        from heimdall.base.secrets.pipes import piped_spans
+
+        yield from piped_spans(text, folded)
+    if any(hint in folded for hint in COMMAND_HINTS) or (" -" in text and "pass" in folded):
         from heimdall.base.secrets.arguments import quoted_command_spans
 
         yield from quoted_command_spans(text, folded)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from heimdall.base.secrets import names
+from heimdall.base.secrets import names, values
 from heimdall.base.secrets.assignments import assigned_spans
-from heimdall.base.secrets.spans import MASK, PROGRAM_HINTS, fold, mask_spans
+from heimdall.base.secrets.programs import placed_secrets
+from heimdall.base.secrets.spans import COMMAND_HINTS, MASK, fold, mask_spans, word_set
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,26 +13,15 @@ if TYPE_CHECKING:
 
     from heimdall.base.secrets.spans import Span
 
-# A program, or the verb of `docker login` and its kin, and the options that take its password.
-_PASSWORD_OPTIONS = {
-    "curl": ("-u", "-U", "--user", "--proxy-user", "--oauth2-bearer", "-b", "--cookie"),
-    "login": ("-p",),
-    "sshpass": ("-p",),
-    "redis-cli": ("-a",),
-    **dict.fromkeys(("sqlcmd", "zip", "unzip"), ("-P",)),
-    **dict.fromkeys(("mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport"), ("-p",)),
-    **dict.fromkeys(("ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldapwhoami"), ("-w",)),
-}
-# These read only `-pSECRET`: the word after a lone `-p` is the database.
-_MYSQL_CLIENTS = ("mysql", "mariadb")
 _SHELL_COMMAND_OPTIONS = ("-c", "-lc", "-ec", "-ic", "-xc")
+_ABOUT_OPTIONS = word_set("option options flags argument parameter switch instead password value which takes together")
 _COMMAND_ENDS = ("|", "||", "&&", ";", "&")
 
 
 def mask_arguments(argv: Sequence[str]) -> list[str]:
     masked = list(argv)
-    for index, offset in _secret_arguments(argv, in_command=True):
-        masked[index] = argv[index][:offset] + MASK
+    for index, span in _secret_arguments(argv, in_command=True):
+        masked[index] = mask_spans(argv[index], [span])
     return [_mask_inside(argument) for argument in masked]
 
 
@@ -47,7 +37,8 @@ def quoted_command_spans(text: str, folded: str) -> Iterator[Span]:
     """The passwords of known programs in prose or a script."""
     start = 0
     for line in text.replace("\\\n", "  ").replace("`", "\n").split("\n"):
-        if " -" in line and any(hint in folded[start : start + len(line)] for hint in PROGRAM_HINTS):
+        folded_line = folded[start : start + len(line)]
+        if any(hint in folded_line for hint in COMMAND_HINTS) or (" -" in line and "pass" in folded_line):
             yield from ((start + first, start + last) for first, last in _line_spans(line, in_command=False))
         start += len(line) + 1
 
@@ -55,9 +46,9 @@ def quoted_command_spans(text: str, folded: str) -> Iterator[Span]:
 def _line_spans(line: str, in_command: bool) -> Iterator[Span]:
     spans = list(_word_spans(line))
     words = [line[start:end] for start, end in spans]
-    for index, offset in _secret_arguments(words, in_command):
-        start, end = spans[index]
-        secret = words[index][offset:]
+    for index, (offset, stop) in _secret_arguments(words, in_command):
+        start, end = spans[index][0], spans[index][0] + stop
+        secret = words[index][offset:stop]
         if " " in secret or not in_command or not secret.endswith(";"):
             yield start + offset + (secret[0] in "'\""), end - (len(secret) > 2 and secret[-1] in "'\"")
         else:
@@ -82,50 +73,28 @@ def _word_spans(line: str) -> Iterator[Span]:
         position = end + 1
 
 
-def _secret_arguments(words: Sequence[str], in_command: bool) -> Iterator[tuple[int, int]]:
-    """The index of each word that ends in a secret, and where in the word that starts."""
-    program = previous = ""
-    for index, word in enumerate(words):
-        offset = _program_secret(program, previous, word)
-        if offset is None and in_command:
-            offset = _named_secret(previous, word)
-        if offset is not None:
-            if not names.is_placeholder(word[offset:].strip("'\"") or MASK):
-                yield index, offset
-            program = "" if program == "sshpass" else program  # The next `-p` is the port of ssh.
-        elif word in _COMMAND_ENDS:
-            program = ""
-        elif not program:
-            program = _known_program(previous, word)
-        previous = word
+def _secret_arguments(words: Sequence[str], in_command: bool) -> Iterator[tuple[int, Span]]:
+    """The index of each word that holds a secret, and where in the word that is."""
+    first = 0
+    for last in [*(index for index, word in enumerate(words) if word in _COMMAND_ENDS), len(words)]:
+        command = words[first:last]
+        found = dict(placed_secrets(command))
+        has_options = sum(word.startswith("-") for word in command) > 1
+        for index, word in enumerate(command):
+            previous = command[index - 1] if index else ""
+            is_named = in_command or (has_options and _is_password_option(previous, word))
+            if index not in found and is_named and (offset := _named_secret(previous, word)) is not None:
+                found[index] = offset, len(word)
+        for index, (start, end) in found.items():
+            if not values.is_placeholder(command[index][start:end].strip("'\"") or MASK):
+                yield first + index, (start, end)
+        first = last + 1
 
 
-def _known_program(previous: str, word: str) -> str:
-    name = word.rpartition("/")[2].lstrip("'\"$(").removesuffix(".exe")
-    if name == "login" and (not previous or "/" in word):  # The system's own takes no password.
-        return ""
-    return name if previous != "find" and (name in _PASSWORD_OPTIONS or name.startswith(_MYSQL_CLIENTS)) else ""
-
-
-def _program_secret(program: str, previous: str, word: str) -> int | None:
-    if program.startswith(_MYSQL_CLIENTS):
-        return 2 if word.startswith("-p") and not word[2:].replace(":", "0", 1).isdigit() else None
-    for option in _PASSWORD_OPTIONS.get(program, ()):
-        is_short = len(option) == 2
-        if previous == option or (program == "curl" and is_short and _is_bundle(previous, option)):
-            offset = 0
-        elif word != option and word.startswith(option if is_short else option + "="):
-            offset = len(option) + (not is_short)
-        else:
-            continue
-        if word.startswith("-", offset) or (option in ("-b", "--cookie") and "=" not in word[offset:]):
-            return None
-        return (word.find(":", offset) + 1 or None) if option.lower().endswith(("-u", "user")) else offset
-    return None
-
-
-def _is_bundle(word: str, option: str) -> bool:
-    return word.startswith("-") and word[1:].isalpha() and word.endswith(option[1])
+def _is_password_option(previous: str, word: str) -> bool:
+    """In text, the word after `--password` may be the rest of a sentence, or the `PASSWORD` of a usage line."""
+    is_option = previous.startswith("-") and names.is_password(previous) and names.secrecy(previous) == names.SECRET
+    return is_option and word.isalpha() and word.islower() and len(word) > 4 and word not in _ABOUT_OPTIONS
 
 
 def _named_secret(previous: str, word: str) -> int | None:
@@ -143,5 +112,5 @@ def _named_secret(previous: str, word: str) -> int | None:
 def _takes_secret(name: str, value: str) -> bool:
     secrecy = names.secrecy(name)
     if secrecy == names.POSSIBLE:
-        return names.looks_made_up(value, 12) and "/" not in value and "." not in value
+        return values.looks_made_up(value, 12) and "/" not in value and "." not in value
     return secrecy != names.HARMLESS

@@ -2,8 +2,17 @@
 
 from __future__ import annotations
 
-from heimdall.base.secrets import names
-from heimdall.base.secrets.spans import ALPHANUMERIC, CJK_NAMES, NAME_HINTS, run_end, run_start
+from heimdall.base.secrets import lookalikes, names, values
+from heimdall.base.secrets.spans import (
+    CJK_NAMES,
+    NAME_HINTS,
+    URL_SAFE,
+    closing_quote,
+    name_ends,
+    run_end,
+    run_start,
+    word_set,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,29 +20,14 @@ if TYPE_CHECKING:
 
     from heimdall.base.secrets.spans import Span
 
-_NAME = ALPHANUMERIC + "_-"
-_VALUE = _NAME + "!#$%&()*+,./:;<=>?@[\\]^{|}~"
+_VALUE = URL_SAFE + "!#$%&()*+,./:;<=>?@[\\]^{|}~"
 _CLOSERS = ".,;:)]}>/\\"
-_CREDENTIALS = _NAME + ".~+/=:"
+_CREDENTIALS = URL_SAFE + ".~+/=:"
 _QUOTES = ('\\"', '"', "'", "`")
 _SEPARATORS = (":=", "=>", "=", ":", "is set to ", "is now ", "is: ", "is ", "was ", "to ")
 _CJK_SEPARATORS = ":=\uff1a\uff1d是为為は는 \"'“「"
 _SCHEMES = ("bearer ", "basic ", "token ", "apikey ", "api-key ", "negotiate ", "ntlm ", "bot ", "key ")
-_HEADER_WORDS = (
-    "token",
-    "tokens",
-    "jwt",
-    "auth",
-    "header",
-    "headers",
-    "scheme",
-    "and",
-    "or",
-    "is",
-    "in",
-    "with",
-    "for",
-)
+_HEADER_WORDS = word_set("token tokens jwt auth header headers scheme and or is in with for")
 _LONGEST_NAME = 64
 # A value is judged by its head, so that rejecting one costs the same however long it is.
 _HEAD = 128
@@ -43,7 +37,7 @@ _LONGEST_QUOTED = 4096
 def assigned_spans(text: str, folded: str, in_command: bool = False) -> Iterator[Span]:
     """`in_command` says that the text is an argument, where `password=word` cannot be code or prose."""
     done = 0
-    for end in sorted(_name_ends(folded)):
+    for end in name_ends(folded, NAME_HINTS):
         if end > done and (span := _value_of_name(text, folded, end, in_command)):
             done = span[1]
             yield span
@@ -57,28 +51,18 @@ def cjk_assigned_spans(text: str) -> Iterator[Span]:
             start = run_end(text, name_end, _CJK_SEPARATORS, 4)
             position = run_end(text, start, _VALUE)
             value = text[start:position].rstrip(_CLOSERS)
-            is_assigned = text[name_end:start].strip() and value and not names.is_placeholder(value)
-            if is_assigned and not names.is_code(value) and _is_cjk_secret(value[:_HEAD]):
+            is_assigned = text[name_end:start].strip() and value and not values.is_placeholder(value)
+            if is_assigned and not values.is_code(value) and _is_cjk_secret(value[:_HEAD]):
                 yield start, start + len(value)
 
 
 def _is_cjk_secret(value: str) -> bool:
     """A Latin word after such a name is more often a term, such as `JWT`, than the secret."""
-    return names.looks_made_up(value, 7) or (value.isdigit() and len(value) >= 6)
-
-
-def _name_ends(folded: str) -> set[int]:
-    ends = set()
-    for hint in NAME_HINTS:
-        position = 0
-        while (found := folded.find(hint, position)) >= 0:
-            position = run_end(folded, found, _NAME)
-            ends.add(position)
-    return ends
+    return values.looks_made_up(value, 7) or (value.isdigit() and len(value) >= 6)
 
 
 def _value_of_name(text: str, folded: str, end: int, in_command: bool) -> Span | None:
-    name_start = run_start(folded, end, _NAME, _LONGEST_NAME)
+    name_start = run_start(folded, end, URL_SAFE, _LONGEST_NAME)
     name = text[name_start:end]
     separator, start = _separator(folded, name_start, end)
     if not separator:
@@ -97,41 +81,51 @@ def _value_of_name(text: str, folded: str, end: int, in_command: bool) -> Span |
     else:
         (start, end), quoted = _value_span(text, folded, start, in_url)
     value = text[start:end]
-    if not value.strip() or names.is_placeholder(value) or (not quoted and not in_command and names.is_code(value)):
+    if not value.strip() or values.is_placeholder(value):
+        return None
+    before, after = folded[max(name_start - 40, 0) : name_start], folded[end : end + 8]
+    if not in_command and not in_url and _is_lookalike(name, separator, value, quoted, before, after):
         return None
     if secrecy == names.POSSIBLE:
-        is_secret = _is_random(value, 20) and value.count("/") <= 2 and (in_url or not value.islower())
+        is_secret = values.is_random(value, 20) and value.count("/") <= 2 and (in_url or not value.islower())
     elif separator == " " or separator[0].isalpha():
         is_secret = _is_secret_in_prose(name, separator, value, quoted)
     elif secrecy == names.LIKELY:
-        is_plain_value = separator == "=" and (in_command or in_url)
-        is_secret = is_plain_value or names.looks_made_up(value, 6) or _is_too_long_for_a_word(value)
+        is_login = quoted and names.is_password(name) and "user" in before
+        is_plain_value = is_login or (separator == "=" and (in_command or in_url))
+        is_secret = is_plain_value or values.looks_made_up(value, 6) or values.is_too_long_for_a_word(value)
     else:
-        is_secret = in_command or quoted or _is_bare_secret(name, separator, value, folded[end : end + 2])
+        is_secret = in_command or quoted or _is_bare_secret(separator, value, after[:2])
     if not is_secret:
         return None
     is_whole = quoted or len(value) < _HEAD - len(_CLOSERS)
     return start, end if is_whole else run_end(folded, end, _VALUE)
 
 
-def _is_random(value: str, shortest: int) -> bool:
-    return names.looks_made_up(value, shortest) and not names.is_hash_or_uuid(value)
-
-
-def _is_too_long_for_a_word(value: str) -> bool:
-    return len(value) >= 12 and value.isalnum() and not value.endswith(("ion", "ed", "ing", "ly", "ent", "ble", "s"))
+def _is_lookalike(name: str, separator: str, value: str, quoted: bool, before: str, after: str) -> bool:
+    is_shell = separator == "=" and (name.isupper() or name.startswith("-"))
+    if quoted:
+        return lookalikes.is_label(name, value)
+    if values.is_code(value) or (separator == ": " and lookalikes.is_test_result(name, value, before, after)):
+        return True
+    return not is_shell and separator[0] in ":=" and lookalikes.is_variable(name, separator, value, before, after)
 
 
 def _is_secret_in_prose(name: str, separator: str, value: str, quoted: bool) -> bool:
     """ "The password is X", "--token X" and "ENV API_KEY X", where X is far more often just the next word."""
-    if name.lower() in ("pass", "auth", "pat") or "=" in value.rstrip("="):
+    if (
+        name.lower() in ("pass", "auth", "pat")
+        or "=" in value.rstrip("=")
+        or (not quoted and values.reads_as_prose(value))
+    ):
         return False
-    is_password = "pass" in name.lower()
+    is_password = names.is_password(name) or name == "masterauth"
     if separator != " ":
-        return names.looks_made_up(value, 6) or (quoted and is_password and separator != "to ")
-    if name.startswith("--") or is_password:
-        return names.looks_made_up(value, 6)
-    return _is_random(value, 16) and value.strip("=").replace("-", "").replace("_", "").isalnum()
+        return values.looks_made_up(value, 6) or (quoted and is_password and separator != "to ")
+    if name.startswith("-") or is_password:
+        is_setting = quoted and is_password and name.lower() != "password" and value.isalnum()  # Gradle, nginx
+        return is_setting or values.looks_made_up(value, 6) or values.stands_out(value)
+    return values.is_random(value, 16) and value.strip("=").replace("-", "").replace("_", "").isalnum()
 
 
 def _yaml_scalar(text: str, folded: str, name_start: int, start: int) -> Span | None:
@@ -149,7 +143,7 @@ def _yaml_scalar(text: str, folded: str, name_start: int, start: int) -> Span | 
     words = line.split()
     is_phrase = 2 < len(words) <= 8 and all(word.isalnum() and len(word) > 3 for word in words)
     is_key = "pass" in folded[name_start:start] and not text[name_start:start].istitle()
-    return (start, start + len(line)) if is_phrase and is_key and not any(map(names.is_placeholder, words)) else None
+    return (start, start + len(line)) if is_phrase and is_key and not any(map(values.is_placeholder, words)) else None
 
 
 def _separator(folded: str, name_start: int, name_end: int) -> tuple[str, int]:
@@ -177,10 +171,12 @@ def _separator(folded: str, name_start: int, name_end: int) -> tuple[str, int]:
 
 def _value_span(text: str, folded: str, start: int, in_url: bool) -> tuple[Span, bool]:
     """The value less its quotes, and whether it had any."""
+    start += text.startswith(("N'", "b'", 'b"', "r'", 'r"', "u'", 'u"'), start)
     for quote in _QUOTES:
         if text.startswith(quote, start):
             start += len(quote)
-            if (close := _closing_quote(text, quote, start)) >= 0:
+            # In `input("Password: ")` the quote ends a string instead of opening one.
+            if (close := closing_quote(text, quote, start, _LONGEST_QUOTED)) >= 0 and text[start] not in "), ":
                 return (start, close), True
             break
     value = text[start : run_end(folded, start, _VALUE, _HEAD)]
@@ -194,26 +190,9 @@ def _value_span(text: str, folded: str, start: int, in_url: bool) -> tuple[Span,
     return (start, start + len(value.rstrip(_CLOSERS))), False
 
 
-def _closing_quote(text: str, quote: str, start: int) -> int:
-    close = text.find(quote, start, start + _LONGEST_QUOTED)
-    while close > start and text[close - 1] == "\\" and text[close - 2] != "\\":
-        close = text.find(quote, close + 1, start + _LONGEST_QUOTED)
-    # In `input("Password: ")` the quote ends a string instead of opening one.
-    return -1 if close < 0 or text[start] in "), " or text.find("\n", start, close) >= 0 else close
-
-
-def _is_bare_secret(name: str, separator: str, value: str, following: str) -> bool:
-    """Whether the unquoted value of a secret's name is the secret, not a variable or the start of a sentence."""
-    if separator == "=" and (name.isupper() or name.startswith("-")):
-        return True
-    if value.isidentifier() and not names.looks_made_up(value, 5):
-        is_code = separator == "= " or following[:1] in (",", ")", ";")
-        is_compound = len(names.split_name(value)) > 1
-        if is_code and (names.secrecy(value) or (is_compound and separator == "=")):
-            return False
-        if value == name and is_compound:
-            return False
-    if separator == "=" or names.looks_made_up(value, 5) or _is_too_long_for_a_word(value):
+def _is_bare_secret(separator: str, value: str, following: str) -> bool:
+    """Whether the unquoted value of a secret's name is the secret, not the start of a sentence."""
+    if separator == "=" or values.looks_made_up(value, 5) or values.is_too_long_for_a_word(value):
         return True
     if value.isdigit():
         return len(value) >= 4
@@ -224,16 +203,16 @@ def _header_value(text: str, folded: str, name: str, start: int) -> Span | None:
     start = run_end(folded, start, "\\\"'`", 2)
     if name.endswith("cookie"):
         end = start
-        while folded.startswith("=", run_end(folded, end, _NAME + ".", _LONGEST_NAME)):
+        while folded.startswith("=", run_end(folded, end, URL_SAFE + ".", _LONGEST_NAME)):
             end = run_end(folded, end, _VALUE)
             end += folded.startswith("; ", end - 1)
         return (start, end - folded.endswith(" ", 0, end)) if end > start else None
     scheme = next((scheme for scheme in _SCHEMES if folded.startswith(scheme, start)), "")
     start += len(scheme)
     value = text[start : run_end(folded, start, _CREDENTIALS, _HEAD)].rstrip(".:")
-    if not value or names.is_placeholder(value):
+    if not value or values.is_placeholder(value):
         return None
     is_stand_in = value.lower() in _HEADER_WORDS or (value.isupper() and names.secrecy(value))
-    if names.looks_made_up(value, 8) or (scheme and not is_stand_in):
+    if values.looks_made_up(value, 8) or (scheme and not is_stand_in):
         return start, start + len(text[start : run_end(folded, start, _CREDENTIALS)].rstrip(".:"))
     return None
