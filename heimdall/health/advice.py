@@ -5,6 +5,7 @@ from heimdall.base.record import Record
 from heimdall.base.text import plural, printable, shorten
 from heimdall.base.units import format_size
 from heimdall.health.checkup import Health, check_health
+from heimdall.health.grades import is_swap_harmless
 from heimdall.system.mounts import Mount, answers, mounts
 from heimdall.system.processes.table import ProcessTable, scan_processes
 
@@ -45,21 +46,25 @@ def advise_line() -> str | None:
 
 def should_advise(health: Health) -> bool:
     counts = health.checkup.counts
-    many_bare = counts is not None and counts.bare_pythons >= settings.ADVISE_BAREPY.get()
+    if counts is None:
+        return True
+    many_bare = counts.bare_pythons >= settings.ADVISE_BAREPY.get()
     return many_bare or health.procs.has("orphans", "strays") or _memory_is_strained(health)
 
 
 def _memory_is_strained(health: Health) -> bool:
     memory = health.checkup.memory
+    watches_swap = settings.ADVISE_SWAP_PCT.is_set() or not is_swap_harmless(memory, health.memory)
     return (
         health.memory.has("available", "pressure")
-        or (memory.swap_used_pct or 0) >= settings.ADVISE_SWAP_PCT.get()
+        or (watches_swap and (memory.swap_used_pct or 0) >= settings.ADVISE_SWAP_PCT.get())
         or (memory.wired_pct or 0) >= settings.ADVISE_WIRED_PCT.get()
     )
 
 
 def one_line(health: Health, holders: WiredHolders) -> str:
-    state = "memory is under strain" if _memory_is_strained(health) else "memory is healthy, but processes are leaking"
+    healthy = f"memory is healthy, but processes are {'leaking' if health.checkup.counts else 'unknown'}"
+    state = "memory is under strain" if _memory_is_strained(health) else healthy
     sentences = [f"heimdall: {state} ({_readings(health)}).", _blame(health)]
     if _memory_is_strained(health) and (named := _holder_names(holders)):
         sentences.append(f"Likely holder: {named}.")
@@ -77,7 +82,7 @@ def _readings(health: Health) -> str:
 def _blame(health: Health) -> str:
     counts = health.checkup.counts
     if counts is None:
-        return "The process table could not be read, so the cause is unknown."
+        return "The process table cannot be seen from here, so what processes hold is unknown."
     own = plural(counts.own_orphans, "orphan")
     if counts.own_orphans:
         share = "partly " if _memory_is_strained(health) else ""
@@ -102,19 +107,27 @@ def explanation(health: Health, holders: WiredHolders, reclaimable: str) -> list
     """The long form. `reclaimable` words the disk garbage, which is kept apart from every memory figure."""
     counts = health.checkup.counts
     held = f"Heimdall's orphans hold {format_size(counts and counts.own_orphan_bytes)} of RAM."
+    is_healthy_mac = is_swap_harmless(health.checkup.memory, health.memory) and not _memory_is_strained(health)
+    needs_nothing = is_healthy_mac and not health.memory.has("wired")
     return [
         f"Memory: {_readings(health)}.",
         f"  {_blame(health)}",
         f"  {held}",
+        *(["  Pressure is normal and RAM is ample: nothing to do."] if needs_nothing else _remedies(holders)),
+        "Disk:",
+        f"  Heimdall's own garbage: {reclaimable}.",
+        "  Deleting it frees disk space, not RAM.",
+    ]
+
+
+def _remedies(holders: WiredHolders) -> list[str]:
+    return [
         "Swap:",
         "  Swap is a symptom. It shrinks on its own as the pressure eases, with no reboot.",
         "Wired memory:",
         "  It belongs to the kernel, so ending processes does not free it.",
         "  A reboot is a temporary reclaim, not the fix: a holder that starts at boot wires it again.",
         *_holder_lines(holders),
-        "Disk:",
-        f"  Heimdall's own garbage: {reclaimable}.",
-        "  Deleting it frees disk space, not RAM.",
     ]
 
 

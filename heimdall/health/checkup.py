@@ -35,6 +35,7 @@ class Checkup(Record):
     memory: Memory
     counts: ProcessCounts | None
     largest_sessions: Sequence[Session] = ()  # looked up only when memory is short
+    why_no_counts: str = grades.UNREAD_TABLE
 
     @property
     def volume(self) -> Volume | None:
@@ -73,7 +74,7 @@ def grade(checkup: Checkup) -> Health:
         checkup,
         grades.grade_disk(checkup.volumes),
         grades.grade_memory(checkup.memory),
-        grades.grade_procs(checkup.counts, checkup.memory.total_bytes),
+        grades.grade_procs(checkup.counts, checkup.memory.total_bytes, checkup.why_no_counts),
     )
 
 
@@ -83,7 +84,8 @@ def check_health(table: ProcessTable | None = None, brief: bool = False) -> Heal
     memory = read_memory()
     least_stray_pct = min(settings.STRAY_WARN_PCT.get(), settings.STRAY_CRIT_PCT.get()) if brief else 0
     least_stray_bytes = least_stray_pct * (memory.total_bytes or 0) / 100
-    health = grade(Checkup(read_volumes(), memory, _count(table, least_stray_bytes) if table.is_visible else None))
+    counts = _count(table, least_stray_bytes) if table.is_visible else None
+    health = grade(Checkup(read_volumes(), memory, counts, (), table.why_unknown))
     for name, section in health.sections.items() if enabled() else ():
         reason = "; ".join(finding.text for finding in section.findings) or "every reading is within its thresholds"
         debug("health.grade", section=name, decision=section.status or "unknown", reason=reason)

@@ -72,7 +72,7 @@ def _parse_words(words: list[str], places: Places) -> Command:
 
 
 def _is_own_orphan(row: Row, places: Places) -> bool:
-    return row.ppid == 1 and own_signature(row.command, places) is not None
+    return row.ppid == 1 and own_signature(row.command, places._replace(goes_by_name=True)) is not None
 
 
 def _is_bare_orphan(row: Row, places: Places) -> bool:

@@ -9,6 +9,7 @@ from heimdall.system.memory.record import Memory
 
 OK, WARN, CRIT = "ok", "warn", "crit"
 EXIT_CODES = {OK: 0, WARN: 1, CRIT: 2}
+UNREAD_TABLE = "the process table could not be read"
 
 
 class Finding(Record):
@@ -83,6 +84,8 @@ def grade_memory(memory: Memory) -> Grade:
     avail_warn = settings.AVAIL_WARN_PCT if settings.AVAIL_WARN_PCT.is_set() else settings.OLD_AVAIL_WARN_PCT
     scope = "the cgroup's limit" if memory.cgroup else "RAM"
     swap = f"{format_size(memory.swap_used_bytes)} of {format_size(memory.swap_total_bytes)}"
+    is_healthy_mac = _is_at_ease(memory) and avail > avail_warn.get()
+    harmless = ": a symptom at most, with pressure normal and RAM ample" if is_healthy_mac else ""
     return _grade(
         (
             "available",
@@ -102,7 +105,7 @@ def grade_memory(memory: Memory) -> Grade:
         (
             "swap",
             _level(memory.swap_used_pct, settings.SWAP_WARN_PCT.get(), settings.SWAP_CRIT_PCT.get()),
-            f"swap is {memory.swap_used_pct}% used ({swap})",
+            f"swap is {memory.swap_used_pct}% used ({swap}){harmless}",
         ),
         (
             "wired",
@@ -112,9 +115,9 @@ def grade_memory(memory: Memory) -> Grade:
     )
 
 
-def grade_procs(counts: ProcessCounts | None, ram_bytes: int | None) -> Grade:
+def grade_procs(counts: ProcessCounts | None, ram_bytes: int | None, why_none: str = UNREAD_TABLE) -> Grade:
     if counts is None:
-        return _unknown("unread", "the process table could not be read")
+        return _unknown("unread", why_none)
     name, most = counts.runaway
     stray_pct = percent(counts.stray_bytes, ram_bytes) if counts.strays else None
     return _grade(
@@ -140,6 +143,15 @@ def grade_procs(counts: ProcessCounts | None, ram_bytes: int | None) -> Grade:
             f" ({format_size(counts.stray_bytes)})",
         ),
     )
+
+
+def _is_at_ease(memory: Memory) -> bool:
+    return memory.pressure_level is not None and memory.pressure_level < settings.LEVEL_WARN.get()
+
+
+def is_swap_harmless(memory: Memory, memory_grade: Grade) -> bool:
+    """macOS grows its swap on demand, so the share used means nothing while pressure is normal and RAM is ample."""
+    return _is_at_ease(memory) and not memory_grade.has("available", "pressure", "unread")
 
 
 def is_swap_symptom(memory_grade: Grade) -> bool:

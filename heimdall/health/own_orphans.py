@@ -39,10 +39,17 @@ class Places(Record):
     home: str
     heimdall_home: str
     exists: Callable[[str], bool]
+    resolve: Callable[[str], str] = str
+    goes_by_name: bool = False  # any `.heimdall` and `heimdall/bin` counts. For rows that may be another machine's
 
 
 def current_places() -> Places:
-    return Places(settings.user_home(), settings.HOME.get(), lambda path: answers(path) and os.path.lexists(path))
+    return Places(
+        settings.user_home(),
+        settings.HOME.get(),
+        lambda path: answers(path) and os.path.lexists(path),
+        lambda path: os.path.realpath(path) if answers(path) else path,
+    )
 
 
 def own_signature(command: Command, places: Places, cwd: str | None = None) -> str | None:
@@ -79,11 +86,23 @@ def _own_folder(script: str, interpreter: str, places: Places) -> str | None:
     folders = script.split("/")[:-1]
     for depth, name in enumerate(folders, 1):
         path = "/".join(folders[:depth])
-        if name == ".heimdall":
+        if name == ".heimdall" and _is_ours(path, places):
             return path
-        if name == "heimdall" and folders[depth : depth + 1] == ["bin"] and not _is_namesake(path, interpreter, places):
+        is_bin = name == "heimdall" and folders[depth : depth + 1] == ["bin"]
+        if is_bin and not _is_namesake(path, interpreter, places) and _is_ours(f"{path}/bin", places):
             return f"{path}/bin"
     return None
+
+
+def _is_ours(folder: str, places: Places) -> bool:
+    """A name proves nothing: anyone may call a project heimdall, or give one a `.heimdall` folder."""
+    if places.goes_by_name or folder == f"{places.home}/.heimdall":
+        return True
+    if not folder.startswith("/"):
+        return False
+    if folder.endswith("/bin"):
+        return places.exists(f"{folder}/{SPAWNER}")
+    return places.resolve(folder) == places.resolve(f"{places.home}/.heimdall")
 
 
 def _is_namesake(folder: str, interpreter: str, places: Places) -> bool:

@@ -1,5 +1,7 @@
 """The user's protect list: globs in `$HEIMDALL_HOME/protect` that no rule may delete or kill."""
 
+from __future__ import annotations
+
 import os
 
 from heimdall import settings
@@ -9,6 +11,10 @@ from heimdall.base.text import decode
 from heimdall.system.mounts import answers
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.table import ProcessTable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from re import Pattern
 
 MAX_BYTES = 1 << 16
 _MOST_CHOICES = 16
@@ -20,21 +26,26 @@ class ProtectList:
 
     def __init__(self, patterns: tuple[str, ...] = (), failure: str | None = None) -> None:
         self.failure = failure
-        self._matcher = None
-        if globs := [glob for pattern in patterns for glob in _globs(pattern)]:
-            import fnmatch
-            import re
-
-            self._matcher = re.compile("|".join(map(fnmatch.translate, globs)), re.IGNORECASE)
+        self._matcher = _compile({glob for pattern in patterns for glob in _globs(pattern)})
+        anchored = (pattern for pattern in patterns if pattern.startswith("/"))
+        self._anchored = _compile({glob for pattern in anchored for glob in _globs(pattern)})
 
     def __bool__(self) -> bool:
         return bool(self._matcher or self.failure)
 
     def objection(self, *paths: str) -> str | None:
         """Why something known by these names must be kept, if it must."""
-        if self._matcher and any(self._matcher.match(path) for path in paths):
+        if self._matcher and any(self._matcher.match(path) or self._matches_below_a_root(path) for path in paths):
             return PROTECTED
         return self.failure
+
+    def _matches_below_a_root(self, path: str) -> bool:
+        """As in `.gitignore`, a leading slash may stand for the top of the project."""
+        cut = len(path) if self._anchored and path.startswith("/") else 0
+        while self._anchored and (cut := path.rfind("/", 0, cut)) > 0:
+            if self._anchored.match(path, cut) and _is_root(path[:cut]):
+                return True
+        return False
 
     def names_something_in(self, folder: str) -> bool:
         walk = os.walk(folder) if self else ()
@@ -51,19 +62,51 @@ class ProtectList:
         return self.objection(process.name, " ".join(argv), table.binary(process), cwd, *words, *resolved)
 
 
+def _compile(globs: set[str]) -> Pattern[str] | None:
+    if not globs:
+        return None
+    import fnmatch
+    import re
+
+    return re.compile("|".join(map(fnmatch.translate, globs)), re.IGNORECASE)
+
+
+def _is_root(folder: str) -> bool:
+    """The top of a repository, or of another place that is cleaned."""
+    places = (settings.HOME.get(), settings.user_home(), *settings.temp_roots())
+    if folder in places or not answers(folder) or folder in map(os.path.realpath, filter(answers, places)):
+        return True
+    return os.path.lexists(f"{folder}/.git") or os.path.isfile(f"{folder}/HEAD")
+
+
 def _globs(pattern: str) -> set[str]:
     """The pattern covers what is under it. A relative one matches at any depth. `[x]` may be meant literally."""
+    from heimdall.health.gitignore import as_globs
+
     pattern = pattern.removeprefix("./").rstrip("/") or "/*"
     spellings = {pattern, pattern.replace("[", "[[]"), pattern.removeprefix("**/").replace("/**/", "/")}
+    spellings.update(as_globs(pattern))
     if not pattern.startswith("/"):
         spellings |= {f"*/{spelling}" for spelling in spellings}
     return spellings | {f"{spelling}/*" for spelling in spellings}
 
 
 def parse_patterns(text: str) -> list[str]:
-    """A trailing comment, quotes, braces or a `$` may also be part of a name, so every reading is protected."""
-    lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
-    readings = {reading for line in lines for reading in (line, line.partition(" #")[0].strip().strip("\"'"))}
+    """A trailing comment, quotes, braces or a `$` may also be part of a name, so every reading is protected.
+
+    For the same reason a `!` takes nothing off the list.
+    """
+    import re
+
+    trimmed = (line.strip().lstrip("\ufeff") for line in text.splitlines())
+    # git keeps all white space but the spaces at the end that no backslash precedes.
+    as_git = (re.sub(r"(\\.)| +$", r"\1", line.removesuffix("\r")) for line in text.split("\n"))
+    lines = [line for line in (*trimmed, *as_git) if line and not line.startswith("#")]
+    bare = (
+        re.split(comment, line)[0].strip().strip("\"'") for line in lines for comment in (" #", r"\s#", r"(?<!\\)\s#")
+    )
+    readings = {*lines, *bare}
+    readings |= {re.sub(r"\\(\s)", r"\1", reading) for reading in readings}
     readings |= {_expand_variables(reading) for reading in readings}
     return sorted({choice for reading in readings for choice in (reading, *_expand_braces(reading))} - {""})
 

@@ -6,7 +6,7 @@ from heimdall.base.files import working_folder
 from heimdall.base.record import Record
 from heimdall.base.text import plural, shell_quote
 from heimdall.health.checkup import Health
-from heimdall.health.grades import is_swap_symptom
+from heimdall.health.grades import is_swap_harmless, is_swap_symptom
 from heimdall.known.hosts import ALL_HOSTS
 from heimdall.system import IS_MACOS
 from heimdall.system.mounts import answers
@@ -39,7 +39,9 @@ def suggest(health: Health, around: Surroundings) -> list[str]:
 
 def _for_procs(health: Health) -> list[str]:
     counts = health.checkup.counts
-    if counts is None or not health.procs.findings:
+    if counts is None:
+        return ["run this in a terminal outside any sandbox to see the processes"]
+    if not health.procs.findings:
         return []
     taken = plural(0 if counts.doubt else counts.own_orphans, "orphan")
     clauses = [f"`heimdall-sysmon --reap-hmd-orphans` would end {taken} of Heimdall's own"]
@@ -62,6 +64,8 @@ def _for_memory(health: Health) -> list[str]:
             "ending processes does not free wired RAM, and a restart frees it only until its holder is back;"
             " `heimdall-cleanup --advise --verbose` names the holder if it can"
         )
+    if is_swap_harmless(health.checkup.memory, health.memory):
+        return texts
     if is_swap_symptom(health.memory):
         texts.append("swap is high, but pressure is normal and RAM is ample: a symptom to watch, with nothing to do")
     elif health.memory.has("swap"):

@@ -29,7 +29,6 @@ class Signature(Record):
     npm_package: str = ""
     program_prefixes: tuple[str, ...] = ()
     versions_folder: str = ""  # holds builds that are named after their version
-    sandbox_inits: tuple[str, ...] = ()  # the name of pid 1 in a sandbox of its own
     agent_option: str = ""  # starts it as a named agent
     daemon_verbs: tuple[str, ...] = ()  # these and the options mark a daemon, whatever its build is called
     daemon_options: tuple[str, ...] = ()
@@ -38,6 +37,17 @@ class Signature(Record):
     markers: tuple[str, ...] = ()
     pid_keys: tuple[str, ...] = ()
     session_keys: tuple[str, ...] = ()
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return (*self.markers, *self.pid_keys, *self.session_keys)
+
+
+class Sandbox(Record):
+    """What shows inside a host's sandbox. One that is built on bubblewrap is also known by that."""
+
+    variables: tuple[tuple[str, str], ...] = ()  # each with how its value starts
+    inits: tuple[str, ...] = ()  # how the name of its pid 1 starts
 
 
 class Hooks(Record):
@@ -82,6 +92,14 @@ class Setup(Record):
     project_mcp_step: str = ""
 
 
+class OwnerMarker(Record):
+    """A file by which a host names the session that made a worktree."""
+
+    name: str
+    key: str = ""  # that holds the id, if the file is JSON
+    is_in_git_folder: bool = False
+
+
 class Folders(Record):
     """What a host keeps, below its own folder unless another is named."""
 
@@ -93,6 +111,7 @@ class Folders(Record):
     mcp_logs: str = ""  # below the cache folder
     task_output: str = ""  # below the temp folder
     agent_worktrees: str = ""  # below a checkout, with the start of their names
+    owner_marker: OwnerMarker | None = None
 
 
 class Notes(Record):
@@ -116,6 +135,7 @@ class Host(Record):
     moves_with_parent: bool = False  # the variable names the folder that holds the host's
     project_variable: Variable | None = None
     signature: Signature = Signature()
+    sandbox: Sandbox = Sandbox()
     hooks: Hooks = Hooks({}, {})
     setup: Setup = Setup()
     folders: Folders = Folders()
@@ -171,6 +191,7 @@ CLAUDE = Host(
         pid_keys=("CLAUDE_PID",),
         session_keys=("CLAUDE_CODE_SESSION_ID",),
     ),
+    sandbox=Sandbox((("SANDBOX_RUNTIME", ""),)),
     hooks=Hooks(
         _USUAL_EVENTS,
         {"Write": WRITE, "Edit": EDIT, "MultiEdit": EDIT, "Bash": SHELL, "Agent": AGENT, "Task": AGENT},
@@ -218,6 +239,7 @@ QWEN = Host(
     signature=Signature(
         ("qwen",), "@qwen-code/qwen-code", markers=("QWEN_CODE",), session_keys=("QWEN_CODE_SESSION_ID",)
     ),
+    sandbox=Sandbox((("SANDBOX", "sandbox-exec"), ("SANDBOX", "qwen-code"))),
     hooks=Hooks(
         _USUAL_EVENTS,
         {"write_file": WRITE, "edit": EDIT, "replace": EDIT, "run_shell_command": SHELL, "agent": AGENT, "task": AGENT},
@@ -231,7 +253,7 @@ QWEN = Host(
     ),
     # Older versions always count milliseconds, and newer ones from 1000 up.
     setup=Setup(reads_comments=True, searches_matchers=True, timeout_units_per_second=1000),
-    folders=Folders(logs="debug", transcripts="projects"),
+    folders=Folders(logs="debug", transcripts="projects", owner_marker=OwnerMarker(".qwen-session")),
     notes=Notes(
         roots=("projects/*/memory", "memories"),
         project_roots=(".qwen/memory", ".qwen/team-memory"),
@@ -251,6 +273,7 @@ GEMINI = Host(
     signature=Signature(
         ("gemini",), "@google/gemini-cli", markers=("GEMINI_CLI",), session_keys=("GEMINI_SESSION_ID",)
     ),
+    sandbox=Sandbox((("SANDBOX", "gemini-cli"), ("SANDBOX", "sandbox-"))),
     hooks=Hooks(
         {
             SESSION_START: "SessionStart",
@@ -286,11 +309,11 @@ CODEX = Host(
         ("codex",),
         "@openai/codex",
         program_prefixes=("codex-x86_64", "codex-aarch64"),
-        sandbox_inits=("codex",),
         daemon_verbs=("app-server",),
         markers=("CODEX_CI",),
         session_keys=("CODEX_THREAD_ID", "CODEX_SESSION_ID"),
     ),
+    sandbox=Sandbox((("CODEX_SANDBOX", ""), ("CODEX_SANDBOX_NETWORK_DISABLED", "")), inits=("codex",)),
     hooks=Hooks(
         _USUAL_EVENTS,
         {"apply_patch": PATCH, "Bash": SHELL, "spawn_agent": AGENT},
@@ -308,7 +331,11 @@ CODEX = Host(
         trust_step="Codex skips hooks that you have not trusted: open /hooks in Codex and trust them, "
         "again after a change.",
     ),
-    folders=Folders(logs="log", transcripts="sessions"),
+    folders=Folders(
+        logs="log",
+        transcripts="sessions",
+        owner_marker=OwnerMarker("codex-thread.json", "ownerThreadId", is_in_git_folder=True),
+    ),
 )
 
 OPENCODE = Host(
@@ -353,6 +380,13 @@ def agent_name(command: Command, binary: str = "") -> str | None:
         if is_version or program.startswith(host.signature.program_prefixes) or (package and f"/{package}/" in inside):
             return host.name
     return None
+
+
+def is_worktree_of_subagent(name: str, subagent: str) -> bool:
+    """Whether a folder of this name is that sub-agent's own. It holds the id, or eight or more characters of it."""
+    starts = (start.rpartition("/")[2] for host in ALL_HOSTS if (start := host.folders.agent_worktrees))
+    ids = [name.removeprefix(start) for start in starts if name.startswith(start)]
+    return any(subagent in (name, part) or (len(part) >= 8 and subagent.startswith(part)) for part in ids)
 
 
 def is_agent_package(name: str) -> bool:

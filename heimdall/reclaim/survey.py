@@ -1,13 +1,18 @@
 """What every deleting rule consults: the clock, who holds what, and the names that are never taken."""
 
+from __future__ import annotations
+
 import os
 import stat
 import time
 
 from heimdall.health.protect import read_protect_list
-from heimdall.known.hosts import ALL_HOSTS
 from heimdall.system.processes.holders import Holders
 from heimdall.system.processes.table import ProcessTable, scan_processes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from heimdall.health.session_use import SessionUse
 
 NEVER_NAMES = frozenset(
     {"team.json", "team.shared.json", "sigil-choice", ".run-count", "identity", "persona.json", "cp-endpoint.json"}
@@ -15,17 +20,6 @@ NEVER_NAMES = frozenset(
 )
 NEVER_FOLDERS = frozenset({"pki", "signing", "ledger", "gh-app"})
 NO_PROCESS_TABLE = "the process table cannot be seen, so it may be in use"
-_SANDBOX_INITS = ("bwrap", "firejail", "nsjail", *(name for host in ALL_HOSTS for name in host.signature.sandbox_inits))
-
-
-def _is_in_agents_sandbox(table: ProcessTable) -> bool:
-    """Such a sandbox shares the user's files but hides the user's processes, which would all look dead."""
-    init = table.by_pid.get(1)
-    if init is None or not init.name.startswith(_SANDBOX_INITS):
-        return False
-    from heimdall.health.strays.evidence import ALLOWED_KEYS
-
-    return bool(table.source.environment(table.caller, ALLOWED_KEYS))
 
 
 class Survey:
@@ -36,8 +30,9 @@ class Survey:
         self.protect = read_protect_list()
         self.now = time.time()
         self.uid = os.geteuid()
-        self.sees_all = self.table.is_visible and not _is_in_agents_sandbox(self.table)
+        self.sees_all = self.table.is_visible
         self._holders: Holders | None = None
+        self._session_use: SessionUse | None = None
         self.live_sessions: set[str] | None = None  # read from the pidfiles when first needed
 
     @property
@@ -55,7 +50,7 @@ class Survey:
         name = path.rpartition("/")[2].lower()
         if name in NEVER_NAMES or name.endswith(".seed"):
             return "files of this name hold identity or state"
-        return self.protect.objection(path)
+        return self.protect.objection(path) if self.sees_all else NO_PROCESS_TABLE
 
     def use_of(self, path: str, whole_tree: bool = False) -> str | None:
         """Why this counts as in use."""
@@ -63,4 +58,14 @@ class Survey:
             return NO_PROCESS_TABLE
         holders = self._holders or self.holders
         holder = holders.of_tree(path) if whole_tree else holders.of_file(path)
-        return f"it is in use by pid {holder.pid} ({holder.name})" if holder else None
+        if holder:
+            return f"it is in use by pid {holder.pid} ({holder.name})"
+        return f"what pid {holders.unread[0]} holds cannot be read, so it may be in use" if holders.unread else None
+
+    def session_in(self, worktree: str, git_dir: str) -> str | None:
+        """Why a worktree counts as a live session's, wherever that session's processes are."""
+        if self._session_use is None:
+            from heimdall.health.session_use import SessionUse
+
+            self._session_use = SessionUse()
+        return self._session_use.of_worktree(worktree, git_dir)

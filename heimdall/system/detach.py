@@ -6,7 +6,10 @@ import sys
 DEADLINE_SECONDS = 600
 
 # A timed-out gc is safe: it may be killed at any point.
-_BOOTSTRAP = f"""import signal, sys
+_BOOTSTRAP = f"""import os, signal, sys
+if os.getsid(0) != os.getpid():
+    os.fork() and os._exit(0)
+    os.setsid()
 signal.signal(signal.SIGALRM, signal.SIG_DFL)
 signal.pthread_sigmask(signal.SIG_SETMASK, ())
 signal.alarm({DEADLINE_SECONDS})
@@ -19,7 +22,12 @@ def detach(program: str, *arguments: str) -> None:
     actions: list[tuple[object, ...]] = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
     actions += [(os.POSIX_SPAWN_CLOSE, descriptor) for descriptor in _inherited_descriptors()]
     argv = [sys.executable, "-P", "-c", _BOOTSTRAP, program, *arguments]
-    os.posix_spawn(sys.executable, argv, os.environ, file_actions=actions, setsid=True)
+    try:
+        os.posix_spawn(sys.executable, argv, os.environ, file_actions=actions, setsid=True)
+    except NotImplementedError:
+        # Pythons from conda and uv are built against an old libc. A group of its own keeps the child safe from the
+        # host until it has made its session, for which a group's leader has to fork.
+        os.posix_spawn(sys.executable, argv, os.environ, file_actions=actions, setpgroup=0)
 
 
 def _inherited_descriptors() -> list[int]:

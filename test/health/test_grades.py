@@ -116,3 +116,11 @@ def test_the_explanation_names_the_holder_or_admits_that_it_cannot():
     named = "\n".join(advice.explanation(health(wired=90), holders, "1 MB"))
     assert all(text in named for text in ("temporary", "simctl runtime list", "simctl runtime delete", "qemu"))
     assert "unidentified" in "\n".join(advice.explanation(health(wired=90), WiredHolders(), "1 MB"))
+
+
+@pytest.mark.parametrize("swap", [50, 82, 99])
+def test_a_healthy_macs_swap_gives_no_advice(swap):
+    mac = health(swap=swap, level=1)
+    assert not (advice.should_advise(mac) or mac.needs_action or suggest(mac, Surroundings("macos", False)))
+    assert "reboot" not in " ".join(advice.explanation(mac, advice.WiredHolders(), "0 B"))
+    assert advice.should_advise(health(swap=swap, level=2))

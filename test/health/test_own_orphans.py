@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from heimdall.health.own_orphans import SUITE_COMMANDS, Places, is_bare_python, is_spawner, own_signature
 from heimdall.known.commands import parse_command
 
-FILES = {"/srv/heimdall/pyvenv.cfg", "/home/dev/.heimdall/keeper/loop.py"}
+FILES = {"/srv/heimdall/pyvenv.cfg", "/home/dev/.heimdall/keeper/loop.py", "/opt/heimdall/bin/heimdall-presence"}
 PLACES = Places("/home/dev", "/var/hmd", FILES.__contains__)
 
 
@@ -60,6 +60,10 @@ def test_own_commands_match(line):
         "python3 /home/heimdall/bin/backup.py",
         "python3 /Users/heimdall/bin/backup.py",
         "python3 /src/heimdall/manage.py",
+        "python3 /src/heimdall/bin/train.py",
+        "python3 - /src/heimdall/bin/train.py",
+        "python3 heimdall/bin/train.py",
+        "python3 /src/app/.heimdall/train.py",
         "python3 /src/my-heimdall/bin/x",
         "python3 /srv/heimdall/bin/celery",
         "python3 /home/dev/.virtualenvs/heimdall/bin/celery",

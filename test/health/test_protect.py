@@ -1,9 +1,11 @@
+import subprocess
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from heimdall.health.protect import MAX_BYTES, ProtectList, read_protect_list
-from support.garbage import write
+from heimdall.health.protect import MAX_BYTES, ProtectList, parse_patterns, read_protect_list
+from support.garbage import repository, write
 from support.tables import proc, table_of
 
 
@@ -72,3 +74,48 @@ def test_a_process_is_known_by_many_names(pattern):
 @given(st.text(min_size=1).filter(lambda name: "/" not in name))
 def test_any_path_protects_itself(name):
     assert ProtectList([f"/x/{name}"]).objection(f"/x/{name}")
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("/.worktrees/spike", "spike"),
+        ("/.worktrees/spike/\r\n", "spike"),
+        ("\ufeff/.worktrees/sp*\t# keep", "spike"),
+        ("spike\t# keep", "spike"),
+        ("my\\ spike", "my spike"),
+        ("my\\ spike  # keep", "my spike"),
+        ("spike\\ ", "spike "),
+        ("\\#12", "#12"),
+        ("\\!now", "!now"),
+        ("/**/.worktrees/**/spike", "spike"),
+        ("spike-[[:digit:]]", "spike-1"),
+        ("spike-[^a]", "spike-A"),
+        (".worktrees/*\n!.worktrees/spike", "spike"),
+    ],
+)
+def test_lines_as_in_gitignore(tmp_path, home, line, name):
+    (tmp_path / "app/.git").mkdir(parents=True)
+    write(home / ".heimdall/protect", line)
+    assert read_protect_list().objection(f"{tmp_path}/app/.worktrees/{name}")
+    assert not read_protect_list().objection(f"{tmp_path}/app/other")
+
+
+PIECES = [*"ab/ *?#!\t-[]\\", "**", "**/", "/**", "\\ ", "\\#", "\\*", "[ab]", "[!a]", "[^b]", "[]a]", "[[:alpha:]]"]
+NAMES = ["a", "b", "A", "ab", "a b", "a ", " a", "#a", "!a", "*", "a\t", "[a]", "]", "-", "\\"]
+PATHS = [*NAMES, *(f"{top}/{name}" for top in ("a", "b", "a/b", "b/a/a") for name in NAMES)]
+
+
+def test_whatever_git_would_match_is_protected(tmp_path):
+    repo = repository(tmp_path / "app")
+
+    @given(st.lists(st.lists(st.sampled_from(PIECES), min_size=1, max_size=5).map("".join), min_size=1, max_size=2))
+    def check(lines):
+        text = "\n".join(lines) + "\n"
+        write(repo / ".gitignore", text)
+        ask = ["git", "-C", repo, "check-ignore", "-z", "--stdin"]
+        ignored = subprocess.run(ask, input="\0".join(PATHS), capture_output=True, text=True).stdout.split("\0")[:-1]
+        protect = ProtectList(parse_patterns(text))
+        assert [path for path in ignored if not protect.objection(f"{repo}/{path}")] == []
+
+    check()

@@ -19,6 +19,7 @@ def deep(*arguments):
 def test_each_pile_is_sized_as_du_does_and_its_command_clears_only_it(tmp_path, home):
     tree = worktree(repository(tmp_path / "it's a repo"))
     commit(tree, "build/tracked.py")
+    commit(tree, "package.json", "{}")
     piles = {
         "debug logs": home / ".claude/debug/a.txt",
         "MCP logs": home / ".cache/claude-cli-nodejs/p/mcp-logs-x/a.jsonl",
@@ -45,7 +46,8 @@ def test_each_pile_is_sized_as_du_does_and_its_command_clears_only_it(tmp_path, 
     assert not any(row["in_use"] or row["growing"] for row in rows)
     for row in rows:
         subprocess.run(row["command"], shell=True, check=True)
-    assert not any(path.exists() for path in piles.values()) and os.listdir() == []
+    assert [kind for kind, path in piles.items() if path.exists()] == ["OpenCode snapshots", "transcripts"]
+    assert os.listdir() == []
     assert all(path.exists() for path in (*precious, tree / "build/tracked.py"))
 
 
@@ -69,3 +71,42 @@ def test_what_is_in_use_growing_protected_or_deleted_gets_no_delete_command(tmp_
     assert (growing["growing"], growing["in_use"], growing["pid"]) == (True, True, writer.pid)
     assert (open_file["path"], open_file["pid"], open_file["bytes"]) == (f"{home}/gone.log", holder.pid, 500 * KB)
     assert all(row["command"].startswith(("ps ", "du ")) for row in (growing, open_file, protected))
+
+
+def test_running_every_command_loses_nothing_and_frees_the_rest(tmp_path, home):
+    repo, tasks = repository(tmp_path / "work"), tmp_path / f"tmp/claude-{os.getuid()}/p/s"
+    tree, served = worktree(repo, "spike"), worktree(repo, "served")
+    for checkout in (tree, served):
+        commit(checkout, "package.json", "{}")
+    commit(tree, ".gitignore", "target\nbuild\n")
+    write(tree / "target/CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55")
+    npx, browsers = home / ".npm/_npx", home / ".cache/ms-playwright"
+    server = write(npx / "1/node_modules/server/cli.py", real.SLEEPER)
+    (home / "server").symlink_to(server)
+    stay = [
+        *(tasks / "scratchpad" / name for name in ("draft.md", "tasks/a.output")),
+        home / ".local/share/opencode/snapshot/p/pack",
+        home / ".claude/projects/p/s.jsonl",
+        home / ".claude/debug/notes.md",
+        npx / "2/node_modules/.bin/retitled",
+        *(browsers / name for name in ("mcp-chrome-1234567/Default/a", "chromium-1100/Default/Cookies", "mine/a")),
+        tmp_path / "tmp/puppeteer_dev_chrome_profile-a/Default/a",
+        *(tree / name for name in ("target/deploy/app-keypair.json", "build/notes.md")),
+        served / "node_modules/a/index.js",
+    ]
+    go = [home / ".claude/debug/a.txt", npx / "3/a", browsers / "chromium-1200/chrome", tasks / "tasks/a.output"]
+    for path in (*stay, *go):
+        write(path)
+    real.child(real.python(home / "server"), True)
+    real.child(["sleep", "600"], env={"PATH": f"{npx}/2/node_modules/.bin:{os.defpath}"})
+    real.child(["sleep", "600"], cwd=served)
+    profile = f"--user-data-dir={tmp_path}/tmp/puppeteer_dev_chrome_profile-a"
+    opencode = real.child(real.python(real.write_script(tmp_path / "opencode"), profile), True)
+    for folder in (home, tmp_path / "tmp"):
+        age_tree(folder)
+
+    rows = deep()
+    assert [row["pid"] for row in rows if row["kind"] == "OpenCode snapshots"] == [opencode.pid]
+    for row in rows:
+        subprocess.run(row["command"], shell=True, capture_output=True)
+    assert [path for path in (server, *stay, *go) if path.exists()] == [server, *stay]

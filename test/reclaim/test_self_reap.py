@@ -230,3 +230,16 @@ def test_debug_names_each_signal_and_each_process_that_is_spared(tmp_path, home)
     assert f"event='reap.plan' kind='orphan' pid={spared} decision='keep' reason='it is on the protect list'" in said
     assert all(f"event='process.signal' pid={stubborn} signal='{name}'" in said for name in ("SIGTERM", "SIGKILL"))
     assert f"event='reap.outcome' pid={stubborn} decision='reap'" in said
+
+
+def test_a_users_own_project_called_heimdall_is_not_ours(tmp_path, home):
+    project = home / "src/heimdall"
+    theirs = [project / "bin/train.py", home / "src/app/.heimdall/train.py"]
+    write(tmp_path / "opt/heimdall/bin/heimdall-presence")
+    ours = [home / ".heimdall/keeper/loop.py", project / "mock_cp.py", tmp_path / "opt/heimdall/bin/x"]
+    wanted, leaked = ([orphan(python(write_script(path)), True) for path in paths] for paths in (theirs, ours))
+    wanted.append(orphan(python("bin/train.py"), True, cwd=project))
+    run("heimdall-cleanup", "--apply")
+    assert all(map(is_alive, wanted)) and not any(map(is_alive, leaked))
+    rows = "".join(f"{pid} 1 python3 {path}\n" for pid, path in enumerate(theirs, 7))
+    assert run("heimdall-sysmon", "--filter-orphans", stdin=rows).stdout == "7\n8\n"

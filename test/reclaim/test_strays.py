@@ -141,3 +141,15 @@ def test_shared_pages_count_once_and_a_strained_report_names_the_session(tmp_pat
     for command in (("heimdall-sysmon",), ("heimdall-sysmon", "--quiet"), ("heimdall-gate", "--no-record")):
         strained = {"HMD_SYSMON_AVAIL_WARN_PCT": 100, "HMD_GATE_YELLOW_PCT": 0}
         assert f"claude (pid {agent.pid})" in run(*command, env=strained).stdout
+
+
+def test_an_options_value_is_never_what_runs(tmp_path):
+    def start(line):
+        return orphan([line], executable="/bin/sh", stdin=os.pipe()[0], env=from_agent())
+
+    options = ("--extra mcp", "--group mcp", "--env-file .env.mcp", "--unheard-of mcp-server")
+    wanted = [start(f"uv run {option} python train.py") for option in options]
+    wanted.append(start("npm exec --workspace mcp-server -- python train.py"))
+    servers = [start("npm exec mcp-server-files"), start("uv run --with httpx mcp-server-files")]
+    run("heimdall-cleanup", "--strays", "--apply", "--yes")
+    assert all(map(is_alive, wanted)) and not any(map(is_alive, servers))

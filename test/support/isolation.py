@@ -31,7 +31,7 @@ def scratch_environment(folder):
     os.makedirs(home, exist_ok=True)
     os.makedirs(temp, exist_ok=True)
     ours = ("HEIMDALL_", "HMD_", "CLAUDE", "QWEN", "GEMINI", "CODEX", "OPENCODE", "CURSOR", "GIT_", "XDG_", "WSL")
-    dropped = (*ours, "ZDOTDIR", "NO_COLOR", "USERPROFILE", "TMUX")
+    dropped = (*ours, "ZDOTDIR", "NO_COLOR", "USERPROFILE", "TMUX", "SANDBOX")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     return kept | {
         "HOME": home,

@@ -37,3 +37,23 @@ def test_open_files_and_sessions_come_from_psutil(tmp_path):
     assert held.exists() and not stale.exists()
     [session] = as_macos("sysmon", "--agents")["sessions"]
     assert session["pid"] == agent.pid and session["bytes"] > 0
+
+
+@pytest.mark.parametrize("detail", ["cmdline", "terminal", "create_time", "open_files"])
+def test_a_process_that_psutil_fails_on_is_unknown_and_the_run_goes_on(tmp_path, detail):
+    held = old(tmp_path / "tmp/hmd-1")
+    with open(held) as file:
+        holder = real.child(["sleep", "600"], stdin=file)
+    code = f"""import psutil, heimdall.system
+heimdall.system.IS_MACOS = True
+def failing(self, real=psutil.Process.{detail}):
+    if self.pid == {holder.pid}:
+        raise RuntimeError("proc_pidinfo failed")
+    return real(self)
+psutil.Process.{detail} = failing
+from heimdall.system.processes.table import is_proved_dead
+assert not is_proved_dead({holder.pid})
+from heimdall.cli.cleanup import main
+main()"""
+    done = run_argv([sys.executable, "-c", code, "--apply", "--json"])
+    assert done.returncode == 0 and not json.loads(done.stdout)["problems"] and held.exists()

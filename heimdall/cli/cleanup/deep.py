@@ -18,8 +18,8 @@ _SHOWN_PILES = 20
 
 def run(request: Request) -> int:
     output.check_settings(*SETTING_PREFIXES)
-    survey = Survey()
-    places = [*known_places(), *([] if request.quick else _build_output(request.repo, survey))]
+    survey = Survey(is_final=True)
+    places = [*known_places(), *([] if request.quick else _build_output(request.repo, Survey(survey.table)))]
     with Progress("measuring files") as advance:
         piles = measure(places, survey, advance)
     suggestions = ["`heimdall-cleanup --apply` collects Heimdall's own garbage."]
@@ -50,6 +50,7 @@ def _headline(pile: Pile) -> str:
     marks = [
         *(["growing"] if pile.is_growing else []),
         *([f"in use by pid {pile.holder.pid}, {pile.holder.name}"] if pile.holder else []),
+        *([pile.caution] if pile.caution and not (pile.holder or pile.is_growing) else []),
         *(["partly unreadable"] if pile.is_lower_bound else []),
     ]
     note = f" ({'; '.join(marks)})" if marks else ""
@@ -62,9 +63,10 @@ def _document(pile: Pile) -> dict[str, object]:
         "path": pile.path,
         "bytes": pile.size_bytes,
         "files": pile.files,
-        "in_use": pile.holder is not None,
+        "in_use": pile.is_in_use,
         "pid": pile.holder and pile.holder.pid,
         "growing": pile.is_growing,
         "lower_bound": pile.is_lower_bound,
         "command": pile.command,
+        "caution": pile.caution,
     }

@@ -22,7 +22,7 @@ def run_self_reap(dry_run: bool, quiet: bool, as_json: bool) -> int:
 
 def self_reap(survey: Survey, dry_run: bool, unattended: bool = False) -> list[Target]:
     if not survey.table.is_visible:
-        output.warn("the process table cannot be seen, so no orphan can be found")
+        output.warn(f"{survey.table.why_unknown}, so no orphan can be found")
     return end_unless_dry_run(survey.table, plan_self_reap(survey, unattended), dry_run)
 
 

@@ -44,11 +44,12 @@ class Watch:
         rows = [agents.row(session, self._cpu_pct(session)) for session in sessions]
         self._cpu_seconds = {session.process.pid: session.cpu_seconds for session in sessions}
         self._sampled_at = time.monotonic()
+        no_rows = agents.NO_SESSIONS if table.is_visible else "Sessions are unknown."
         return Group(
             health_panel.heading(f"{time.strftime('%H:%M:%S')} {cli.program} (Ctrl-C ends): severity", health.severity),
             health_panel.section_table(health_view.sections(health)),
             Text.assemble((f"\n{_SPARK_LABEL}", "dim"), (spark, "cyan"), "\n"),
-            terminal.rich_table(agents.HEADERS, rows) if rows else Text(agents.NO_SESSIONS),
+            terminal.rich_table(agents.HEADERS, rows) if rows else Text(no_rows),
             *(Text(printable(warning), "yellow") for warning in agents.warnings(sessions)),
         )
 

@@ -85,7 +85,7 @@ def held_bytes(process: Process) -> int:
 
 def with_current_usage(tickets: list[Ticket]) -> list[Ticket]:
     """Lower each job's reported use to what its processes hold now, where they can be seen."""
-    table = scan_processes()
+    table = scan_processes(even_in_a_sandbox=True)
 
     def checked(ticket: Ticket) -> Ticket:
         if not (ticket.used_bytes and ticket.is_local):

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import os
-
 from heimdall import settings
-from heimdall.base import fastjson
-from heimdall.base.files import read_text_or_none
 from heimdall.base.record import Record
 from heimdall.base.text import whole_number
 from heimdall.health.strays.session_owners import Owner, read_owners
 from heimdall.known.hosts import ALL_HOSTS
+from heimdall.system.host_lists import read_listed_sessions
 from heimdall.system.mounts import answers
 from heimdall.system.processes.table import is_proved_dead
 
@@ -21,11 +18,7 @@ if TYPE_CHECKING:
     from heimdall.system.processes.record import Process
     from heimdall.system.processes.table import ProcessTable
 
-HOST_OF = {
-    key: host
-    for host in sorted(ALL_HOSTS, key=lambda host: host.name)
-    for key in (*host.signature.markers, *host.signature.pid_keys, *host.signature.session_keys)
-}
+HOST_OF = {key: host for host in sorted(ALL_HOSTS, key=lambda host: host.name) for key in host.signature.variables}
 # The only keys that are ever taken from an environment.
 ALLOWED_KEYS = tuple(HOST_OF)
 PID_KEYS = tuple(key for key, host in HOST_OF.items() if key in host.signature.pid_keys)
@@ -49,19 +42,10 @@ class Records(Record):
 
 
 def read_records() -> Records:
-    lists = [os.path.abspath(host.folder(name)) for host in ALL_HOSTS if (name := host.folders.session_list)]
-    if not all(map(answers, (settings.HOME.get(), *lists))):
+    listed = read_listed_sessions()
+    if listed is None or not answers(settings.HOME.get()):
         return Records({})
-    return Records(read_owners(), listed_pids=dict(entry for folder in lists for entry in _listed_sessions(folder)))
-
-
-def _listed_sessions(folder: str) -> Iterator[tuple[str, int]]:
-    for name in os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else ():
-        try:
-            entry = fastjson.loads(read_text_or_none(os.path.join(folder, name), 1 << 16) or "")
-            yield str(entry["sessionId"]), int(entry["pid"])
-        except (ValueError, KeyError, TypeError, OverflowError):
-            continue
+    return Records(read_owners(), listed_pids={entry.session: entry.pid for entry in listed})
 
 
 def claims_on(

@@ -67,6 +67,10 @@ class Event(Record):
         return os.path.normpath(self.cwd)
 
     @property
+    def subagent(self) -> str:
+        return self.identifier("agent_id")
+
+    @property
     def shell_command(self) -> str:
         arguments = self.payload.get("tool_input")
         command = arguments.get("command") if isinstance(arguments, dict) else None

@@ -22,6 +22,7 @@ def advise(_: Event) -> str | None:
 
 
 def collect(event: Event) -> None:
+    # A session's start takes no worktree, so that run cannot overtake the session's own record.
     depth = ("--quick",) if event.kind == SESSION_START else ()
     repository = ("--repo", event.folder) if os.path.isdir(event.folder) else ()
     detach("heimdall-cleanup", "--auto", *depth, *repository)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from heimdall.base.loading import load
 from heimdall.base.record import Record
-from heimdall.hosts.formats.events import Event
+from heimdall.hosts.formats.events import EVENT_KINDS, Event
 from heimdall.hosts.hook.deadline import Parts
 from heimdall.known import hosts as on
 from heimdall.logs.debug import debug
@@ -18,6 +18,7 @@ DEADLINE_SECONDS = 4.0
 # With the timeouts that setup installs, hosts wait for this event for as little as two seconds.
 SESSION_END_SECONDS = 1.7
 MAX_CONTEXT_CHARS = 3999
+_KINDS = dict.fromkeys(EVENT_KINDS.values())
 
 
 class Handler(Record):
@@ -44,6 +45,8 @@ def _asks_about_ram(event: Event) -> bool:
 
 # An event's handlers start in this order, and what they say keeps it.
 HANDLERS = (
+    # A record that cannot be written is reported at the session's start, and not again at every call.
+    *(Handler(kind, "live", "live:note_event", may_fail=kind != on.SESSION_START) for kind in _KINDS),
     # Before old sessions expire.
     Handler(on.SESSION_START, "memory", "memory.capture:log_unanswered", NO_MEMORY),
     Handler(on.SESSION_START, "memory", "memory.capture:log_abandoned", NO_MEMORY),

@@ -10,6 +10,7 @@ import time
 from heimdall import settings
 from heimdall.base import fastjson
 from heimdall.base.files import read_bytes_or_none
+from heimdall.system.session_records import file_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,14 +21,13 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 2
 KEPT_SECONDS = 14 * 86400
 _MAX_BYTES = 8 << 20
-_MAX_NAME_CHARS = 120
 
 
 class SessionState:
     """`with SessionState(host, session) as state:` holds the lock, and saves at the end. Do nothing slow inside."""
 
     def __init__(self, host: str, session: str) -> None:
-        self._path = os.path.join(sessions_folder(), f"{host}-{_file_name(session)}.json")
+        self._path = os.path.join(sessions_folder(), f"{host}-{file_name(session)}.json")
         self._stored = b""
         self.ended = False
         self.host, self.session = host, session
@@ -196,11 +196,3 @@ def _remove_expired(folder: str) -> None:
                 continue  # Another hook is doing the same.
     finally:
         os.close(handle)
-
-
-def _file_name(session: str) -> str:
-    if session.isascii() and session.replace("-", "").replace("_", "").isalnum() and len(session) <= _MAX_NAME_CHARS:
-        return session
-    import hashlib
-
-    return hashlib.sha256(session.encode(errors="backslashreplace")).hexdigest()

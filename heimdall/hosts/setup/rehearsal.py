@@ -12,8 +12,6 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-import psutil
-
 from heimdall.base.files import read_text_or_none
 from heimdall.gate.verdict import current_verdict
 from heimdall.hosts.setup.files.hook_entries import SAFETY_NET, TIMEOUT_SECONDS
@@ -21,6 +19,7 @@ from heimdall.known import hosts as on
 from heimdall.known.hosts import NOTE_HOSTS, Host
 from heimdall.memory import records
 from heimdall.memory.store import open_store
+from heimdall.system.processes.source import platform_source
 
 _SESSION = "doctor"
 _INSIGHT = "The lighthouse importer needs the tide tables loaded first"
@@ -54,7 +53,12 @@ def rehearse(host: Host, commands: dict[str, str]) -> list[Trial]:
             records.add_insight(db, "earlier", "sre", _INSIGHT, 3.0)
         try:
             steps = (step for step in _steps(host, folder, store) if step.kind in host.hooks.events)
-            return [_try(step, commands, host, folder) for step in steps]
+            trials = []
+            for step in steps:
+                trials.append(_try(step, commands, host, folder))
+                if step.kind == on.STOP and not trials[-1].problem:
+                    trials.append(_try_detached_work(trials[-1].event, store))
+            return trials
         finally:
             _await_follow_ups(store)
 
@@ -106,7 +110,7 @@ def _steps(host: Host, folder: str, store: str) -> Iterator[_Step]:
     yield _Step(
         on.STOP,
         "logs the exchange",
-        {"last_assistant_message": "It reads them.", "prompt": _PROMPT},
+        {"last_assistant_message": "Grafana requires Postgres.", "prompt": _PROMPT},
         lambda _: stored("SELECT 1 FROM interactions WHERE session_id = ?"),
     )
     yield _Step(on.SESSION_END, "completes the session", {"reason": "other"}, completed)
@@ -136,6 +140,18 @@ def _try(step: _Step, commands: dict[str, str], host: Host, folder: str) -> Tria
     return Trial(event, step.what, last_line or "it had no effect", milliseconds)
 
 
+def _try_detached_work(event: str, store: str) -> Trial:
+    """The hook logs an exchange itself, but only the follow-up that it detaches finds the names in it."""
+    # A second look, because a process shows no command line while it is being started.
+    for _ in range(2):
+        _await_follow_ups(store)
+        with open_store(store) as db:
+            if db.execute("SELECT 1 FROM entities WHERE session_id = ?", (_SESSION,)).fetchone():
+                return Trial(event, "runs detached work", None)
+        time.sleep(0.2)
+    return Trial(event, "runs detached work", "it did not run, so nothing is cleaned up or learnt in the background")
+
+
 def _environment(folder: str) -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("HEIMDALL_", "HMD_"))}
     return inherited | {
@@ -152,7 +168,8 @@ def _state(host: Host, folder: str) -> str:
 def _await_follow_ups(store: str) -> None:
     """Detached work would otherwise write to the scratch folder after it is removed."""
     deadline = time.monotonic() + _FOLLOW_UP_SECONDS
+    source = platform_source()
     while time.monotonic() < deadline:
-        if not any(store in (process.info["cmdline"] or ()) for process in psutil.process_iter(["cmdline"])):
+        if not any(store in (source.argv(pid) or ()) for pid in source.pids()):
             return
         time.sleep(0.05)

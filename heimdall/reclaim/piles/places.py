@@ -1,7 +1,7 @@
 """Where agents pile things up, and the command that would clear each place.
 
-No place here holds memory notes, settings or credentials. The transcript folders also hold notes, so only their
-transcripts are counted and named.
+A command deletes only old logs and what can be had again. Transcripts and snapshots are neither, so they are only
+measured. The transcript folders also hold notes, which are not counted.
 """
 
 from __future__ import annotations
@@ -13,6 +13,8 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.project import git_folder
 from heimdall.base.record import Record
 from heimdall.known.hosts import ALL_HOSTS, Host
+from heimdall.reclaim.piles import contents
+from heimdall.reclaim.rebuildable import evidence_for, first_not_rebuildable
 from heimdall.system.mounts import answers
 
 TYPE_CHECKING = False
@@ -20,8 +22,14 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
 REMOVE = "rm -rf {}"
-_OLD_FILES = "find {} -type f -mtime +1 -delete"
-_OLD_TRANSCRIPTS = "find {} -type f -name '*.jsonl' -mtime +30 -delete"
+LOOK = "du -ah {} | sort -h | tail"
+_LOGS = (".log", ".txt", ".jsonl")
+_NAMED_AS_LOGS = " -o ".join(f"-name '*{ending}'" for ending in _LOGS)
+_OLD_LOGS = rf"find {{}} -xdev -type f \( {_NAMED_AS_LOGS} \) -mtime +1 -delete"
+# Scratchpads lie beside the tasks, and hold the agents' own work.
+_OLD_OUTPUT = "find {} -xdev -maxdepth 4 -type f -path '*/tasks/*.output' ! -path '*/scratchpad/*' -mtime +1 -delete"
+# These names only say what is worth measuring.
+_USUAL_OUTPUT = frozenset({"node_modules", "target", "build", "dist", "out", ".venv", "venv", "coverage"})
 _BROWSER_PROFILES = (
     *("playwright_chromiumdev_profile-", "playwright_firefoxdev_profile-", "playwright_webkitdev_profile-"),
     *("playwright-artifacts-", "puppeteer_dev_", "rust_mozprofile", "lighthouse."),
@@ -33,8 +41,11 @@ class Place(Record):
     kind: str
     path: str
     command: str  # `{}` stands for the quoted path
-    suffix: str = ""  # only files with this ending count
-    is_precious: Callable[[str, str], bool] | None = None  # given an entry and the place: must it never be deleted?
+    suffixes: tuple[str, ...] = ()  # only files with these endings count
+    is_precious: Callable[[str], bool] | None = None  # given a path in it: must that never be deleted?
+    is_download: Callable[[str], bool] | None = None  # given one of its entries, each of which stands alone
+    host: str = ""  # it is in use for as long as this host runs
+    worktree: str = ""  # it is in use for as long as this is
 
 
 def known_places() -> Iterator[Place]:
@@ -47,46 +58,65 @@ def known_places() -> Iterator[Place]:
     yield Place("package cache", f"{home}/.npm/_cacache", "npm cache clean --force")
     yield Place("package cache", f"{data}/pnpm/store", "pnpm store prune")
     yield Place("package cache", f"{home}/Library/pnpm/store", "pnpm store prune")
-    for packages in (".npm/_npx", ".bun/install/cache", ".cargo/registry", ".gradle/caches"):
+    yield Place(
+        "package cache", f"{home}/.npm/_npx", REMOVE, is_precious=contents.is_repository, is_download=os.path.isdir
+    )
+    for packages in (".bun/install/cache", ".cargo/registry", ".gradle/caches"):
         yield Place("package cache", f"{home}/{packages}", REMOVE)
     for cache in caches:
         yield Place("package cache", f"{cache}/pip", "pip cache purge")
         yield Place("package cache", f"{cache}/uv", "uv cache prune")
         yield Place("package cache", f"{cache}/yarn", "yarn cache clean")
         yield Place("package cache", f"{cache}/go-build", "go clean -cache")
-        yield from (Place("package cache", f"{cache}/{name}", REMOVE) for name in ("ms-playwright", "puppeteer"))
+        for name, is_download in (
+            ("ms-playwright", contents.is_playwright_download),
+            ("puppeteer", contents.is_puppeteer_download),
+        ):
+            yield Place("package cache", f"{cache}/{name}", REMOVE, (), contents.is_login, is_download)
     for temp in temps:
         names = os.listdir(temp) if answers(temp) and os.path.isdir(temp) and os.access(temp, os.R_OK) else ()
-        yield from (Place("browser profile", f"{temp}/{n}", REMOVE) for n in names if n.startswith(_BROWSER_PROFILES))
+        for name in (name for name in names if name.startswith(_BROWSER_PROFILES)):
+            yield Place("browser profile", f"{temp}/{name}", REMOVE, is_precious=contents.is_work)
 
 
 def _places_of(host: Host, caches: tuple[str, ...], temps: tuple[str, ...]) -> list[Place]:
     own, folders = (host.folder(),), host.folders
     piles = (
-        ("debug logs", own, folders.logs, _OLD_FILES, ""),
-        ("transcripts", own, folders.transcripts, _OLD_TRANSCRIPTS, ".jsonl"),
-        (f"{host.title} snapshots", own, folders.snapshots, REMOVE, ""),
-        ("MCP logs", caches, folders.mcp_logs, _OLD_FILES, ""),
-        ("task output", temps, folders.task_output.format(uid=os.getuid()), _OLD_FILES, ""),
+        (own, Place("debug logs", folders.logs, _OLD_LOGS, _LOGS, contents.is_repository)),
+        (own, Place("transcripts", folders.transcripts, LOOK, (".jsonl",), host=host.name)),
+        (own, Place(f"{host.title} snapshots", folders.snapshots, LOOK, host=host.name)),
+        (caches, Place("MCP logs", folders.mcp_logs, _OLD_LOGS, _LOGS, contents.is_repository)),
+        (
+            temps,
+            Place(
+                "task output",
+                folders.task_output.format(uid=os.getuid()),
+                _OLD_OUTPUT,
+                (),
+                contents.is_repository,
+                host=host.name,
+            ),
+        ),
     )
-    return [
-        Place(kind, f"{base}/{name}", command, suffix)
-        for kind, bases, name, command, suffix in piles
-        if name
-        for base in bases
-    ]
+    return [place._replace(path=f"{base}/{place.path}") for bases, place in piles if place.path for base in bases]
 
 
 def output_in(worktree: str) -> Iterator[Place]:
-    """Rebuildable output inside a worktree that gc keeps."""
-    from heimdall.reclaim.worktrees.contents import REBUILDABLE_FOLDERS, is_precious
+    """Build output inside a worktree that gc keeps."""
     from heimdall.reclaim.worktrees.git import git
 
     try:
         options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
         ignored = os.fsdecode(git(git_folder(worktree), "ls-files", *options, work_tree=worktree)).split("\0")
-        for path in (os.path.join(worktree, name.rstrip("/")) for name in ignored if name.endswith("/")):
-            if os.path.basename(path) in REBUILDABLE_FOLDERS:
-                yield Place("build output", path, REMOVE, is_precious=is_precious)
     except (OSError, HeimdallError):
         return  # gc's own plan says why it could not be read.
+    for path in (os.path.join(worktree, name.rstrip("/")) for name in ignored if name.endswith("/")):
+        if os.path.basename(path) in _USUAL_OUTPUT or evidence_for(path):
+            yield Place("build output", path, REMOVE if _is_rebuildable(path) else LOOK, worktree=worktree)
+
+
+def _is_rebuildable(folder: str) -> bool:
+    try:
+        return first_not_rebuildable(folder) is None
+    except OSError:
+        return False

@@ -6,9 +6,14 @@ import os
 import stat
 import time
 
+from heimdall.base.files import is_within
+from heimdall.base.project import git_folder
 from heimdall.base.record import Record
 from heimdall.base.text import shell_quote
-from heimdall.system.mounts import answers
+from heimdall.logs.debug import debug
+from heimdall.reclaim.piles.places import LOOK
+from heimdall.reclaim.piles.use import Users
+from heimdall.system.mounts import answers, mounts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +39,8 @@ class Pile(Record):
     holder: Process | None = None
     is_growing: bool = False
     is_lower_bound: bool = False
+    is_in_use: bool | None = True  # None when processes are unknown
+    caution: str | None = None  # why its command only looks
 
 
 class _Walk:
@@ -41,7 +48,8 @@ class _Walk:
         self.place = place
         self.blocks = self.files = 0
         self.is_complete = True
-        self.holds_precious = False
+        self.precious: str | None = None
+        self.has_socket = False  # which a program listens on without holding it as a file
         self.recent: dict[str, int] = {}  # sizes of the files that were written a moment ago
         self._linked: set[int] = set()
         self._device = os.lstat(place.path).st_dev
@@ -55,21 +63,22 @@ class _Walk:
             advance(self.files - before)
 
     def _read(self, folder: str, folders: list[str]) -> None:
-        suffix, lately = self.place.suffix, time.time() - _RECENT_SECONDS
+        suffixes, lately = self.place.suffixes, time.time() - _RECENT_SECONDS
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
         try:
             names = os.listdir(descriptor)
-            if (is_precious := self.place.is_precious) and not self.holds_precious:
-                self.holds_precious = any(is_precious(f"{folder}/{name}", self.place.path) for name in names)
+            if (is_precious := self.place.is_precious) and not self.precious:
+                self.precious = next(filter(is_precious, (f"{folder}/{name}" for name in names)), None)
             for name in names:
                 try:
                     info = os.lstat(name, dir_fd=descriptor)
                 except FileNotFoundError:
                     continue
+                self.has_socket |= stat.S_ISSOCK(info.st_mode)
                 if stat.S_ISDIR(info.st_mode):
                     if info.st_dev == self._device:
                         folders.append(f"{folder}/{name}")
-                elif (not suffix or name.endswith(suffix)) and (info.st_nlink == 1 or self._is_first_link(info)):
+                elif (not suffixes or name.endswith(suffixes)) and (info.st_nlink == 1 or self._is_first_link(info)):
                     self.blocks += info.st_blocks
                     self.files += 1
                     if info.st_mtime > lately and len(self.recent) < _MOST_WATCHED:
@@ -90,7 +99,8 @@ def measure(places: Iterable[Place], survey: Survey, advance: Callable[[int], No
     walks = [_Walk(place, advance) for place in real.values()]
     if any(walk.recent for walk in walks):
         time.sleep(max(started + _WATCH_SECONDS - time.monotonic(), 0))
-    piles = [_pile(walk, survey) for walk in walks if walk.blocks or not walk.is_complete]
+    users = Users(survey)
+    piles = [pile for walk in walks for pile in _piles(walk, survey, users) if pile.size_bytes or pile.is_lower_bound]
     return sorted([*piles, *_deleted_but_open(survey)], key=lambda pile: (-pile.size_bytes, pile.path))
 
 
@@ -103,16 +113,54 @@ def _own_real_folder(path: str, uid: int) -> str | None:
     return os.path.realpath(path) if info and stat.S_ISDIR(info.st_mode) and info.st_uid == uid else None
 
 
-def _pile(walk: _Walk, survey: Survey) -> Pile:
-    kind, path, command, *_ = walk.place
-    holder = survey.holders.of_tree(path)
+def _piles(walk: _Walk, survey: Survey, users: Users) -> list[Pile]:
+    """The whole place; or its entries one by one, where they stand alone and only some of them can go."""
+    place, whole = walk.place, _pile(walk, survey, users)
+    if not place.is_download or not survey.sees_all or not os.access(place.path, os.R_OK):
+        return [whole]
+    entries = [f"{place.path}/{name}" for name in os.listdir(place.path)]
+    if not whole.caution and all(map(place.is_download, entries)):
+        return [whole]
+    parts = [
+        place._replace(path=entry, command=place.command if place.is_download(entry) else LOOK)
+        for entry in entries
+        if _own_real_folder(entry, survey.uid)
+    ]
+    piles = [_pile(_Walk(part, lambda files: None), survey, users) for part in parts]
+    return piles or [_pile(_Walk(place._replace(command=LOOK), lambda files: None), survey, users)]
+
+
+def _pile(walk: _Walk, survey: Survey, users: Users) -> Pile:
+    place, path = walk.place, walk.place.path
+    holder = users.of_tree(place.worktree or path) or users.of_host(place.host)
     is_growing = any(_size_now(file) > size for file, size in walk.recent.items())
-    if holder:
-        command = _look_at(holder)
-    elif is_growing or walk.holds_precious or survey.protect.objection(path) or survey.protect.names_something_in(path):
-        command = "du -ah {} | sort -h | tail"
-    command = command.replace("{}", shell_quote(path))
-    return Pile(kind, path, walk.blocks * 512, walk.files, command, holder, is_growing, not walk.is_complete)
+    caution = _caution(walk, survey) or ("it is in use" if holder or is_growing else None)
+    debug("reclaim.pile", path=path, decision="only look" if caution else "suggest", reason=caution or "it is unused")
+    command = _look_at(holder) if holder else (LOOK if caution else place.command).replace("{}", shell_quote(path))
+    is_in_use = holder is not None if survey.sees_all else None
+    size_bytes, is_lower_bound = walk.blocks * 512, not walk.is_complete
+    return Pile(
+        place.kind, path, size_bytes, walk.files, command, holder, is_growing, is_lower_bound, is_in_use, caution
+    )
+
+
+def _caution(walk: _Walk, survey: Survey) -> str | None:
+    """Why no command may delete from this place, other than a process that is known to use it."""
+    place, path = walk.place, walk.place.path
+    if not survey.sees_all or survey.holders.unread:
+        return "its use is unknown"
+    if place.command == LOOK:
+        return "it may not be rebuildable"
+    if walk.precious:
+        return f"it holds {os.path.relpath(walk.precious, path)}"
+    if walk.has_socket:
+        return "it holds a program's socket"
+    if not walk.is_complete or any(mount.point != path and is_within(mount.point, path) for mount in mounts()):
+        return "not all of it could be checked"
+    if place.worktree and (session := survey.session_in(place.worktree, git_folder(place.worktree))):
+        return session
+    is_named = survey.protect.names_something_in(path)
+    return survey.protect.objection(path) or ("it holds something on the protect list" if is_named else None)
 
 
 def _size_now(path: str) -> int:

@@ -148,6 +148,8 @@ class _Judge:
             raise HoldsWork("it is the worktree that this run is in", "run from the main checkout")
         if objection := _objection_to_folder(path, self._survey) or self._survey.use_of(git_dir, whole_tree=True):
             raise HoldsWork(objection, "run again when that is no longer so")
+        if objection := self._survey.session_in(path, git_dir):
+            raise HoldsWork(objection, "run again when that session has ended")
         if os.lstat(git_dir).st_uid != self._survey.uid:
             raise HoldsWork("it is another user's", "have its owner remove it")
         _check_unlocked(worktree)

@@ -1,6 +1,6 @@
-"""Which files and folders are in use: open, mapped, executed, or some process's working folder.
+"""Which files and folders are in use: open, mapped, executed, run as a script, or some process's working folder.
 
-Covers the processes that this user may inspect. Nothing here touches the files, so a dead mount cannot hang it.
+Covers the processes that this user may inspect. A mount that does not answer cannot hang it.
 """
 
 from __future__ import annotations
@@ -8,13 +8,15 @@ from __future__ import annotations
 import os
 
 from heimdall.system import IS_MACOS
+from heimdall.system.mounts import answers
 from heimdall.system.processes.procfs import Procfs
+from heimdall.system.processes.record import Process
+from heimdall.system.processes.table import is_proved_dead
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from heimdall.system.processes.record import Process
     from heimdall.system.processes.table import ProcessTable
 
 DELETED = " (deleted)"
@@ -27,13 +29,23 @@ class Holders:
         self._aliases: dict[str, list[tuple[str, Process]]] = {}
         self._by_folder: dict[str, Process] | None = None
         self.deleted: list[tuple[str, str, Process]] = []  # the path, a link in /proc that still reaches it, its holder
-        for process in table:
-            for path, handle in _psutil_paths(process.pid) if IS_MACOS else _procfs_paths(process.pid, with_mappings):
+        self.unread: list[int] = []  # processes that may hold anything
+        # On macOS a scan leaves out a process that it cannot describe, and that one still holds its files.
+        missed = set(table.source.pids()) - table.by_pid.keys() if IS_MACOS and table.is_visible else ()
+        for process in (*table, *(Process(pid, 0, "unknown") for pid in missed)):
+            if script := _script_of(table, process):
+                self._by_path.setdefault(script, process)
+            for path, handle in self._on_macos(process.pid) if IS_MACOS else _procfs_paths(process.pid, with_mappings):
                 if path.endswith(DELETED) and handle:
                     self.deleted.append((path.removesuffix(DELETED), handle, process))
                 self._by_path.setdefault(path, process)
                 if handle:
                     self._aliases.setdefault(path.rpartition("/")[2], []).append((handle, process))
+
+    def _on_macos(self, pid: int) -> list[tuple[str, str]]:
+        if (paths := _psutil_paths(pid)) is None:
+            self.unread.append(pid)
+        return [(path, "") for path in paths or ()]
 
     def of_file(self, real_path: str) -> Process | None:
         """A sandboxed process can know the same file by another folder, so a namesake is compared by inode."""
@@ -75,12 +87,41 @@ def _procfs_paths(pid: int, with_mappings: bool) -> Iterator[tuple[str, str]]:
         yield "/" + os.fsdecode(raw.replace(b"\\012", b"\n")), ""
 
 
-def _psutil_paths(pid: int) -> Iterator[tuple[str, str]]:
+def _script_of(table: ProcessTable, process: Process) -> str | None:
+    """Most interpreters close their script once they have read it, and load what lies beside it later."""
+    script = table.command(process).script if table.interpreter(process) else None
+    return real_path_for(table, process, script) if script and script != "-" else None
+
+
+def real_path_for(table: ProcessTable, process: Process, word: str) -> str | None:
+    """The real path that a word names, as that process would read it."""
+    path = word if word.startswith("/") else os.path.join(table.source.cwd(process.pid) or "", word)
+    return os.path.realpath(path) if path.startswith("/") and answers(path) else None
+
+
+def _psutil_paths(pid: int) -> list[str] | None:
+    """None if the process may be inspected and yet did not answer."""
     import psutil
 
     from heimdall.system.processes.psutil import ask
 
-    files = [file.path for file in ask(pid, psutil.Process.open_files) or ()]
-    for path in (ask(pid, psutil.Process.cwd), ask(pid, psutil.Process.exe), *files):
-        if path:
-            yield path, ""
+    paths: list[str] = []
+    for question in ("cwd", "exe", "open_files"):
+        try:
+            answer = getattr(psutil.Process(pid), question)()
+            paths += [file.path for file in answer] if isinstance(answer, list) else filter(None, [answer])
+        except (psutil.Error, OSError):
+            continue
+        except (RuntimeError, SystemError):
+            uids = ask(pid, psutil.Process.uids)
+            if pid == 0 or (uids and uids.effective != os.geteuid()) or is_proved_dead(pid):
+                return paths
+            return _lsof_paths(pid)
+    return paths
+
+
+def _lsof_paths(pid: int) -> list[str] | None:
+    from heimdall.system.tools import ask_tool
+
+    listing = ask_tool("lsof", "-b", "-w", "-n", "-P", "-F0n", "-p", str(pid)) or ""
+    return [field[1:] for field in listing.split("\0") if field.startswith("n/")] or None

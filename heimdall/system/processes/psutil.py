@@ -3,7 +3,8 @@
 import os
 import time
 from collections.abc import Callable, Collection
-from typing import TypeVar
+from operator import methodcaller
+from typing import Any, TypeVar
 
 import psutil
 
@@ -14,15 +15,30 @@ T = TypeVar("T")
 _TICKS_PER_SECOND = 1_000_000
 
 
+# psutil raises RuntimeError when a system call about one process fails in a way that it has no name for.
+FAILURES = (psutil.Error, OSError, SystemError, RuntimeError)
+_DETAILS = ("ppid", "name", "create_time", "status", "terminal", "memory_info", "cpu_times")
+
+
 def ask(pid: int, question: Callable[[psutil.Process], T]) -> T | None:
     try:
         return question(psutil.Process(pid))
-    except (psutil.Error, OSError, SystemError):
+    except FAILURES:
         return None
 
 
+def _details(process: psutil.Process) -> dict[str, Any]:
+    try:
+        return process.as_dict(list(_DETAILS))
+    except (RuntimeError, SystemError):
+        pass
+    # One detail that fails must not hide the process. A terminal spares it, so an unknown one counts as one.
+    info = {name: ask(process.pid, methodcaller(name)) for name in _DETAILS}
+    return info | {"terminal": None if ask(process.pid, lambda again: again.terminal() is None) else "unknown"}
+
+
 def _describe(process: psutil.Process) -> Process:
-    info = process.as_dict(["ppid", "name", "create_time", "status", "terminal", "memory_info", "cpu_times"])
+    info = _details(process)
     if info["ppid"] is None or info["create_time"] is None:
         raise psutil.AccessDenied(process.pid)
     is_zombie = info["status"] == psutil.STATUS_ZOMBIE

@@ -7,7 +7,9 @@ import os
 from heimdall.base.errors import HeimdallError
 from heimdall.known.commands import Command, interpreter_of, parse_command
 from heimdall.known.hosts import agent_name
+from heimdall.logs.debug import debug
 from heimdall.system.processes.record import Process
+from heimdall.system.processes.sandbox import find_sandbox
 from heimdall.system.processes.source import lineage, platform_source
 
 TYPE_CHECKING = False
@@ -18,10 +20,13 @@ if TYPE_CHECKING:
 
 
 class ProcessTable:
-    def __init__(self, processes: Iterable[Process], source: ProcessSource, caller: int) -> None:
+    def __init__(
+        self, processes: Iterable[Process], source: ProcessSource, caller: int, sandbox: str | None = None
+    ) -> None:
         self.by_pid = {process.pid: process for process in processes}
         self.source = source
         self.caller = caller
+        self.sandbox = sandbox  # the sign that an agent's sandbox hides the user's processes
         self.children: dict[int, list[Process]] = {}  # by the parent's pid
         for process in self:
             self.children.setdefault(process.ppid, []).append(process)
@@ -35,8 +40,13 @@ class ProcessTable:
 
     @property
     def is_visible(self) -> bool:
-        """False when the scan did not even find the caller: then nothing follows from a pid's absence."""
+        """False in a sandbox, and when the scan did not even find the caller: nothing follows from a pid's absence."""
         return self.caller in self.by_pid
+
+    @property
+    def why_unknown(self) -> str:
+        where = f" from an agent's sandbox ({self.sandbox})" if self.sandbox else ""
+        return f"processes are unknown: the process table cannot be seen{where}"
 
     def tree(self, root: Process) -> list[Process]:
         """The process and its descendants, parents first."""
@@ -92,18 +102,23 @@ class ProcessTable:
         return now is not None and now.start == process.start and not now.is_zombie
 
 
-def scan_processes() -> ProcessTable:
+def scan_processes(even_in_a_sandbox: bool = False) -> ProcessTable:
+    """`even_in_a_sandbox` is for a caller that only looks up processes which it knows to be beside it."""
     source = platform_source()
     try:
         processes = source.scan()
     except OSError:
         processes = []
-    return ProcessTable(processes, source, os.getpid())
+    init = next((process for process in processes if process.pid == 1), None)
+    if sandbox := None if even_in_a_sandbox else find_sandbox(init):
+        debug("process.table", decision="unknown", reason=sandbox)
+    # The few that a sandbox shows would pass for all, so nothing gets to count, list or end them.
+    return ProcessTable([] if sandbox else processes, source, os.getpid(), sandbox)
 
 
 def scan_visible_processes() -> ProcessTable:
     if not (table := scan_processes()).is_visible:
-        raise HeimdallError("the process table cannot be seen; run this outside the sandbox")
+        raise HeimdallError(f"{table.why_unknown}; run this outside the sandbox")
     return table
 
 

@@ -117,4 +117,6 @@ def _send_with_psutil(table: ProcessTable, process: Process, number: signal.Sign
         raise ProcessLookupError from None
     except psutil.AccessDenied:
         return "it could not be signalled (Operation not permitted)"
+    except RuntimeError as error:
+        return f"it could not be signalled ({error})"
     return None

@@ -30,7 +30,9 @@ def test_every_row_names_a_function(handler):
 def test_a_handler_loads_only_when_it_runs(name, env, unwanted, scratch, monkeypatch):
     for variable, value in env.items():
         monkeypatch.setenv(variable, value)
-    loaded = imported_modules("heimdall-hook", stdin=json.dumps(Agent("claude", scratch).payload(name)))
+    agent = Agent("claude", scratch)
+    agent.shell("ls")  # A session's first event also writes its record.
+    loaded = imported_modules("heimdall-hook", stdin=json.dumps(agent.payload(name)))
     assert "heimdall.hosts.hook.dispatch" in loaded and not loaded & {f"heimdall.{module}" for module in unwanted}
 
 

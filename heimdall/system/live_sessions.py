@@ -1,0 +1,192 @@
+"""Which agent sessions are live, which process hosts each, and which folders they use. The hook keeps the record."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import time
+
+from heimdall import settings
+from heimdall.base.errors import describe
+from heimdall.base.files import write_atomically
+from heimdall.base.project import checkout_root
+from heimdall.base.record import Record
+from heimdall.known.commands import Command, started_command
+from heimdall.logs.debug import debug
+from heimdall.system.mounts import answers
+from heimdall.system.processes.procfs import Procfs
+from heimdall.system.processes.source import lineage, platform_source
+from heimdall.system.processes.table import ProcessTable, is_proved_dead
+from heimdall.system.session_records import ENDING, LiveSession, encode, read_record, record_path, records_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from heimdall.system.processes.record import Process
+
+# A session whose host cannot be checked counts as live for this long after its last event.
+UNCHECKED_SECONDS = 14 * 86400
+_MOST_FOLDERS = 64
+
+
+class LiveSessions(Record):
+    sessions: list[LiveSession]  # with those whose host cannot be checked
+    doubt: str | None = None  # why there may be others
+
+
+def read_live_sessions() -> LiveSessions:
+    """For a caller that can see the process table. Within a sandbox, hosts outside it count as live."""
+    folder = records_folder()
+    if not answers(folder):
+        return LiveSessions([], f"{folder} is on a mount that does not answer")
+    sessions, doubt = [], None
+    try:
+        paths = _record_paths()
+    except OSError as error:
+        return LiveSessions([], f"{folder} cannot be read ({describe(error)})")
+    for path in paths:
+        try:
+            sessions += _living(path)
+        except FileNotFoundError:
+            continue
+        except (OSError, ValueError):
+            doubt = doubt if _is_forgotten(path) else f"the session record {path} cannot be read"
+    return LiveSessions(sessions, doubt)
+
+
+def note_use(host: str, session: str, folder: str, subagent: str) -> None:
+    """Call it from the hook, as the next two. Raises OSError when it cannot be stored."""
+
+    def add(entry: LiveSession) -> LiveSession:
+        folders = entry.folders
+        if len(folders) >= _MOST_FOLDERS:
+            # A folder's checkout lies in the same worktree as it does.
+            folders = [root for used in folders if (root := checkout_root(used))]
+        return entry._replace(folders=_with(folders, folder), subagents=_with(entry.subagents, subagent))
+
+    _change(host, session, add)
+
+
+def note_subagent_stop(host: str, session: str, subagent: str) -> None:
+    _change(host, session, lambda entry: entry._replace(subagents=[s for s in entry.subagents if s != subagent]))
+
+
+def note_end(host: str, session: str) -> None:
+    if os.path.lexists(record_path(host, session)):
+        _change(host, session, lambda entry: None)
+
+
+def forget_the_dead() -> None:
+    """Remove the records that hosts left behind by dying, or by sending no event at their end."""
+    with _Lock():
+        for path in _record_paths():
+            try:
+                is_over = not _living(path)
+            except (OSError, ValueError):
+                is_over = _is_forgotten(path) and os.path.isfile(path)
+            if is_over:
+                os.unlink(path)
+
+
+def pid_space() -> str:
+    """Empty on macOS, whose start times are dates."""
+    return Procfs().boot_and_namespaces("pid").rstrip()
+
+
+def find_host_process() -> Process | None:
+    """The process that started this hook."""
+    source = platform_source()
+    ancestors = lineage(os.getppid(), source.read)
+    table = ProcessTable(ancestors, source, os.getpid())
+    lasting = (ancestor for ancestor in ancestors if not _is_go_between(table.command(ancestor)))
+    return next(filter(table.agent, ancestors), None) or next(lasting, None)
+
+
+def may_be_running(pid: int, start: int | None) -> bool:
+    """False only on proof: the pid is free, or belongs to a process that started at another time."""
+    process = platform_source().read(pid)
+    return not is_proved_dead(pid) if process is None else not process.is_zombie and start in (None, process.start)
+
+
+def _is_go_between(command: Command) -> bool:
+    """Hosts start a hook through these. They end with the hook, so they are never the host."""
+    return command.interpreter == "sh" or started_command(command.program, command.argv[1:]) is not None
+
+
+def _record_paths() -> list[str]:
+    folder = records_folder()
+    try:
+        return [f"{folder}/{name}" for name in sorted(os.listdir(folder)) if name.endswith(ENDING)]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _living(path: str) -> list[LiveSession]:
+    entries, age_seconds = read_record(path)
+    return [entry for entry in entries if _may_live(entry, age_seconds)]
+
+
+def _may_live(entry: LiveSession, age_seconds: float) -> bool:
+    space, is_this_machine = pid_space(), entry.machine == os.uname().nodename
+    # A Mac's name changes with its network, so there the name must not make a live host uncheckable for good.
+    if entry.pid and entry.space == space and may_be_running(entry.pid, entry.start):
+        return True
+    if entry.pid and entry.space == space and (space or is_this_machine):
+        return False
+    boots = {entry.space.partition(" ")[0], space.partition(" ")[0]}
+    has_rebooted = is_this_machine and len(boots - {""}) == 2
+    return not has_rebooted and age_seconds < UNCHECKED_SECONDS
+
+
+def _is_forgotten(path: str) -> bool:
+    try:
+        return time.time() - os.lstat(path).st_mtime >= UNCHECKED_SECONDS
+    except OSError:
+        return False
+
+
+def _with(known: list[str], new: str) -> list[str]:
+    return [name for name in dict.fromkeys((*known, new)) if name]
+
+
+def _change(host: str, session: str, change: Callable[[LiveSession], LiveSession | None]) -> None:
+    """Change the entry of the host process that started this hook, and leave those of other live ones."""
+    process, path = find_host_process(), record_path(host, session)
+    pid, start = (process.pid, process.start) if process else (0, 0)
+    own = LiveSession(host, session, os.uname().nodename, pid_space(), pid, start, [], [])
+    with _Lock():
+        try:
+            entries, age_seconds = read_record(path)
+        except (FileNotFoundError, ValueError):
+            entries, age_seconds = [], 0
+        kept = []
+        for entry in entries:
+            if (entry.space, entry.pid, entry.start) == (own.space, pid, start):
+                own = entry
+            elif _may_live(entry, age_seconds):
+                kept.append(entry)
+        if changed := change(own):
+            kept.append(changed)
+        if kept:
+            write_atomically(path, encode(kept))
+        elif os.path.lexists(path):
+            os.unlink(path)
+    decision = "recorded" if changed else "ended"
+    debug("hook.live", session=session, decision=decision, reason=f"its host is pid {pid or 'unknown'}")
+
+
+class _Lock:
+    """Among writers. A reader needs none, as a record is replaced in one step."""
+
+    def __enter__(self) -> None:
+        for folder in (settings.HOME.get(), records_folder()):
+            os.makedirs(folder, mode=0o700, exist_ok=True)
+        self._descriptor = os.open(records_folder(), os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        try:
+            fcntl.flock(self._descriptor, fcntl.LOCK_EX)
+        except OSError:
+            pass  # Some network file systems lock no folder. A use that is lost is recorded at its next event.
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._descriptor)

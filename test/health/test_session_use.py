@@ -1,0 +1,130 @@
+"""A worktree that a live session uses stays, although no process is in it."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from heimdall.system import live_sessions
+from heimdall.system.processes.procfs import Procfs
+from heimdall.system.session_records import encode, read_record
+from support import real_processes as real
+from support.collector import apply, item_for, plan
+from support.commands import imported_modules
+from support.garbage import age, repository, worktree, write
+
+pytestmark = pytest.mark.isolated
+FROZEN = Path(__file__).parents[1] / "compat/live-v1.session"
+HOST = """import subprocess, sys
+for line in sys.stdin:
+    subprocess.run("heimdall-hook --host claude; :", shell=True, input=line.encode(), stdout=subprocess.DEVNULL)
+    print(flush=True)
+"""
+
+
+@pytest.fixture(autouse=True)
+def repo(scratch, monkeypatch):
+    monkeypatch.setenv("HMD_GC_WORKTREE_MIN_AGE_MIN", "0")
+    return repository(scratch / "work")
+
+
+class Host:
+    """It sits in the main checkout, with every part of the hook turned off."""
+
+    def __init__(self, tmp_path):
+        off = {f"HEIMDALL_NO_{part}": "1" for part in ("CLEANUP", "MEMORY", "GATE", "GUARD")}
+        argv, pipe = real.python(real.write_script(tmp_path / "claude", HOST)), subprocess.PIPE
+        self.process = subprocess.Popen(argv, stdin=pipe, stdout=pipe, text=True, env=os.environ | off)
+
+    def send(self, name, cwd, **fields):
+        payload = {"session_id": "s1", "hook_event_name": name, "cwd": str(cwd), **fields}
+        print(json.dumps(payload), file=self.process.stdin, flush=True)
+        self.process.stdout.readline()
+        return self
+
+    def die(self):
+        self.process.kill()
+        self.process.wait()
+
+
+def is_kept(tree):
+    return not item_for(plan(), tree).is_taken
+
+
+@pytest.mark.parametrize("event", ["SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"])
+def test_any_events_folder_keeps_it_until_the_session_ends(tmp_path, repo, event):
+    tree, other = worktree(repo, "agent-1"), worktree(repo, "agent-10")
+    (tmp_path / "link").symlink_to(tree)
+    host = Host(tmp_path).send(event, tmp_path / "link/src/").send("PreToolUse", repo)
+    assert "live claude session s1" in item_for(plan(), tree).reason and not is_kept(other)
+    host.send("SessionEnd", tree)
+    assert not is_kept(tree)
+
+
+def test_it_is_kept_after_the_plan_and_goes_when_the_host_dies(tmp_path, repo, home):
+    tree = worktree(repo)
+    planned = plan()
+    host = Host(tmp_path).send("PreToolUse", tree)
+    apply(planned)
+    assert tree.exists()
+    host.die()
+    real.give_next_child(host.process.pid)
+    real.child(["sleep", "600"])
+    assert not is_kept(tree)
+    Host(tmp_path).send("SessionStart", repo, session_id="s2")
+    assert os.listdir(home / ".heimdall/live") == ["claude-s2.session"]
+
+
+def test_each_host_of_a_resumed_session_counts(tmp_path, repo):
+    tree = worktree(repo)
+    first, second = (Host(tmp_path).send("PreToolUse", tree) for _ in range(2))
+    first.send("SessionEnd", tree)
+    assert is_kept(tree)
+    second.die()
+    assert not is_kept(tree)
+    first.send("PreToolUse", tree)
+    assert is_kept(tree)
+
+
+def test_a_subagent_holds_its_worktree_until_it_stops(tmp_path, repo):
+    own, visited = worktree(repo, "agent-a1"), worktree(repo, "agent-a2")
+    host = Host(tmp_path).send("SubagentStart", repo, agent_id="a1")
+    assert is_kept(own) and not is_kept(visited)
+    host.send("PreToolUse", own, agent_id="a1").send("SubagentStart", repo, agent_id="a2").send("Stop", visited)
+    host.send("SubagentStop", own, agent_id="a1").send("SubagentStop", repo, agent_id="a2")
+    assert not is_kept(own) and is_kept(visited)
+
+
+def test_hosts_own_lists_and_markers_count_while_their_owner_lives(tmp_path, repo, home):
+    listed, marked = worktree(repo, "listed"), worktree(repo, "marked")
+    host = Host(tmp_path).send("SessionStart", repo)
+    pid = host.process.pid
+    entry = {"pid": pid, "sessionId": "s9", "cwd": str(listed), "procStart": str(Procfs().read(pid).start)}
+    write(home / f".claude/sessions/{pid}.json", json.dumps(entry))
+    write(repo / ".git/worktrees/marked/codex-thread.json", '{"ownerThreadId": "s1"}')
+    assert is_kept(listed) and is_kept(marked)
+    host.die()
+    assert not is_kept(listed) and not is_kept(marked)
+
+
+def test_what_cannot_be_checked_is_kept_until_it_has_long_been_silent(repo, home):
+    tree, record = worktree(repo), home / ".heimdall/live/claude-s1.session"
+    [frozen], _ = read_record(str(FROZEN))
+    assert (frozen.pid, frozen.folders, frozen.subagents) == (4242, ["/home/dev/app"], ["a1"])
+    elsewhere = frozen._replace(folders=[str(tree)])
+    in_a_container = elsewhere._replace(machine=os.uname().nodename, space=live_sessions.pid_space() + "0")
+    for content in (encode([elsewhere]), encode([in_a_container]), b"{", b'{"version":2,"entries":[]}'):
+        write(record, content)
+        assert is_kept(tree)
+        age(record)
+        assert not is_kept(tree)
+    write(record, encode([elsewhere._replace(machine=os.uname().nodename)]))
+    assert not is_kept(tree), "it is from before a reboot"
+
+
+def test_a_use_that_is_recorded_costs_no_write(repo):
+    payload = json.dumps({"session_id": "s1", "hook_event_name": "PreToolUse", "cwd": str(repo)})
+    loads = ["heimdall.system.live_sessions" in imported_modules("heimdall-hook", stdin=payload) for _ in range(2)]
+    assert loads == [True, False]
