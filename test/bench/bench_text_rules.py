@@ -18,7 +18,7 @@ HOSTILE_TO_MASKING = [
     *("login(", "login('a',", "('password',", "auth=[", "IDENTIFIED BY '", "create user password ''", "password "),
     *("echo ", "echo a|", "echo a | login ", "<<<", "login <<<", "secret set ", "htpasswd -b ", "redis-cli auth "),
     *("kind: Secret\ndata:\n a: b\n", '"kind":"Secret","data":{', "kind secret\n", "a_", "ab_Zq8vT3nR", "-us", "Q~"),
-    *("List<Private>", "hooks.slack.com/", "-u a: ", "password: aB", "secret: a.b "),
+    *("List<Private>", "hooks.slack.com/", "-u a: ", "password: aB", "secret: a.b ", "<<", "login <<A\n", "login(a("),
 ]
 HOSTILE_TO_EXTRACTION = [
     *("a", " ", "\n", "`", "[", '"', "<!--", "{code:", "Foo uses ", "Foo uses Bar. ", "Foo uses:\n- Bar\n", "never "),

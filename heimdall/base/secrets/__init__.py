@@ -93,7 +93,7 @@ def _secret_spans(text: str) -> Iterator[Span]:
         from heimdall.base.secrets.config_files import manifest_spans
 
         yield from manifest_spans(text, folded)
-    if "<<<" in text or ("|" in text and ("echo " in folded or "printf " in folded)):
+    if "<<" in text or ("|" in text and ("echo " in folded or "printf " in folded or "yes " in folded)):
         from heimdall.base.secrets.pipes import piped_spans
 
         yield from piped_spans(text, folded)

@@ -80,6 +80,8 @@ def _value_of_name(text: str, folded: str, end: int, in_command: bool) -> Span |
         (start, end), quoted = scalar, True
     else:
         (start, end), quoted = _value_span(text, folded, start, in_url)
+    if not quoted and folded.endswith("[", 0, name_start):  # A test's parameter: `test[auth=false](Suite)`.
+        end = start + len(text[start:end].partition("]")[0])
     value = text[start:end]
     if not value.strip() or values.is_placeholder(value):
         return None
@@ -89,7 +91,8 @@ def _value_of_name(text: str, folded: str, end: int, in_command: bool) -> Span |
     if secrecy == names.POSSIBLE:
         is_secret = values.is_random(value, 20) and value.count("/") <= 2 and (in_url or not value.islower())
     elif separator == " " or separator[0].isalpha():
-        is_secret = _is_secret_in_prose(name, separator, value, quoted)
+        is_noun = name == "AUTH" or (name == "pass" and "user" in before)  # As Redis and people abbreviate it.
+        is_secret = values.stands_out(value) if is_noun else _is_secret_in_prose(name, separator, value, quoted)
     elif secrecy == names.LIKELY:
         is_login = quoted and names.is_password(name) and "user" in before
         is_plain_value = is_login or (separator == "=" and (in_command or in_url))

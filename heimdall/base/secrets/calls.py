@@ -37,6 +37,8 @@ def call_spans(text: str, folded: str) -> Iterator[Span]:
         start = run_start(folded, end, URL_SAFE, 64)
         if folded.startswith(_QUOTES, end) and folded.startswith(",", end + 1):
             yield from _named_by_first_argument(text, folded, start, end)
+        if folded.startswith(".", end) and text[start:end].istitle():  # `Credentials.basic(...)`
+            end = run_end(folded, end + 1, URL_SAFE, 32)
         opening = run_end(folded, end, " =:>\"'", 5)
         is_pair = opening > end and folded.startswith(("(", "["), opening) and bool(folded[end:opening].strip("\"' "))
         if is_pair or folded.startswith("(", end):
@@ -76,7 +78,7 @@ def _credentials(text: str, callee: str, arguments: list[Span | None], is_pair: 
         elif index == 0:
             is_secret = values.stands_out(value, 20) or (words[-1].endswith("pw") and values.stands_out(value))
         else:
-            takes_pair = words[-1] in _LOGIN_WORDS and index == 1 and len(arguments) == 2
+            takes_pair = words[-1] in _LOGIN_WORDS - {"authenticate"} and index == 1 and len(arguments) == 2
             is_word = takes_pair and _may_be_password(value) and value.isalnum() and not names.secrecy(value)
             is_secret = is_word or values.stands_out(value, 20 if is_setter and not is_login else 6)
         if is_secret:
@@ -88,7 +90,7 @@ def _may_be_password(value: str) -> bool:
 
 
 def _arguments(text: str, position: int) -> list[Span | None]:
-    """The content of each argument that is a string, and None for any other. A nested call ends the list."""
+    """The content of each argument that is a string, and None for any other."""
     arguments: list[Span | None] = []
     while len(arguments) < _MOST_ARGUMENTS:
         position = run_end(text, position, _SPACE, 80)
@@ -100,7 +102,7 @@ def _arguments(text: str, position: int) -> list[Span | None]:
             position = close + 1
         elif (end := run_end(text, position, _BARE_ARGUMENT, 80)) > position:
             arguments.append(None)
-            position = end + 2 * text.startswith("()", end)
+            position = _past_lookup(text, end)
         else:
             break
         position = run_end(text, position, _SPACE, 80)
@@ -108,3 +110,10 @@ def _arguments(text: str, position: int) -> list[Span | None]:
             break
         position += 1
     return arguments
+
+
+def _past_lookup(text: str, position: int) -> int:
+    """Past the rest of `getenv("USER")` or `environ["USER"]`. Anything nested more deeply ends the arguments."""
+    closer = ")" if text.startswith("(", position) else "]" if text.endswith("[", 0, position) else ""
+    close = text.find(closer, position, position + 80) if closer else -1
+    return close + 1 if close >= 0 and "(" not in text[position + 1 : close] else position

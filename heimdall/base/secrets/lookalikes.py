@@ -10,7 +10,7 @@ _CODE_WORDS = word_set(
     "value val new old current raw plain plaintext hash hashed input data str string text type field param params arg "
     "args opts options config cfg conf env settings result res response req request body form row item entry info "
     "props state ctx stored saved encoded decoded encrypted decrypted generated default id name ref buffer bytes x "
-    "header reset update forgot confirm set get user api access refresh auth provided given candidate payload"
+    "header reset update forgot confirm set get user api access refresh auth provided given candidate payload other"
 )
 # What people build weak passwords from.
 _PASSWORD_WORDS = word_set("my super top very me so not insecure strong secure dev test admin root")
@@ -26,10 +26,10 @@ def is_variable(name: str, separator: str, value: str, before: str, after: str) 
         return False
     if separator == "= " and before.endswith(_DECLARATIONS):
         return not looks_made_up(value, 5) or value[:-1] in _NOUNS
-    if looks_made_up(value, 5):
-        return False
     words = names.split_name(value)
     in_code = after.lstrip(" ").startswith((",", ")", ";", "}", "|", "=", "??"))
+    if looks_made_up(value, 5):  # `newPassword2,`
+        return in_code and words[0] in _CODE_WORDS and words[-1][:-1] in _NOUNS
     if len(words) == 1:
         is_type = value.istitle() and words[0] in _NOUNS
         is_passed_on = words[0] in _NOUNS and (in_code or separator == "= ")
@@ -56,7 +56,7 @@ def is_label(name: str, value: str) -> bool:
     if " " in value.strip():
         is_sentence = value.endswith(("?", ".", ":", "\u2026")) or not (_NOUNS | _SENTENCE_WORDS).isdisjoint(words)
         return is_sentence and (value[0].isupper() or own[-1] in words) and words[0] != "my" and own[-1] != "passphrase"
-    if words == own:
+    if words == own or (words == own[-1:] and not {"type", "field", "param"}.isdisjoint(own)):
         return value != name or len(words) > 1
     if names.may_name_an_entry(name):
         is_weak_secret = not {"secret", "changeme", "password"}.isdisjoint(words)

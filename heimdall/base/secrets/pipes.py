@@ -18,12 +18,29 @@ _REACH = 300
 
 
 def piped_spans(text: str, folded: str) -> Iterator[Span]:
-    for program in ("echo ", "printf "):
+    for program in ("echo ", "printf ", "yes "):
         for found in occurrences(folded, program):
             line = text[found : found + 4 * _REACH].replace("\\\n", "  ").partition("\n")[0]
             writer, pipe, reader = line.partition(" |") if " |" in line else line.partition("|")
             if pipe and program not in writer[1:] and not reader.startswith("|") and _reads_secret(reader[:_REACH]):
                 yield from _printed(text, found + len(program), found + len(writer.rstrip()))
+    yield from _here_documents(text)
+    yield from _here_strings(text)
+
+
+def _here_documents(text: str) -> Iterator[Span]:
+    """Only one of a single word: a longer one is a file, which the other finders read."""
+    for found in occurrences(text, "<<"):
+        rest, *lines = text[found + 2 : found + _REACH].split("\n", 3)
+        opening, _, reader = rest.partition("|")
+        if len(lines) > 1 and lines[1].strip() == opening.strip("-'\" ") != "" and len(lines[0].split()) == 1:
+            command = reader or text[max(found - _REACH, 0) : found].rpartition("\n")[2]
+            if _reads_secret(command):
+                start = found + len(rest) + 3
+                yield from _literal(text, run_end(text, start, " \t"), start + len(lines[0].rstrip()))
+
+
+def _here_strings(text: str) -> Iterator[Span]:
     for found in occurrences(text, "<<<"):
         command = text[max(found - _REACH, 0) : found].rpartition("\n")[2].rpartition("|")[2].rpartition("<<<")[2]
         start = run_end(text, found + 3, " ", 8)
@@ -45,7 +62,11 @@ def _reads_secret(command: str) -> bool:
         return False
     parts = names.split_name(" ".join(word for word in words if "." not in word).lower())
     is_env_secret = "env" in parts and any(names.secrecy(word) >= names.LIKELY for word in words)
-    return is_env_secret or any(part in _READER_WORDS or part.endswith("passwd") for part in parts)
+    return (
+        is_env_secret
+        or words[0] == "ssh-add"
+        or any(part in _READER_WORDS or part.endswith("passwd") for part in parts)
+    )
 
 
 def _printed(text: str, start: int, end: int) -> Iterator[Span]:

@@ -19,6 +19,7 @@ _PASSWORD_OPTIONS = {
     **dict.fromkeys(("redis-cli", "valkey-cli"), ("-a",)),
     **dict.fromkeys(("7z", "7za", "7zz", "rar", "unrar"), ("-p",)),
     **dict.fromkeys(("add-generic-password", "add-internet-password"), ("-w",)),
+    **dict.fromkeys(("useradd", "usermod"), ("-p",)),
     "ssh-keygen": ("-N", "-P"),
     "openssl": ("-k", "-K"),
     **dict.fromkeys(("sqlcmd", "zip", "unzip"), ("-P",)),
@@ -83,7 +84,7 @@ def _keys_as_users(words: Sequence[str]) -> Iterator[tuple[int, Span]]:
     """`-u KEY:`, the way of APIs that take the key as the user's name."""
     for index, word in enumerate(words):
         option, equals, _ = word.partition("=")
-        start = len(option) + 1 if equals and option in _PAIR_OPTIONS else 0
+        start = len(option) + 1 if equals and option in _PAIR_OPTIONS else 2 * word.startswith("-u")
         if start or (index and (words[index - 1] in _PAIR_OPTIONS or _is_bundle(words[index - 1], "-u"))):
             user, colon, password = word[start:].strip("'\"").partition(":")
             if colon and len(password) <= 1 and values.stands_out(user, 12):
@@ -106,6 +107,10 @@ def _operands(words: Sequence[str], bare: list[str]) -> Iterator[tuple[int, int]
             places = [place for place, word in enumerate(following) if word[:1] != "-" and not _is_cost(word)]
             if "b" in flags and len(places) > (skipped := 2 - ("n" in flags)):
                 yield index + 1 + places[skipped], 0
+        elif name == "convertto-securestring":
+            yield from [(index + 1 + place, 0) for place, word in enumerate(following[:3]) if word[:1] in ("'", '"')][
+                :1
+            ]
         elif name == "sqlplus":
             for place, word in enumerate(following[:3]):
                 if word.find("/") > 0 and "@" not in word:
@@ -127,11 +132,17 @@ def _stored_values(words: Sequence[str], bare: list[str]) -> Iterator[tuple[int,
         name, equals, value = word.partition("=")
         if name == "--from-literal" or previous == "--from-literal":
             yield index, word.find("=", len(name) + 1 if name == "--from-literal" else 0) + 1
+        elif word.startswith("-b") and values.stands_out(word[2:].strip("'\""), 8):
+            yield index, 2
         elif previous in _VALUE_OPTIONS and not word.startswith("-"):
             yield index, 0
         elif equals and (name in _VALUE_OPTIONS or (name.isidentifier() and value and not previous.startswith("-"))):
             yield index, len(name) + 1
-        elif index > verbs[0] + 1 and names.secrecy(previous) and values.stands_out(word.strip("'\"")):
+        elif (
+            index > verbs[0] + 1
+            and (previous.isupper() or names.secrecy(previous))
+            and values.stands_out(word.strip("'\""))
+        ):
             yield index, 0
 
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from heimdall.base.secrets.spans import Span
 
-_QUALIFIERS = word_set("for of to on at in from i we you that which they he she used here below")
+_QUALIFIERS = word_set("if for of to on at in from i we you that which they he she used here below")
 _LINKS = word_set("is are was were be to as = - -> => : \u2013 \u2014 \u2192 it's its 's")
 _FILLERS = word_set("now still just currently actually probably simply set changed reset been has should will : ```")
 _LOGINS = word_set("login logon logins in credentials credential creds")
@@ -60,6 +60,7 @@ def _words_after(text: str, start: int) -> list[tuple[int, str]]:
 
 def _after_link(text: str, end: int, words: list[tuple[int, str]], shortest: int) -> Iterator[Span]:
     """ "The password for staging is X", and X alone on the line after "password:"."""
+    words = words[1:] if words and words[0][1] == "," else words
     is_qualified = bool(words) and words[0][1].lower() in _QUALIFIERS
     is_linked = False
     for index, (start, word) in enumerate(words):

@@ -28,6 +28,7 @@ COMMAND_HINTS = (
     *("curl", "mysql", "mariadb", "mongo", "sshpass", "-cli ", "sqlcmd", "ldap", "zip ", " login ", "7z", "rar "),
     *("passwd ", "wpa_pass", "ssh-keygen", "openssl ", "-password ", "rabbitmqctl", "net user", "sqlplus", "mc alias"),
     *("secret ", "secrets ", "secretsmanager", "securestring", " kv put", " -u", " -a ", " --user", " --auth"),
+    *("useradd ", "usermod "),
 )
 
 

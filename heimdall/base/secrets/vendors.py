@@ -94,7 +94,7 @@ def _unlisted_tokens(text: str) -> Iterator[Span]:
         end = ones.index(b"\0", start)
         start += text.endswith("\\", 0, start)  # The `n` of an escaped line end.
         word = text[start:end].rstrip(".")
-        if not text.endswith(("/", "+"), 0, start) and (_is_prefixed(word) or _is_unprefixed(word)):
+        if not text.endswith(("/", "+"), 0, start) and (_is_prefixed(word) or _has_known_lengths(word)):
             yield start, start + len(word)
 
 
@@ -109,10 +109,7 @@ def _is_prefixed(word: str) -> bool:
         return False
     body = word[sum(map(len, prefix)) + count :]
     if _SECRET_PREFIXES.isdisjoint(prefix):
-        is_resend = (
-            prefix == ["re"] and len(body) == 33 and body[8] == "_" and body[9:].isalnum() and not body.islower()
-        )
-        return is_resend or (len(body) >= 32 and _is_random(body))
+        return len(body) >= 32 and _is_random(body)
     is_hex = len(body) >= 32 and not body.strip(_HEX) and prefix[-1] in _SECRET_PREFIXES - {"api", "live"}
     return is_hex or (len(body) >= 20 and _is_random(body))
 
@@ -121,11 +118,13 @@ def _is_prefix_word(part: str) -> bool:
     return len(part) <= 12 and part.islower() and part.rstrip("0123456789").isalpha()
 
 
-def _is_unprefixed(word: str) -> bool:
-    """The tokens of Discord's bots, Airtable and Twilio."""
+def _has_known_lengths(word: str) -> bool:
+    """The tokens of Discord's bots, Resend, Airtable and Twilio."""
     sizes = [len(part) for part in word.split(".")]
     if len(sizes) == 3:
         return 23 <= sizes[0] <= 28 and sizes[1] in (6, 7) and sizes[2] >= 27 and _is_random(word)
+    if sizes == [36] and word.startswith("re_") and word[11] == "_" and word[12:].isalnum():
+        return not word.islower()
     is_twilio = sizes == [34] and word.startswith("SK") and not word[2:].strip(_HEX)
     return is_twilio or (sizes == [17, 64] and word.startswith("pat"))
 
