@@ -8,8 +8,9 @@ from heimdall.health.strays.session_owners import read_owners
 from heimdall.known.hosts import ALL_HOSTS, is_worktree_of_subagent
 from heimdall.logs.debug import debug
 from heimdall.system.host_lists import read_listed_sessions
-from heimdall.system.live_sessions import may_be_running, read_live_sessions
+from heimdall.system.live_sessions import read_live_sessions
 from heimdall.system.mounts import answers
+from heimdall.system.processes.table import may_be_running
 
 
 class SessionUse:

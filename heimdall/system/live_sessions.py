@@ -16,7 +16,7 @@ from heimdall.logs.debug import debug
 from heimdall.system.mounts import answers
 from heimdall.system.processes.procfs import Procfs
 from heimdall.system.processes.source import lineage, platform_source
-from heimdall.system.processes.table import ProcessTable, is_proved_dead
+from heimdall.system.processes.table import ProcessTable, may_be_running
 from heimdall.system.session_records import ENDING, LiveSession, encode, read_record, record_path, records_folder
 
 TYPE_CHECKING = False
@@ -103,12 +103,6 @@ def find_host_process() -> Process | None:
     return next(filter(table.agent, ancestors), None) or next(lasting, None)
 
 
-def may_be_running(pid: int, start: int | None) -> bool:
-    """False only on proof: the pid is free, or belongs to a process that started at another time."""
-    process = platform_source().read(pid)
-    return not is_proved_dead(pid) if process is None else not process.is_zombie and start in (None, process.start)
-
-
 def _is_go_between(command: Command) -> bool:
     """Hosts start a hook through these. They end with the hook, so they are never the host."""
     return command.interpreter == "sh" or started_command(command.program, command.argv[1:]) is not None
@@ -129,9 +123,9 @@ def _living(path: str) -> list[LiveSession]:
 
 def _may_live(entry: LiveSession, age_seconds: float) -> bool:
     space, is_this_machine = pid_space(), entry.machine == os.uname().nodename
-    # A Mac's name changes with its network, so there the name must not make a live host uncheckable for good.
     if entry.pid and entry.space == space and may_be_running(entry.pid, entry.start):
         return True
+    # A Mac has no boot id, so there only the name says that the pid was one of this machine's.
     if entry.pid and entry.space == space and (space or is_this_machine):
         return False
     boots = {entry.space.partition(" ")[0], space.partition(" ")[0]}

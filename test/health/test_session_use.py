@@ -14,6 +14,7 @@ from support import real_processes as real
 from support.collector import apply, item_for, plan
 from support.commands import imported_modules
 from support.garbage import age, repository, worktree, write
+from support.hooks import await_detached
 
 pytestmark = pytest.mark.isolated
 FROZEN = Path(__file__).parents[1] / "compat/live-v1.session"
@@ -31,10 +32,10 @@ def repo(scratch, monkeypatch):
 
 
 class Host:
-    """It sits in the main checkout, with every part of the hook turned off."""
+    """It sits in the main checkout, with these parts of the hook turned off."""
 
-    def __init__(self, tmp_path):
-        off = {f"HEIMDALL_NO_{part}": "1" for part in ("CLEANUP", "MEMORY", "GATE", "GUARD")}
+    def __init__(self, tmp_path, parts=("CLEANUP", "MEMORY", "GATE", "GUARD")):
+        off = {f"HEIMDALL_NO_{part}": "1" for part in parts}
         argv, pipe = real.python(real.write_script(tmp_path / "claude", HOST)), subprocess.PIPE
         self.process = subprocess.Popen(argv, stdin=pipe, stdout=pipe, text=True, env=os.environ | off)
 
@@ -75,6 +76,15 @@ def test_it_is_kept_after_the_plan_and_goes_when_the_host_dies(tmp_path, repo, h
     assert not is_kept(tree)
     Host(tmp_path).send("SessionStart", repo, session_id="s2")
     assert os.listdir(home / ".heimdall/live") == ["claude-s2.session"]
+
+
+def test_the_cleanup_that_hooks_start_takes_only_what_no_session_uses(tmp_path, repo):
+    used, finished = worktree(repo, "agent-1"), worktree(repo, "agent-2")
+    host = Host(tmp_path, ("MEMORY",)).send("SessionStart", used)
+    await_detached()
+    host.send("SessionEnd", repo, session_id="s2")
+    await_detached()
+    assert used.exists() and not finished.exists()
 
 
 def test_each_host_of_a_resumed_session_counts(tmp_path, repo):

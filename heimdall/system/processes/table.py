@@ -122,6 +122,12 @@ def scan_visible_processes() -> ProcessTable:
     return table
 
 
+def may_be_running(pid: int, start: int | None) -> bool:
+    """False only on proof: the pid is free, or belongs to a process that started at another time."""
+    process = platform_source().read(pid)
+    return not is_proved_dead(pid) if process is None else not process.is_zombie and start in (None, process.start)
+
+
 def is_proved_dead(pid: int) -> bool:
     """Only "no such process", or a zombie, is proof. A pid that we may not signal is alive."""
     if not 0 < pid < 1 << 31:

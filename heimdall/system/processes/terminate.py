@@ -10,7 +10,7 @@ from heimdall.base.errors import describe
 from heimdall.base.record import Record
 from heimdall.logs.debug import debug
 from heimdall.system.processes.record import Process
-from heimdall.system.processes.table import ProcessTable
+from heimdall.system.processes.table import ProcessTable, may_be_running
 
 GRACE_SECONDS = 1.5
 _KILL_WAIT_SECONDS = 5.0
@@ -42,7 +42,7 @@ def end_processes(
         waiting = []
         for process in processes:
             if failure := _send(table, process, number):
-                is_alive = table.is_running(process)
+                is_alive = may_be_running(process.pid, process.start)
                 obeyed_late = number is signal.SIGKILL and not is_alive
                 endings.append(Ending(process, obeyed_late, "TERM" if obeyed_late else failure, is_alive))
             else:
@@ -50,7 +50,7 @@ def end_processes(
                 waiting.append(process)
         deadline = time.monotonic() + wait_seconds
         while True:
-            gone = {process for process in waiting if not table.is_running(process)}
+            gone = {process for process in waiting if not may_be_running(process.pid, process.start)}
             endings.extend(Ending(process, True, number.name[3:]) for process in waiting if process in gone)
             waiting = [process for process in waiting if process not in gone]
             if not waiting or time.monotonic() >= deadline:
