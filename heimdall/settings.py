@@ -11,6 +11,8 @@ import os
 from heimdall.base.text import whole_number
 
 VARIABLES: list[Variable] = []
+# In a work tree, where writes wait that a sandbox kept from the memory store.
+SPOOL_FOLDER = ".heimdall-spool"
 
 
 class Variable:

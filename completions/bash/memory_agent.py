@@ -5,7 +5,7 @@ _memory_agent_py_takes() {
     case $1 in
         :-) takes='words --db --json --version -h --help' ;;
         :--db) takes='file' ;;
-        :1) takes='verbs init start complete add-interaction add-insight supersede query recall context query-graph relate set-preference query-preferences recent stats summary forget prune check export import mcp core' ;;
+        :1) takes='verbs init start complete add-interaction add-insight supersede query recall context query-graph relate set-preference query-preferences recent stats summary forget prune restore erase check export import mcp core' ;;
         /init:-) takes='words --db --json -h --help' ;;
         /init:--db) takes='file' ;;
         /start:-) takes='words --db --json -h --help' ;;
@@ -84,6 +84,10 @@ _memory_agent_py_takes() {
         /prune:-) takes='words --older-than -n --dry-run --db --json -h --help' ;;
         /prune:--older-than) takes='text' ;;
         /prune:--db) takes='file' ;;
+        /restore:-) takes='words --dismiss --db --json -h --help' ;;
+        /restore:--db) takes='file' ;;
+        /erase:-) takes='words -y --yes --db --json -h --help' ;;
+        /erase:--db) takes='file' ;;
         /check:-) takes='words --rebuild --db --json -h --help' ;;
         /check:--db) takes='file' ;;
         /export:-) takes='words --format --db --json -h --help' ;;

@@ -2,8 +2,8 @@
 
 # Prints the verbs so far, then `options` or `ended`, then the arguments so far.
 function _heimdall_memory_read
-    set -l verbs /init /start /complete /add-interaction /add-insight /supersede /query /recall /context /query-graph /relate /set-preference /query-preferences /recent /stats /summary /forget /prune /check /export /import /mcp /core /core/set /core/show /core/drop
-    set -l valued :--db /init:--db /start:--db /complete:--db /add-interaction:--db /add-insight:--supersedes /add-insight:--db /supersede:--db /query:--limit /query:--category /query:--session /query:--since /query:--until /query:--db /recall:--limit /recall:--category /recall:--session /recall:--since /recall:--until /recall:--db /context:--budget /context:--session /context:--db /query-graph:--depth /query-graph:--format /query-graph:--limit /query-graph:--db /relate:--session /relate:--db /set-preference:--db /query-preferences:--db /recent:--db /stats:--db /summary:--db /forget:--db /prune:--older-than /prune:--db /check:--db /export:--format /export:--db /import:--db /mcp:--db /core:--db /core/set:--db /core/show:--db /core/drop:--db
+    set -l verbs /init /start /complete /add-interaction /add-insight /supersede /query /recall /context /query-graph /relate /set-preference /query-preferences /recent /stats /summary /forget /prune /restore /erase /check /export /import /mcp /core /core/set /core/show /core/drop
+    set -l valued :--db /init:--db /start:--db /complete:--db /add-interaction:--db /add-insight:--supersedes /add-insight:--db /supersede:--db /query:--limit /query:--category /query:--session /query:--since /query:--until /query:--db /recall:--limit /recall:--category /recall:--session /recall:--since /recall:--until /recall:--db /context:--budget /context:--session /context:--db /query-graph:--depth /query-graph:--format /query-graph:--limit /query-graph:--db /relate:--session /relate:--db /set-preference:--db /query-preferences:--db /recent:--db /stats:--db /summary:--db /forget:--db /prune:--older-than /prune:--db /restore:--db /erase:--db /check:--db /export:--format /export:--db /import:--db /mcp:--db /core:--db /core/set:--db /core/show:--db /core/drop:--db
     set -l wrappers
     set -l route ''
     set -l state options
@@ -64,6 +64,8 @@ complete -c heimdall-memory -n "_heimdall_memory_at '' '1'" -a stats -d 'Count w
 complete -c heimdall-memory -n "_heimdall_memory_at '' '1'" -a summary -d 'The same as stats'
 complete -c heimdall-memory -n "_heimdall_memory_at '' '1'" -a forget -d 'Erase a row or a session, and all derived from it'
 complete -c heimdall-memory -n "_heimdall_memory_at '' '1'" -a prune -d 'Drop old interactions'
+complete -c heimdall-memory -n "_heimdall_memory_at '' '1'" -a restore -d 'Merge the store\'s copy back, as after `git clean`'
+complete -c heimdall-memory -n "_heimdall_memory_at '' '1'" -a erase -d 'Delete the store, its copy and all waiting writes'
 complete -c heimdall-memory -n "_heimdall_memory_at '' '1'" -a check -d 'Verify the file and its search index'
 complete -c heimdall-memory -n "_heimdall_memory_at '' '1'" -a export -d 'Write everything as JSON Lines, or as Markdown'
 complete -c heimdall-memory -n "_heimdall_memory_at '' '1'" -a import -d 'Merge a file or a folder of notes, all or nothing'
@@ -148,6 +150,14 @@ complete -c heimdall-memory -n "_heimdall_memory_at '/prune' '-'" -s n -l dry-ru
 complete -c heimdall-memory -n "_heimdall_memory_at '/prune' '-'" -l db -r -F -d 'The store, in place of the project\'s memory.db'
 complete -c heimdall-memory -n "_heimdall_memory_at '/prune' '-'" -l json -d 'Print one JSON document'
 complete -c heimdall-memory -n "_heimdall_memory_at '/prune' '-'" -s h -l help -d 'Show this message and exit'
+complete -c heimdall-memory -n "_heimdall_memory_at '/restore' '-'" -l dismiss -d 'Merge nothing, and stop pointing the copy out'
+complete -c heimdall-memory -n "_heimdall_memory_at '/restore' '-'" -l db -r -F -d 'The store, in place of the project\'s memory.db'
+complete -c heimdall-memory -n "_heimdall_memory_at '/restore' '-'" -l json -d 'Print one JSON document'
+complete -c heimdall-memory -n "_heimdall_memory_at '/restore' '-'" -s h -l help -d 'Show this message and exit'
+complete -c heimdall-memory -n "_heimdall_memory_at '/erase' '-'" -s y -l yes -d 'Do not ask'
+complete -c heimdall-memory -n "_heimdall_memory_at '/erase' '-'" -l db -r -F -d 'The store, in place of the project\'s memory.db'
+complete -c heimdall-memory -n "_heimdall_memory_at '/erase' '-'" -l json -d 'Print one JSON document'
+complete -c heimdall-memory -n "_heimdall_memory_at '/erase' '-'" -s h -l help -d 'Show this message and exit'
 complete -c heimdall-memory -n "_heimdall_memory_at '/check' '-'" -l rebuild -d 'Rebuild the search index and compact the file'
 complete -c heimdall-memory -n "_heimdall_memory_at '/check' '-'" -l db -r -F -d 'The store, in place of the project\'s memory.db'
 complete -c heimdall-memory -n "_heimdall_memory_at '/check' '-'" -l json -d 'Print one JSON document'

@@ -34,6 +34,8 @@ case $state:$words[1] in
             'summary:The same as stats'
             'forget:Erase a row or a session, and all derived from it'
             'prune:Drop old interactions'
+            'restore:Merge the store'"'"'s copy back, as after `git clean`'
+            'erase:Delete the store, its copy and all waiting writes'
             'check:Verify the file and its search index'
             'export:Write everything as JSON Lines, or as Markdown'
             'import:Merge a file or a folder of notes, all or nothing'
@@ -210,6 +212,23 @@ case $state:$words[1] in
             '--older-than=[An age such as 12h, 90d or 2w, or a date]:age: ' \
             '(-n --dry-run)-n[Only count them]' \
             '(-n --dry-run)--dry-run[Only count them]' \
+            '--db=[The store, in place of the project'"'"'s memory.db]:file:_files' \
+            '--json[Print one JSON document]' \
+            '(-h --help)-h[Show this message and exit]' \
+            '(-h --help)--help[Show this message and exit]'
+        ;;
+    rest:restore)
+        _arguments -s -S \
+            '--dismiss[Merge nothing, and stop pointing the copy out]' \
+            '--db=[The store, in place of the project'"'"'s memory.db]:file:_files' \
+            '--json[Print one JSON document]' \
+            '(-h --help)-h[Show this message and exit]' \
+            '(-h --help)--help[Show this message and exit]'
+        ;;
+    rest:erase)
+        _arguments -s -S \
+            '(-y --yes)-y[Do not ask]' \
+            '(-y --yes)--yes[Do not ask]' \
             '--db=[The store, in place of the project'"'"'s memory.db]:file:_files' \
             '--json[Print one JSON document]' \
             '(-h --help)-h[Show this message and exit]' \

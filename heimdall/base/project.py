@@ -6,19 +6,33 @@ from heimdall.base.files import read_text_or_none
 
 
 def checkout_root(folder: str) -> str | None:
-    """The nearest folder at or above this one that has a `.git`; for a linked worktree, that worktree."""
+    """The nearest folder at or above this one that has a real `.git`; for a linked worktree, that worktree."""
     folder = os.path.abspath(folder)
-    while not os.path.lexists(os.path.join(folder, ".git")):
+    while not is_checkout(folder):
         if folder == (folder := os.path.dirname(folder)):
             return None
     return folder
+
+
+def is_checkout(folder: str) -> bool:
+    """Agents' sandboxes leave an empty `.git` in sub-folders, which git passes over too."""
+    if not os.path.lexists(os.path.join(folder, ".git")):
+        return False
+    own = git_folder(folder)
+    try:
+        os.lstat(os.path.join(own, "HEAD"))
+    except PermissionError:
+        return True  # A repository that we may not look into is still one.
+    except OSError:
+        return False
+    return any(os.path.lexists(os.path.join(own, name)) for name in ("objects", "commondir"))
 
 
 def git_folder(checkout: str) -> str:
     """The checkout's own git folder, which a `.git` file may name."""
     dot_git = os.path.join(checkout, ".git")
     pointer = read_text_or_none(dot_git) or ""
-    if not pointer.startswith("gitdir: "):
+    if not pointer.startswith("gitdir: ") or "\0" in pointer:
         return dot_git
     return os.path.normpath(os.path.join(checkout, pointer.removeprefix("gitdir: ").rstrip("\r\n")))
 
@@ -31,11 +45,26 @@ def common_git_folder(checkout: str) -> str:
 
 
 def project_root(folder: str) -> str | None:
-    """The primary checkout, which linked worktrees share. Worktrees of a bare repository share that folder."""
+    """The primary checkout, which linked worktrees share. For a bare repository, the folder whose `.git` names it."""
     checkout = checkout_root(folder)
     if checkout is None:
         return None
     common = common_git_folder(checkout)
     if common == git_folder(checkout):
         return checkout
-    return os.path.dirname(common) if os.path.basename(common) == ".git" else common
+    parent = os.path.dirname(common)
+    return parent if os.path.realpath(git_folder(parent)) == os.path.realpath(common) else common
+
+
+def linked_worktrees(folder: str) -> list[str]:
+    """Where the project's linked worktrees are said to be."""
+    checkout = checkout_root(folder)
+    if checkout is None:
+        return []
+    records = os.path.join(common_git_folder(checkout), "worktrees")
+    try:
+        owners = [os.path.join(records, name) for name in os.listdir(records)]
+    except OSError:
+        return []
+    pointers = ((own, read_text_or_none(os.path.join(own, "gitdir"))) for own in owners)
+    return [os.path.dirname(os.path.normpath(os.path.join(own, path.rstrip("\r\n")))) for own, path in pointers if path]

@@ -11,4 +11,7 @@ Import the module that you need: none of these loads SQLModel, and each failure 
         records.add_interaction(db, session_id, request, response, tokens)
         consolidation.consolidate(db, session_id, max_rows=20)
         consolidation.complete_session(db, session_id)
+        copies.keeping.keep(db, path)  # after the last write
+
+Interactions go to `privacy.tracked.store_for_prompts(path)`, which is `path` unless git tracks it.
 """

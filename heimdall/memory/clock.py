@@ -29,6 +29,14 @@ def normalise(text: str) -> str:
         raise ValueError(str(error)) from None
 
 
+def comparable(time: str) -> str:
+    """One spelling for each moment. A time that cannot be read stays as it is."""
+    try:
+        return normalise(time).removesuffix(".000000")
+    except ValueError:
+        return time
+
+
 def age_days(timestamp: str) -> float:
     """A time that cannot be read counts as very old."""
     try:

@@ -1,24 +1,24 @@
-"""Where a project's store is, and keeping it out of git."""
+"""Where a project's store is, and what git makes of it."""
 
 import os
 
 from heimdall import settings
 from heimdall.base import project
-from heimdall.base.files import read_text_or_none
+from heimdall.base.files import is_within
 
 FILE_NAME = "memory.db"
-_COMPANION_SUFFIXES = ("", "-wal", "-shm", "-journal")
+# SQLite's files for one database.
+SUFFIXES = ("", "-wal", "-shm", "-journal")
 
 
 def project_store(folder: str) -> str | None:
     """The store for work done in this folder, or None outside a project. The file may not exist yet."""
     if named := settings.MEMORY_DB.given():
         return os.path.join(folder, os.path.expanduser(named))
-    local = os.path.join(folder, FILE_NAME)
-    if os.path.lexists(local):
+    local, shared = os.path.join(folder, FILE_NAME), shared_store(folder)
+    if os.path.lexists(local) and (local == shared or not _came_with_the_worktree(local)):
         return local
-    root = project.project_root(folder)
-    return root and os.path.join(root, FILE_NAME)
+    return next(filter(os.path.lexists, side_stores(folder)), shared)
 
 
 def find_store(folder: str) -> str:
@@ -26,30 +26,49 @@ def find_store(folder: str) -> str:
     return project_store(folder) or os.path.join(folder, FILE_NAME)
 
 
-def hide_from_git(path: str) -> None:
-    """List the store in the repository's `info/exclude`, which is not tracked. Failing to is no reason to stop."""
-    path = os.path.realpath(path)
-    checkout = project.checkout_root(os.path.dirname(path))
-    if checkout is None:
-        return
-    info = os.path.join(project.common_git_folder(checkout), "info")
-    exclude = os.path.join(info, "exclude")
-    present = read_text_or_none(exclude) or ""
-    pattern = "/" + "".join(map(_literal, os.path.relpath(path, checkout)))
-    missing = [pattern + suffix for suffix in _COMPANION_SUFFIXES if pattern + suffix not in present.splitlines()]
-    if not missing:
-        return
-    separator = "\n" if present and not present.endswith("\n") else ""
-    try:
-        if not os.path.isdir(info):
-            os.mkdir(info)
-        with open(exclude, "ab") as file:
-            file.write(os.fsencode(separator + "\n".join(missing) + "\n"))
-    except OSError:
-        pass
+def shared_store(folder: str) -> str | None:
+    """The one store of the project's sub-folders, worktrees and submodules."""
+    root = project.project_root(folder)
+    while root and (outer := _superproject(root)):
+        root = outer
+    return root and os.path.join(root, FILE_NAME)
 
 
-def _literal(char: str) -> str:
-    if char in "\r\n":
-        return "?"
-    return "\\" + char if char in "\\*?[ " else char
+def side_stores(folder: str) -> list[str]:
+    """Where earlier releases kept this folder's store, if elsewhere: beside any `.git`, or in a bare repository."""
+    marked = os.path.abspath(folder)
+    while not os.path.lexists(os.path.join(marked, ".git")):
+        if marked == (marked := os.path.dirname(marked)):
+            return []
+    common = project.common_git_folder(marked)
+    places = [marked] if common == project.git_folder(marked) else []
+    if os.path.basename(common) != ".git":
+        places.append(common)
+    shared = shared_store(folder)
+    return [store for place in places if (store := os.path.join(place, FILE_NAME)) != shared]
+
+
+def is_tracked(store: str) -> bool:
+    from heimdall.base import git_files
+
+    return git_files.is_tracked(store, SUFFIXES)
+
+
+def hide_from_git(store: str) -> None:
+    from heimdall.base import git_files
+
+    git_files.exclude(store, SUFFIXES)
+
+
+def _superproject(root: str) -> str | None:
+    """A submodule's repository lies inside its superproject's. A nested repository's does not."""
+    own = project.common_git_folder(root) if os.path.lexists(os.path.join(root, ".git")) else root
+    if "/modules/" not in own or not (outer := project.checkout_root(os.path.dirname(root))):
+        return None
+    return project.project_root(outer) if is_within(own, project.common_git_folder(outer)) else None
+
+
+def _came_with_the_worktree(local: str) -> bool:
+    """A tracked store is checked out in every worktree, and they still share the project's."""
+    folder = os.path.dirname(local)
+    return project.common_git_folder(folder) != project.git_folder(folder) and is_tracked(local)

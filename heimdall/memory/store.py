@@ -1,14 +1,16 @@
 """Opening a store, transactions, and SQLite's failures in plain words."""
 
+import errno
 import os
 import sqlite3
 import stat
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.logs.debug import debug
+from heimdall.memory import location
 from heimdall.memory.schema import versions
 
 BUSY_TIMEOUT_SECONDS = 60.0
@@ -19,23 +21,29 @@ _CANNOT_WRITE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLIT
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
+class ForbiddenError(HeimdallError):
+    """The store may not be written from here, as in a sandbox."""
+
+
 @contextmanager
 def open_store(
-    path: str, *, create: bool = False, timeout: float = BUSY_TIMEOUT_SECONDS, verify: bool = True
+    path: str, *, create: bool = False, timeout: float = BUSY_TIMEOUT_SECONDS, verify: bool = True, migrate: bool = True
 ) -> Iterator[sqlite3.Connection]:
     """A connection to an up-to-date store. Every SQLite failure inside the block becomes a HeimdallError.
 
     Without `create`, a missing store reads as an empty one, and one that cannot be written to is still readable.
     `timeout` is how many seconds each write waits for other writers. `verify=False` lets a damaged store be opened.
+    With `migrate=False` an older store is left as it is, and read through a temporary copy.
     """
     debug("memory.store", path=path, create=create)
     try:
         if create:
             _create_file(path)
-        with closing(_open(path, create, timeout, verify)) as db:
+        with closing(_open(path, create, timeout, verify, migrate)) as db:
             yield db
     except sqlite3.Error as error:
-        raise HeimdallError(_explain(error, path)) from error
+        is_forbidden = _code(error) in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
+        raise (ForbiddenError if is_forbidden else HeimdallError)(_explain(error, path)) from error
 
 
 @contextmanager
@@ -97,6 +105,24 @@ def cannot_write_now(error: sqlite3.Error) -> bool:
     return _code(error) in (*_CANNOT_WRITE, sqlite3.SQLITE_BUSY)
 
 
+def refuse_foreign(path: str) -> None:
+    """Raise unless the file is missing, a store, or a damaged database with a store's name."""
+    try:
+        with open_store(path, verify=False, migrate=False):
+            pass
+    except HeimdallError as error:
+        cause = error.__cause__
+        is_damaged = isinstance(cause, sqlite3.Error) and _code(cause) in _DAMAGED
+        if not (is_damaged and os.path.basename(path) == location.FILE_NAME):
+            raise
+
+
+def remove_files(database: str) -> None:
+    for suffix in location.SUFFIXES:
+        with suppress(FileNotFoundError):
+            os.unlink(database + suffix)
+
+
 def _create_file(path: str) -> None:
     if os.path.lexists(path):
         return
@@ -105,10 +131,13 @@ def _create_file(path: str) -> None:
         os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
     except OSError as error:
         if not os.path.lexists(path):
-            raise HeimdallError(f"cannot create {path}: {describe(error)}") from error
+            is_forbidden = error.errno in (errno.EROFS, errno.EACCES, errno.EPERM)
+            raise (ForbiddenError if is_forbidden else HeimdallError)(
+                f"cannot create {path}: {describe(error)}"
+            ) from error
 
 
-def _open(path: str, create: bool, timeout: float, verify: bool) -> sqlite3.Connection:
+def _open(path: str, create: bool, timeout: float, verify: bool, migrate: bool) -> sqlite3.Connection:
     try:
         info = os.stat(path)
     except OSError as error:
@@ -121,6 +150,8 @@ def _open(path: str, create: bool, timeout: float, verify: bool) -> sqlite3.Conn
         raise HeimdallError(_damaged(path, "file is not a database"))
     if not info.st_size and not create:
         return _private_store(None)
+    if not migrate:
+        return _open_unwritable(path, timeout)
     try:
         return _open_in_place(path, timeout, verify and info.st_size <= _VERIFY_UP_TO_BYTES)
     except sqlite3.Error as error:
@@ -132,9 +163,9 @@ def _open(path: str, create: bool, timeout: float, verify: bool) -> sqlite3.Conn
 def _open_in_place(path: str, timeout: float, verify: bool) -> sqlite3.Connection:
     if _has_log(path):
         # Closing a writable connection folds the log into the file, which must not happen to another tool's.
-        with closing(_connect(path, "mode=ro", timeout)) as reader:
+        with closing(connect(path, "mode=ro", timeout)) as reader:
             versions.identify(reader, path)
-    db = _connect(path, "mode=rw", timeout)
+    db = connect(path, "mode=rw", timeout)
     try:
         outdated = versions.identify(db, path) < versions.VERSION
         if (verify or outdated) and (fault := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
@@ -149,27 +180,25 @@ def _open_in_place(path: str, timeout: float, verify: bool) -> sqlite3.Connectio
 
 
 def _upgrade(db: sqlite3.Connection, path: str) -> None:
-    from heimdall.memory.location import hide_from_git
-
     _when_unlocked(db, "PRAGMA journal_mode = WAL")
     with transaction(db):
         # Another process may have done the work while this one waited.
         versions.migrate(db, versions.identify(db, path))
-        hide_from_git(path)
+        location.hide_from_git(path)
 
 
 def _open_unwritable(path: str, timeout: float) -> sqlite3.Connection:
     """On a read-only or full disk SQLite cannot make its shared-memory file. With no log, it does not need one."""
     access = "mode=ro" if _has_log(path) else "immutable=1"
-    with closing(_connect(path, access, timeout)) as db:
+    with closing(connect(path, access, timeout)) as db:
         if versions.identify(db, path) < versions.VERSION:
             return _private_store(db)
-    return _connect(path, access, timeout)
+    return connect(path, access, timeout)
 
 
 def _private_store(original: sqlite3.Connection | None) -> sqlite3.Connection:
     """A store that vanishes when closed: empty, or a migrated copy."""
-    db = sqlite3.connect("", isolation_level=None)
+    db = sqlite3.connect("", isolation_level=None, uri=True)
     db.text_factory = _decode
     if original:
         original.backup(db)
@@ -178,12 +207,14 @@ def _private_store(original: sqlite3.Connection | None) -> sqlite3.Connection:
     return db
 
 
-def _connect(path: str, access: str, timeout: float) -> sqlite3.Connection:
-    address = "".join(chr(byte) if byte == ord("/") else f"%{byte:02x}" for byte in os.fsencode(os.path.abspath(path)))
+def address(path: str, access: str) -> str:
+    escaped = "".join(chr(byte) if byte == ord("/") else f"%{byte:02x}" for byte in os.fsencode(os.path.abspath(path)))
+    return f"file://{escaped}?{access}"
+
+
+def connect(path: str, access: str, timeout: float) -> sqlite3.Connection:
     # Few statements are cached, because one with thousands of ids in it is large and never used again.
-    db = sqlite3.connect(
-        f"file://{address}?{access}", timeout=timeout, isolation_level=None, cached_statements=20, uri=True
-    )
+    db = sqlite3.connect(address(path, access), timeout=timeout, isolation_level=None, cached_statements=20, uri=True)
     db.text_factory = _decode
     return db
 
@@ -207,7 +238,7 @@ def _code(error: sqlite3.Error) -> int:
 def _damaged(path: str, fault: str) -> str:
     return (
         f"{path} is damaged or not a database ({fault}); it was left untouched. "
-        "Run `heimdall-memory check`, or restore a copy"
+        "Run `heimdall-memory check`, or move it away and run `heimdall-memory restore`"
     )
 
 

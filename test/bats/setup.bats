@@ -63,7 +63,8 @@ setup() {
 }
 
 @test "--project goes to the checkout's root, and uninstall keeps the user's data" {
-    mkdir -p .git sub
+    git init -q
+    mkdir sub
     touch memory.db
     cd sub
     heimdall-setup install --project --host claude --mcp --yes

@@ -9,6 +9,7 @@ from contextlib import closing
 
 from harness import medians_ms, peak_mb, report, report_against_bare_python, script
 
+from heimdall.memory.copies.status import files_of
 from support.memory import original_store, sql
 
 MEMORY = script("heimdall-memory")
@@ -62,12 +63,15 @@ def timed(what, *arguments):
 
 
 def writes(db, label):
+    timed(f"bring the copy up to date, {label}", "start", "s", "--db", db)
     for verb in (
         ["add-insight", "s", "sre", "The quokka cache must be flushed before a terraform deploy", "3"],
         ["add-interaction", "s", "Why is the deploy slow?", "The cache was cold.", "12"],
         ["start", "s"],
     ):
         report_against_bare_python(f"{verb[0]}, {label}", [MEMORY, *verb, "--db", db], 3.5, runs=RUNS)
+    newest = "SELECT max(insight_id) FROM insights"
+    assert sql(newest, path=files_of(db)[0]) == sql(newest, path=db), "the copy was not kept"
 
 
 def queries(db, size, at_most):

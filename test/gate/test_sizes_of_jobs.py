@@ -13,6 +13,7 @@ from heimdall.logs.audit import read_entries
 from heimdall.system.mounts import mount_of, parse_mountinfo
 from support.cgroup import memory_cgroup
 from support.commands import run_argv
+from support.garbage import mark_as_repository
 from support.gate import (
     eventually,
     gated,
@@ -69,7 +70,7 @@ def test_a_key_names_the_command_and_the_project(monkeypatch, tmp_path):
         monkeypatch.chdir(tmp_path / folder)
         return peaks.command_key(argv)
 
-    (tmp_path / "one/.git").mkdir(parents=True)
+    mark_as_repository(tmp_path / "one")
     assert key("one", "make", "all") == key("one/src", "make", "all")
     assert len({key("one", "make", "all"), key("one", "make all"), key("two", "make", "all")}) == 3
 

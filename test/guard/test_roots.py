@@ -5,6 +5,7 @@ import pytest
 from heimdall.base.errors import UsageError
 from heimdall.guard.discovery import find_roots
 from heimdall.guard.roots import Root
+from support.garbage import mark_as_repository
 from support.memory_roots import call, denial_reason, note, put, write
 
 
@@ -110,7 +111,7 @@ def test_a_linked_index_is_still_the_index(tmp_path, qwen):
 def test_finding_roots(tmp_path, home, claude, qwen):
     local = put(tmp_path / "work/.qwen/memory/sub/a.md", note()).parents[1]
     loose = put(tmp_path / "loose/a.md", note()).parent
-    (tmp_path / "repo/.git").mkdir(parents=True)
+    mark_as_repository(tmp_path / "repo")
     plans = put(home / ".claude/plans/a.md", "").parent
 
     def found(*folders):

@@ -7,14 +7,18 @@ import pytest
 from heimdall.base.errors import HeimdallError
 from heimdall.memory import clock, core, records, reports
 from heimdall.memory.consolidation import complete_session
+from heimdall.memory.copies import erasing
 from heimdall.memory.graph.read import neighbourhood
 from heimdall.memory.graph.write import relate
 from heimdall.memory.schema.text_tables import KINDS
 from heimdall.memory.search import engine, index
 from heimdall.memory.store import open_store
 from heimdall.memory.upkeep import maintenance
-from heimdall.memory.upkeep.forgetting import forget
 from support.memory import add_as_original, files_content, original_store, sql
+
+
+def forget(db, what, key):
+    return erasing.forget(db, "memory.db", what, key, lambda _: None)
 
 
 def texts(db, query):

@@ -55,6 +55,12 @@ def commit(folder, name, content="x\n"):
     return git(folder, "rev-parse", "HEAD")
 
 
+def mark_as_repository(folder):
+    """The least that counts as one, where no git command is run."""
+    (folder / ".git/objects").mkdir(parents=True, exist_ok=True)
+    write(folder / ".git/HEAD", "ref: refs/heads/main\n")
+
+
 def repository(folder):
     folder.mkdir(parents=True, exist_ok=True)
     git(folder, "init", "-qb", "main")

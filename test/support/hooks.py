@@ -13,6 +13,7 @@ from heimdall.memory import records
 from heimdall.memory.store import open_store
 from support import payloads
 from support.commands import run
+from support.garbage import mark_as_repository
 
 GREEN = {"HMD_GATE_YELLOW_PCT": "100", "HMD_GATE_RED_PCT": "100"}
 YELLOW = {"HMD_GATE_YELLOW_PCT": "0", "HMD_GATE_RED_PCT": "100"}
@@ -27,7 +28,7 @@ class Agent:
         self.events = self.host.hooks.events
         self.home, self.project = scratch / "home", scratch / "work"
         self.store = self.project / "memory.db"
-        (self.project / ".git").mkdir(exist_ok=True)
+        mark_as_repository(self.project)
 
     def payload(self, recording, **fields):
         return payloads.load(self.name, recording, self.home, self.project) | fields

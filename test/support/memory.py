@@ -32,6 +32,13 @@ def memory_in_process(*arguments):
     return done.stdout
 
 
+def told(*arguments):
+    """What a verb that succeeds says on stderr."""
+    done = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert done.exit_code == 0, done.stderr
+    return done.stderr
+
+
 def sql(statement, *values, path="memory.db"):
     """Run one statement on a plain connection, which knows nothing of Heimdall."""
     with closing(sqlite3.connect(path, timeout=60)) as db, db:

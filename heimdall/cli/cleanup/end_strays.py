@@ -54,11 +54,4 @@ def _choose(listing: strays.Listing, request: Request) -> list[Stray]:
     if listed and not sys.stdin.isatty():
         output.warn("nothing was ended: there is no terminal to ask on. Add --yes for the proven ones, or --pid N")
         return []
-    return [found.stray for found in listing.strays if _agrees(f"End {strays.headline(found)}? [y/N] ")]
-
-
-def _agrees(question: str) -> bool:
-    sys.stdout.flush()
-    sys.stderr.write(question)
-    sys.stderr.flush()
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    return [found.stray for found in listing.strays if output.agrees(f"End {strays.headline(found)}? [y/N] ")]

@@ -10,7 +10,7 @@ from typer.core import TyperGroup
 from heimdall.cli import hot
 from heimdall.cli.memory.call import run_verb
 from heimdall.cli.memory.free_text import in_plain_order
-from heimdall.cli.memory.verbs import searching, showing, transferring, upkeep, writing
+from heimdall.cli.memory.verbs import recovery, searching, showing, transferring, upkeep, writing
 from heimdall.cli.typer_app import Declaration, Json, Version, examples, name_of, new_app, runs
 from heimdall.memory import brief, core, records
 
@@ -221,6 +221,18 @@ def prune(
     dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Only count them.")] = False,
 ) -> None:
     """Drop old interactions. Insights are never pruned."""
+
+
+@verb(recovery.restore, "restore", "restore --dismiss", order=hot.ANYWHERE)
+def restore(
+    dismiss: Annotated[bool, typer.Option("--dismiss", help="Merge nothing, and stop pointing the copy out.")] = False,
+) -> None:
+    """Merge the store's copy back, as after `git clean`."""
+
+
+@verb(recovery.erase, "erase", "erase --yes", order=hot.ANYWHERE)
+def erase(yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False) -> None:
+    """Delete the store, its copy and all waiting writes."""
 
 
 @verb(upkeep.check, "check", "check --rebuild", order=hot.ANYWHERE)

@@ -1,8 +1,8 @@
 """What every verb shares: which store it works on, and whether it answers in JSON."""
 
 import os
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from sqlite3 import Connection
 
 from heimdall import settings
@@ -10,10 +10,20 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.files import working_folder
 from heimdall.base.loading import load
 from heimdall.base.record import Record
+from heimdall.base.text import shell_join
 from heimdall.cli.views import output
 from heimdall.memory import location
+from heimdall.memory.copies import status
+from heimdall.memory.copies.keeping import keep
+from heimdall.memory.intake import as_stored
 from heimdall.memory.search import index
-from heimdall.memory.store import open_store
+from heimdall.memory.store import ForbiddenError, open_store
+
+SPOOLED = "Kept: the store cannot be written from here, so the next hook event stores it."
+
+
+class SpooledError(Exception):
+    """Ends a verb whose write was kept for later. The argument is its JSON answer."""
 
 
 class Call(Record):
@@ -31,15 +41,51 @@ class Call(Record):
             raise HeimdallError("the current folder no longer exists; change to another, or name the store with --db")
         return os.path.join(folder, named) if named else location.find_store(folder)
 
-    def read(self) -> AbstractContextManager[Connection]:
-        return open_store(self.path)
+    @property
+    def project_folder(self) -> str | None:
+        """The working folder, if that is what chose the store."""
+        return None if self.db or settings.MEMORY_DB.given() else working_folder()
 
-    def write(self) -> AbstractContextManager[Connection]:
-        return open_store(self.path, create=True)
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        with open_store(path := self.path) as db:
+            self.point_out_losses(db, path)
+            yield db
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        with open_store(path := self.path, create=True) as db:
+            yield db
+            kept = keep(db, path)
+            if kept.failure:
+                output.warn(f"warning: stored, but not yet in the store's copy ({kept.failure}); a later write adds it")
+            self.point_out_losses(db, path, kept.generation)
 
     def change(self) -> AbstractContextManager[Connection]:
         """For removing things, which is no reason to create a store."""
-        return open_store(self.path, create=os.path.exists(self.path))
+        return self.write() if os.path.exists(self.path) else self.read()
+
+    @contextmanager
+    def or_spool(self, document: dict[str, object], verb: str, *arguments: object) -> Iterator[None]:
+        """If the write inside is forbidden, keep it for the hook, and end the verb with this answer."""
+        try:
+            yield
+        except ForbiddenError:
+            from heimdall.memory import spool
+
+            folder = working_folder()
+            if not (folder and spool.put(folder, self.path, verb, *arguments)):
+                raise
+            masked = {key: as_stored(value) if isinstance(value, str) else value for key, value in document.items()}
+            raise SpooledError(masked | {"spooled": True}) from None
+
+    def point_out_losses(self, db: Connection, path: str, own_generation: str | None = None) -> None:
+        option = f" --db {shell_join(self.db)}" if self.db else ""
+        notices = [status.loss_notice(db, path, own_generation, option)]
+        if folder := self.project_folder:
+            notices.append(status.side_store_notice(folder))
+        if any(notices):
+            output.warn(*filter(None, notices))
 
     def answer(self, document: object, lines: Iterable[str]) -> None:
         if self.as_json:
@@ -49,7 +95,11 @@ class Call(Record):
 
 
 def run_verb(verb: str, db: str | None, as_json: bool, **options: object) -> int:
-    load(verb)(Call(db, as_json), **options)
+    call = Call(db, as_json)
+    try:
+        load(verb)(call, **options)
+    except SpooledError as spooled:
+        call.answer(spooled.args[0], [SPOOLED])
     return 0
 
 

@@ -9,6 +9,7 @@ from heimdall.cli.views import output
 from heimdall.hosts.hook.failures import Failure, failures_path
 from heimdall.hosts.setup import doctor
 from heimdall.hosts.setup.layout import Layout, current_project
+from heimdall.hosts.setup.memory_checks import check_memory
 from heimdall.known.hosts import HOSTS
 
 _SHOWN_FAILURES = 10
@@ -25,6 +26,8 @@ def run_doctor(hosts: list[str], only_project: bool, as_json: bool) -> int:
         if not as_json:
             _show_checkup(checkup)
     problems, notes, failures = doctor.general_problems(), doctor.general_notes(), doctor.recent_failures()
+    memory_problems, memory_notes = check_memory()
+    problems, notes = problems + memory_problems, notes + memory_notes
     if not checkups:
         problems.append("no hook is installed; run `heimdall-setup install`")
     elif not only_project:

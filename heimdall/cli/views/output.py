@@ -74,3 +74,10 @@ def check_settings(*prefixes: str, mutating: bool = False) -> None:
     if problems and mutating:
         raise UsageError("; ".join(problems) + "; nothing was changed. Fix or unset it and run again")
     warn(*(f"{problem}; ignoring it" for problem in problems))
+
+
+def agrees(question: str) -> bool:
+    sys.stdout.flush()
+    sys.stderr.write(question)
+    sys.stderr.flush()
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
+
 from heimdall.base.loading import load
 from heimdall.base.record import Record
 from heimdall.hosts.formats.events import EVENT_KINDS, Event
 from heimdall.hosts.hook.deadline import Parts
 from heimdall.known import hosts as on
 from heimdall.logs.debug import debug
-from heimdall.settings import NO_CLEANUP, NO_GATE, NO_GUARD, NO_MEMORY, Switch, opted_out
+from heimdall.settings import NO_CLEANUP, NO_GATE, NO_GUARD, NO_MEMORY, SPOOL_FOLDER, Switch, opted_out
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ DEADLINE_SECONDS = 4.0
 SESSION_END_SECONDS = 1.7
 MAX_CONTEXT_CHARS = 3999
 _KINDS = dict.fromkeys(EVENT_KINDS.values())
+ANY_EVENT = "any"
 
 
 class Handler(Record):
@@ -43,10 +46,24 @@ def _asks_about_ram(event: Event) -> bool:
     return asks_about_ram(typed_prompt(event))
 
 
+def _is_near_a_spool(event: Event) -> bool:
+    folder = event.text("cwd").replace("\0", "") or os.getcwd()
+    while folder and not os.access(f"{folder}/{SPOOL_FOLDER}", os.F_OK):
+        folder = folder.rpartition("/")[0]
+    return bool(folder)
+
+
 # An event's handlers start in this order, and what they say keeps it.
 HANDLERS = (
     # A record that cannot be written is reported at the session's start, and not again at every call.
     *(Handler(kind, "live", "live:note_event", may_fail=kind != on.SESSION_START) for kind in _KINDS),
+    Handler(ANY_EVENT, "spool", "memory.safekeeping:deliver_spooled", NO_MEMORY, only_if=_is_near_a_spool),
+    *(
+        Handler(kind, "spool", "memory.safekeeping:deliver_from_other_worktrees", NO_MEMORY)
+        for kind in (on.SESSION_START, on.PROMPT, on.SUBAGENT_STOP, on.STOP, on.SESSION_END)
+    ),
+    # Before anything makes a new store.
+    Handler(on.SESSION_START, "store", "memory.safekeeping:warnings", NO_MEMORY),
     # Before old sessions expire.
     Handler(on.SESSION_START, "memory", "memory.capture:log_unanswered", NO_MEMORY),
     Handler(on.SESSION_START, "memory", "memory.capture:log_abandoned", NO_MEMORY),
@@ -85,7 +102,7 @@ def seconds_for(event: Event) -> float:
 
 def handlers_for(event: Event) -> list[Handler]:
     kind, tool = event.kind, event.tool
-    found = [row for row in HANDLERS if row.event == kind and (not row.tools or tool in row.tools)]
+    found = [row for row in HANDLERS if row.event in (kind, ANY_EVENT) and (not row.tools or tool in row.tools)]
     debug("hook.event", host=event.host.name, name=event.name, kind=kind, tool=tool, handlers=len(found))
     return found
 

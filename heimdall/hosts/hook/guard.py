@@ -43,9 +43,11 @@ def judge_write(event: Event) -> str | None:
 
 def project_has(marker: str, event: Event) -> bool:
     """Whether the file is in the project that the host names, or at or above the agent's folder in its project."""
+    from heimdall.base.project import is_checkout
+
     folder = event.folder
     folders = [*(host.named_project() for host in ALL_HOSTS), folder]
-    while not os.path.lexists(os.path.join(folder, ".git")):
+    while not is_checkout(folder):
         folder = os.path.dirname(folder)
         if folder in ("/", "//", settings.user_home()):
             break

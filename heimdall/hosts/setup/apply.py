@@ -9,8 +9,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
 from heimdall import settings
+from heimdall.base import git_files, project
 from heimdall.base.errors import HeimdallError, describe
-from heimdall.base.files import write_atomically
+from heimdall.base.files import is_within, write_atomically
+from heimdall.hosts.setup.layout import current_project
 from heimdall.hosts.setup.plan import CannotEdit, Draft, Plan, read_text
 from heimdall.hosts.setup.receipt import Receipt, load_receipt, receipt_path, save_receipt
 
@@ -36,6 +38,7 @@ def apply_install(plan: Plan) -> list[Outcome]:
             save_receipt(receipt)
         except OSError as error:
             raise HeimdallError(f"cannot write {receipt_path()} ({describe(error)}); nothing was changed") from None
+        _hide_earlier_backups(plan)
         return [_carry_out(draft, _needs_backup(draft)) for draft in plan.changes()]
 
 
@@ -47,6 +50,8 @@ def apply_uninstall(plan: Plan) -> list[Outcome]:
             if not outcome.failure:
                 with suppress(OSError):
                     _tidy(outcome.draft, receipt)
+        _hide_earlier_backups(plan)
+        git_files.remove_ignored_folder(_backups_folder())
         receipt.created = set(filter(os.path.lexists, receipt.created))
         receipt.memos = {path: memos for path, memos in receipt.memos.items() if os.path.lexists(path)}
         with suppress(OSError):
@@ -113,7 +118,36 @@ def _backup_names(path: str) -> Iterator[str]:
             return
 
 
+def _backups_folder() -> str:
+    return settings.home_path("backups")
+
+
+def _private_place(path: str) -> str:
+    """What a backup in Heimdall's own folder is named after."""
+    path = os.path.abspath(path)
+    return os.path.join(_backups_folder(), f"{_digest(path)[:12]}-{os.path.basename(path)}")
+
+
+def _could_be_staged(path: str) -> bool:
+    """A project that is no repository may become one."""
+    folder, here = os.path.realpath(os.path.dirname(path)), current_project()
+    is_in_project = here and is_within(folder, here) and not is_within(os.path.realpath(settings.user_home()), here)
+    return bool(project.checkout_root(folder) or is_in_project)
+
+
+def _hide_earlier_backups(plan: Plan) -> None:
+    for draft in plan.drafts.values():
+        *earlier, _ = _backup_names(draft.path)
+        for name in earlier:
+            if not os.path.islink(name):
+                git_files.exclude(name)
+
+
 def _back_up(path: str, text: str) -> str:
+    """Settings may hold keys, so a backup lies beside its file only where git cannot stage it."""
+    if _could_be_staged(path):
+        path = _private_place(path)
+        git_files.make_ignored_folder(_backups_folder())
     *earlier, free = _backup_names(path)
     if same := next((name for name in earlier if _holds(name, text)), None):
         return same
@@ -126,7 +160,7 @@ def _tidy(draft: Draft, receipt: Receipt) -> None:
     path = os.path.realpath(draft.path)
     receipt.memos[path] = {name: text for name, text in draft.memos.items() if name != _WRITTEN}
     if draft.text is not None:
-        for name in list(_backup_names(draft.path)):
+        for name in [*_backup_names(draft.path), *_backup_names(_private_place(draft.path))]:
             if _holds(name, draft.text) and not os.path.samefile(name, path):
                 os.unlink(name)
         return

@@ -48,7 +48,8 @@ def rehearse(host: Host, commands: dict[str, str]) -> list[Trial]:
     with tempfile.TemporaryDirectory(prefix="heimdall-doctor-", ignore_cleanup_errors=True) as scratch:
         folder = os.path.realpath(scratch)
         store = os.path.join(folder, "memory.db")
-        os.mkdir(os.path.join(folder, ".git"))
+        os.makedirs(os.path.join(folder, ".git", "objects"))
+        open(os.path.join(folder, ".git", "HEAD"), "x").close()
         with open_store(store, create=True) as db:
             records.add_insight(db, "earlier", "sre", _INSIGHT, 3.0)
         try:

@@ -34,7 +34,7 @@ class Duplicates:
         duplicate = self._db.execute(
             f"SELECT * FROM unclaimed WHERE digest = ? {'AND time = ?' if row['timestamp'] else ''} "
             "ORDER BY time DESC, row_id DESC LIMIT 1",
-            [digest, _comparable(row["timestamp"])] if row["timestamp"] else [digest],
+            [digest, clock.comparable(row["timestamp"])] if row["timestamp"] else [digest],
         ).fetchone()
         if duplicate is None:
             return None
@@ -56,7 +56,7 @@ class Duplicates:
             f"SELECT {kind.key}, timestamp, {kind.texts} FROM {kind.table} WHERE session_id = ?", (session_id,)
         )
         listed = (
-            (_digest(kind.name, session_id, as_stored(head), as_stored(body)), _comparable(str(time)), -row_id)
+            (_digest(kind.name, session_id, as_stored(head), as_stored(body)), clock.comparable(str(time)), -row_id)
             for row_id, time, head, body in rows
         )
         return self._db.executemany("INSERT INTO unclaimed VALUES (?, ?, ?)", listed).rowcount > 0
@@ -67,10 +67,3 @@ def _digest(*texts: str) -> bytes:
     for text in texts:
         hashed.update(f"{len(text)}:{text}".encode())
     return hashed.digest()
-
-
-def _comparable(time: str) -> str:
-    try:
-        return clock.normalise(time).removesuffix(".000000")
-    except ValueError:
-        return time

@@ -51,7 +51,7 @@ class Merge:
                 for row in waiting.drain():
                     self._place(kind, row, keep_id=False)
             for row in self._retirements.drain():
-                records.retire(db, row["id"], self._new_id("insight", row["superseded_by"]), row["retired_at"])
+                records.retire(db, row["id"], self.new_id("insight", row["superseded_by"]), row["retired_at"])
 
     def _place(self, kind: str, row: Row, keep_id: bool) -> bool:
         """False if the row is new and `keep_id` cannot be honoured."""
@@ -111,7 +111,7 @@ class Merge:
                 self._cite(row_id, Source(*source))
         elif kind == "preference":
             is_new = is_new or self._replace_preference(row)
-            if is_new and (origin := self._new_id("interaction", row["interaction_id"])):
+            if is_new and (origin := self.new_id("interaction", row["interaction_id"])):
                 self._db.execute("INSERT OR REPLACE INTO preference_origins VALUES (?, ?)", (row["key"], origin))
         return is_new
 
@@ -144,7 +144,7 @@ class Merge:
             self.added["entity"] += is_new
             return entity_id
         if self._entities_have_ids:
-            found = self._new_id("entity", given)
+            found = self.new_id("entity", given)
         else:  # A file that numbers no entity can only mean this store's.
             found = find_id(self._db, "SELECT entity_id FROM entities WHERE entity_id = ?", given)
         if found is None:
@@ -153,7 +153,7 @@ class Merge:
 
     def _cite(self, rel_id: int, source: Source) -> None:
         """A row that is not in the file cannot be cited: its id means another row here."""
-        row_id = self._new_id(source.kind, source.id) if source.kind in BY_NAME else source.id
+        row_id = self.new_id(source.kind, source.id) if source.kind in BY_NAME else source.id
         if row_id is not None:
             self._ensure_session(source.session_id, self._now)
             cite(self._db, rel_id, source._replace(id=row_id))
@@ -163,5 +163,5 @@ class Merge:
             self.added["session"] += records.ensure_session(self._db, session_id, when)
             self._last_session = session_id
 
-    def _new_id(self, kind: str, old_id: int | None) -> int | None:
+    def new_id(self, kind: str, old_id: int | None) -> int | None:
         return find_id(self._db, "SELECT new_id FROM new_ids WHERE kind = ? AND old_id = ?", kind, old_id)

@@ -4,7 +4,7 @@ import io
 import marshal
 import math
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -15,7 +15,7 @@ from heimdall.base.text import shorten
 from heimdall.memory import clock
 from heimdall.memory.graph.write import MANUAL, PRUNED, predicate_name
 from heimdall.memory.intake import MAX_INTEGER, clean_text, clean_value
-from heimdall.memory.records import DEFAULT_SESSION
+from heimdall.memory.records import DEFAULT_SESSION, is_inferred
 from heimdall.memory.transfer.layout import FORMAT_VERSION, ID_COLUMNS, TABLES, TIMES, Row
 from heimdall.memory.transfer.lines import bounded_lines
 
@@ -83,6 +83,15 @@ class Staged:
         self.rows = {kind: Spool() for kind in TABLES}
         self.ignored_keys: set[str] = set()
 
+    def drop_prompts(self) -> int:
+        """Leave out interactions, and the preferences that quote them. Returns how many rows that was."""
+        interactions, preferences = self.rows["interaction"], self.rows["preference"]
+        self.rows["interaction"], self.rows["preference"] = Spool(), Spool()
+        for row in preferences.drain():
+            if not is_inferred(row["source"]):
+                self.rows["preference"].add(row)
+        return sum(1 for _ in interactions.drain()) + preferences.count - self.rows["preference"].count
+
     def bad_line(self, number: int, fault: object) -> HeimdallError:
         return HeimdallError(f"{self.name}, line {number}: {fault}; nothing was imported")
 
@@ -100,6 +109,18 @@ def stage(source: io.BufferedReader, name: str, advance: Callable[[int], None]) 
             raise staged.bad_line(number, str(error).removesuffix("; nothing was stored")) from None
         advance(len(line) + 1)
     return staged
+
+
+def stage_rows(records: Iterable[Row], name: str) -> tuple[Staged, list[str]]:
+    """For rows from a database, which nobody can correct: a bad one is named, and does not stop the others."""
+    staged, refused = Staged(name), []
+    for number, record in enumerate(records, 1):
+        try:
+            kind, row = _checked(record)
+            staged.rows[kind].add(row | {"line": number})
+        except (ValueError, HeimdallError) as error:
+            refused.append(f"{name}, one {record['kind']}: {error}")
+    return staged, refused
 
 
 def _records(line: str) -> list[Row]:

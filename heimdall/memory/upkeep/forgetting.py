@@ -1,15 +1,12 @@
 """Removing a row or a session, with everything that was derived from it."""
 
 from collections import Counter
-from collections.abc import Callable
 from sqlite3 import Connection
 
 from heimdall.base.errors import HeimdallError
 from heimdall.base.text import whole_number
 from heimdall.memory.intake import MAX_INTEGER, storable
 from heimdall.memory.schema.text_tables import BY_NAME, INSIGHT, INTERACTION, KINDS, Kind, id_list
-from heimdall.memory.store import transaction
-from heimdall.memory.upkeep import maintenance
 
 _UNCONNECTED = (
     "NOT EXISTS (SELECT 1 FROM relationships WHERE source_id = entity_id) "
@@ -18,22 +15,24 @@ _UNCONNECTED = (
 _UNCITED = "NOT EXISTS (SELECT 1 FROM citations WHERE citations.rel_id = relationships.rel_id)"
 
 
-def forget(db: Connection, what: str, key: str, advance: Callable[[int], None] | None = None) -> Counter[str]:
-    """Remove one thing and scrub the file. Returns how many rows of each kind went."""
+def id_in(what: str, key: str) -> int | None:
+    """None for what is known by its name."""
+    if what in ("session", "preference", "entity"):
+        return None
+    if (row_id := whole_number(key.removeprefix("#"))) is None or row_id > MAX_INTEGER:
+        raise HeimdallError(f"{key!r} is not an id; `recall` and `query-graph` show ids")
+    return row_id
+
+
+def remove(db: Connection, what: str, key: str) -> Counter[str]:
+    """Remove one thing, inside the caller's transaction. Returns how many rows of each kind went."""
     eraser = Eraser(db)
-    by_name = {"session": eraser.session, "preference": eraser.preference, "entity": eraser.entity}
-    with transaction(db):
-        if what in by_name:
-            by_name[what](storable(key))
-        elif (row_id := whole_number(key.removeprefix("#"))) is None or row_id > MAX_INTEGER:
-            raise HeimdallError(f"{key!r} is not an id; `recall` and `query-graph` show ids")
-        elif what in BY_NAME:
-            eraser.row(BY_NAME[what], row_id)
-        else:
-            eraser.edges(f"rel_id = {row_id}")
-        if not eraser.removed.total():
-            raise HeimdallError(f"there is no {what} {key}")
-    maintenance.scrub(db, advance)
+    if (row_id := id_in(what, key)) is None:
+        {"session": eraser.session, "preference": eraser.preference, "entity": eraser.entity}[what](storable(key))
+    elif what in BY_NAME:
+        eraser.row(BY_NAME[what], row_id)
+    else:
+        eraser.edges(f"rel_id = {row_id}")
     return +eraser.removed
 
 

@@ -127,18 +127,22 @@ def count_prunable(db: sqlite3.Connection, cutoff: str) -> int:
 def prune(db: sqlite3.Connection, cutoff: str, advance: Callable[[int], None]) -> int:
     """Drop interactions from before `cutoff`, a batch at a time. Edges that they stated stay, and say so."""
     dropped = 0
-    while True:
-        with transaction(db):
-            oldest = f"SELECT interaction_id FROM interactions WHERE {_OLDER} LIMIT {_PRUNE_BATCH_ROWS}"
-            row_ids = [row[0] for row in db.execute(oldest, {"cutoff": cutoff})]
-            if not row_ids:
-                return dropped
-            ids = id_list(row_ids)
-            db.execute(
-                f"UPDATE OR REPLACE citations SET kind = '{PRUNED}' WHERE kind = 'interaction' AND row_id IN ({ids})"
-            )
-            db.execute(f"DELETE FROM preference_origins WHERE interaction_id IN ({ids})")
-            db.execute(f"DELETE FROM interactions WHERE interaction_id IN ({ids})")
+    while count := drop_older(db, cutoff, _PRUNE_BATCH_ROWS):
         index.catch_up(db)
-        dropped += len(row_ids)
-        advance(len(row_ids))
+        dropped += count
+        advance(count)
+    return dropped
+
+
+def drop_older(db: sqlite3.Connection, cutoff: str, most_rows: int) -> int:
+    """A negative `most_rows` is no limit."""
+    with transaction(db):
+        oldest = f"SELECT interaction_id FROM interactions WHERE {_OLDER} LIMIT {most_rows:d}"
+        row_ids = [row[0] for row in db.execute(oldest, {"cutoff": cutoff})]
+        ids = id_list(row_ids)
+        db.execute(
+            f"UPDATE OR REPLACE citations SET kind = '{PRUNED}' WHERE kind = 'interaction' AND row_id IN ({ids})"
+        )
+        db.execute(f"DELETE FROM preference_origins WHERE interaction_id IN ({ids})")
+        db.execute(f"DELETE FROM interactions WHERE interaction_id IN ({ids})")
+    return len(row_ids)

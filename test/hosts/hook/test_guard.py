@@ -99,7 +99,7 @@ def test_turning_it_off(home, root, monkeypatch):
 
 
 def test_a_marker_is_looked_for_up_to_the_top_of_the_project(home, monkeypatch):
-    for path in ("docs/TODO.md", "app/docs/TODO.md", "app/vendored/.git"):
+    for path in ("docs/TODO.md", "app/docs/TODO.md", "app/vendored/.git/HEAD", "app/vendored/.git/objects/x"):
         put(home / path, "")
     marked = {
         cwd: project_has("docs/TODO.md", Event(QWEN, {"cwd": str(home / cwd)}))

@@ -144,7 +144,7 @@ def test_a_secret_never_touches_the_disk(scratch):
 def test_no_memory_is_captured(way, scratch):
     agent = Agent("gemini", scratch)
     if way == "outside a project":
-        (agent.project / ".git").rmdir()
+        (agent.project / ".git/HEAD").unlink()
     elif way == "marker":
         (agent.home / ".heimdall").mkdir()
         (agent.home / ".heimdall" / "no-memory").touch()

@@ -183,7 +183,7 @@ def test_old_state_is_forgotten(scratch):
     for path in agent.home.rglob("*.json"):
         os.utime(path, (0, time.time() - KEPT_SECONDS - 1))
     agent.send("SessionStart", session_id="new")
-    assert [path.name for path in agent.home.rglob("*.json")] == ["claude-new.json"]
+    assert [path.name for path in agent.home.glob(".heimdall/hook/*/*.json")] == ["claude-new.json"]
 
 
 def test_expiry_takes_only_the_hooks_own_records(scratch):

@@ -13,7 +13,7 @@ from heimdall import __version__
 from heimdall.base.errors import HeimdallError
 from heimdall.base.text import printable
 from heimdall.cli.memory import drawing
-from heimdall.cli.memory.call import Call, update_index
+from heimdall.cli.memory.call import SPOOLED, Call, SpooledError, update_index
 from heimdall.cli.memory.verbs import searching, showing, writing
 from heimdall.memory import brief, records
 from heimdall.memory.consolidation import consolidate
@@ -54,7 +54,10 @@ def serve(call: Call) -> None:
     ) -> str:
         """Store an insight. The answer names earlier ones that it repeats or may contradict."""
         with _as_tool_error():
-            row_id, similar = writing.capture(call, session_id, category, text, impact_score, supersedes)
+            try:
+                row_id, similar = writing.capture(call, session_id, category, text, impact_score, supersedes)
+            except SpooledError:
+                return SPOOLED
             # No hook completes this session, so its facts would otherwise never reach the graph.
             with call.write() as db:
                 consolidate(db, session_id, max_rows=_MOST_ROWS_TO_READ)

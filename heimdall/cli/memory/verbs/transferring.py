@@ -13,6 +13,7 @@ from heimdall.cli.memory.verbs.upkeep import counted
 from heimdall.cli.views import output
 from heimdall.cli.views.progress import Progress
 from heimdall.guard.notes.folder import read_notes
+from heimdall.memory import location
 from heimdall.memory.store import transaction
 from heimdall.memory.transfer.notes import import_notes, note_text
 
@@ -87,6 +88,11 @@ def import_path(call: Call, source: str) -> None:
                 staged = stage(file, "stdin" if source == "-" else source, advance)
     except OSError as error:
         raise HeimdallError(f"cannot import {source}: {describe(error).removesuffix(f': {source}')}") from error
+    if location.is_tracked(call.path) and (withheld := staged.drop_prompts()):
+        output.warn(
+            f"warning: git tracks {call.path}, so {plural(withheld, 'row')} with prompts were left out; "
+            "untrack it with `git rm --cached` and import again"
+        )
     with call.write() as db:
         with Progress("importing", sum(spool.count for spool in staged.rows.values())) as advance:
             merge = Merge(db, staged, advance)

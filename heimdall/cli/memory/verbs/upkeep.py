@@ -7,9 +7,11 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.text import plural
 from heimdall.cli.memory import values
 from heimdall.cli.memory.call import Call
+from heimdall.cli.views import output
 from heimdall.cli.views.progress import Progress
+from heimdall.memory.copies import erasing, status
 from heimdall.memory.store import open_store
-from heimdall.memory.upkeep import forgetting, maintenance
+from heimdall.memory.upkeep import maintenance
 
 _NOUNS = {"entity": ("entity", "entities"), "core": ("core note",)}
 
@@ -20,8 +22,8 @@ def counted(counts: Mapping[str, int]) -> str:
 
 
 def forget(call: Call, what: str, key: str) -> None:
-    with call.change() as db, Progress("indexing") as advance:
-        removed = forgetting.forget(db, what, key, advance)
+    with open_store(call.path, create=os.path.exists(call.path)) as db, Progress("indexing") as advance:
+        removed = erasing.forget(db, call.path, what, key, advance)
     call.answer({"removed": dict(removed)}, [f"Forgot {counted(removed)}."])
 
 
@@ -32,7 +34,12 @@ def prune(call: Call, older_than: str, dry_run: bool) -> None:
         if count and not dry_run:
             with Progress("pruning", count) as advance:
                 count = maintenance.prune(db, cutoff, advance)
-            maintenance.scrub(db)
+        try:
+            in_the_copy = erasing.prune_copy(call.path, cutoff, dry_run)
+        finally:
+            if count and not dry_run:
+                maintenance.scrub(db)
+    count = max(count, in_the_copy)
     line = f"{'Would prune' if dry_run else 'Pruned'} {plural(count, 'interaction')} from before {cutoff[:19]}."
     call.answer({"interactions": count, "before": cutoff, "dry_run": dry_run}, [line])
 
@@ -40,7 +47,8 @@ def prune(call: Call, older_than: str, dry_run: bool) -> None:
 def check(call: Call, rebuild: bool) -> None:
     path = call.path
     if not os.path.lexists(path):
-        raise HeimdallError(f"there is no store at {path}; `heimdall-memory init` makes one")
+        next_step = "restore` brings it back from its copy" if status.files_of(path) else "init` makes one"
+        raise HeimdallError(f"there is no store at {path}; `heimdall-memory {next_step}")
     with open_store(path, create=rebuild, verify=False) as db:
         findings = maintenance.check(db)
         rebuilt = rebuild and not findings.file
@@ -48,10 +56,16 @@ def check(call: Call, rebuild: bool) -> None:
             with Progress("indexing") as advance:
                 maintenance.rebuild(db, advance)
             findings = maintenance.check(db)
+        copy = None if findings.file else status.health(db, path)
+        if copy:
+            call.point_out_losses(db, path)
+            output.warn(*(f"warning: {fault}" for fault in (copy.problem, copy.lag) if fault))
     faults = findings.file + findings.search_index
     lines = [*(["Rebuilt the search index."] if rebuilt else []), *(faults or [f"{path}: ok"])]
-    call.answer({"path": path, "ok": not faults, "problems": faults, "rebuilt": rebuilt}, lines)
+    call.answer(
+        {"path": path, "ok": not faults, "problems": faults, "rebuilt": rebuilt, "copy": copy and copy._asdict()}, lines
+    )
     if findings.file:
-        raise HeimdallError(f"{path} is damaged and was left untouched; restore a copy, or try sqlite3's .recover")
+        raise HeimdallError(f"{path} is damaged and was left untouched; move it away and run `heimdall-memory restore`")
     if faults:
         raise HeimdallError(f"the search index of {path} is faulty; run `heimdall-memory check --rebuild`")

@@ -5,12 +5,14 @@ from __future__ import annotations
 from heimdall.base.errors import UsageError
 from heimdall.base.text import plural
 from heimdall.cli.memory import values
-from heimdall.cli.memory.call import Call, update_index
+from heimdall.cli.memory.call import Call, SpooledError, update_index
 from heimdall.cli.views import output
 from heimdall.memory import records
-from heimdall.memory.location import hide_from_git
+from heimdall.memory.intake import clean_value
+from heimdall.memory.location import hide_from_git, is_tracked
 from heimdall.memory.recalled import strip_recalled
 from heimdall.memory.schema import versions
+from heimdall.memory.store import open_store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,18 +31,26 @@ def start(call: Call, session: str) -> None:
 
     session = records.session_name(values.session(session))
     started = f"Session {session} marked ACTIVE."
-    with call.write() as db:
-        records.start_session(db, session)
-        text = brief.brief(db, brief.DEFAULT_BUDGET_CHARS - len(started) - 1, session_id=session)
-    call.answer({"session_id": session, "status": "ACTIVE", "brief": text}, [started, *text.splitlines()])
+    document: dict[str, object] = {"session_id": session, "status": "ACTIVE"}
+    budget = brief.DEFAULT_BUDGET_CHARS - len(started) - 1
+    try:
+        with call.or_spool(document, "start", session), call.write() as db:
+            records.start_session(db, session)
+            text = brief.brief(db, budget, session_id=session)
+    except SpooledError as spooled:
+        document = spooled.args[0]
+        with call.read() as db:
+            text = brief.brief(db, budget, session_id=session)
+    call.answer(document | {"brief": text}, [started, *text.splitlines()])
 
 
 def complete(call: Call, session: str) -> None:
     from heimdall.cli.views.progress import Progress
-    from heimdall.memory.consolidation import complete_session
+    from heimdall.memory.consolidation import Consolidated, complete_session
 
     session = records.session_name(values.session(session))
-    with call.write() as db, Progress("consolidating") as advance:
+    later = {"session_id": session, "status": "COMPLETED", **Consolidated()._asdict()}
+    with call.or_spool(later, "complete", session), call.write() as db, Progress("consolidating") as advance:
         done = complete_session(db, session, advance)
     lines = [
         f"Session {session} marked COMPLETED.",
@@ -58,10 +68,24 @@ def add_interaction(call: Call, session: str, request: str, response: str, token
         raise UsageError("only one of the request and the response can come from stdin")
     session, token_count = values.session(session), values.count(tokens, "the token count")
     request, response = _stored_text(request), _stored_text(response)
-    with call.write() as db:
-        row_id = records.add_interaction(db, session, request, response, token_count)
+    later: dict[str, object] = {"kind": "interaction", "id": None, "session_id": session}
+    with call.or_spool(later, "add-interaction", session, request, response, token_count):
+        if is_tracked(call.path):
+            _hold_back(call, session, request, response, token_count)
+            call.answer(later | {"session_id": records.session_name(session), "held": True}, ["Interaction held back."])
+            return
+        with call.write() as db:
+            row_id = records.add_interaction(db, session, request, response, token_count)
     line = f"Interaction logged. (Id: {row_id})" if row_id else "Nothing logged: it was all recalled text."
     call.answer({"kind": "interaction", "id": row_id, "session_id": records.session_name(session)}, [line])
+
+
+def _hold_back(call: Call, session: str, request: str, response: str, tokens: int) -> None:
+    from heimdall.memory.privacy.tracked import store_for_prompts, tracked_notice
+
+    with open_store(store_for_prompts(call.path), create=True) as db:
+        records.add_interaction(db, session, request, response, tokens)
+    output.warn(f"warning: {tracked_notice(call.path)}")
 
 
 def add_insight(call: Call, session: str, category: str, text: str, score: str, supersedes: str | None) -> None:
@@ -86,7 +110,14 @@ def capture(
     """Store an insight. Returns its id and the earlier ones that it repeats or may contradict."""
     from heimdall.memory.search.overlap import overlaps
 
-    with call.write() as db:
+    later: dict[str, object] = {
+        "kind": "insight",
+        "id": None,
+        "session_id": session,
+        "supersedes": supersedes,
+        "similar": [],
+    }
+    with call.or_spool(later, "add-insight", session, category, text, impact, supersedes), call.write() as db:
         row_id = records.add_insight(db, session, category, text, impact, supersedes)
         return row_id, overlaps(db, row_id)
 
@@ -113,16 +144,16 @@ def captured_lines(row_id: int, supersedes: int | None, similar: list[Overlap]) 
 
 def supersede(call: Call, old: str, new: str) -> None:
     old_id, new_id = (values.count(word.removeprefix("#"), "an insight's id") for word in (old, new))
-    with call.change() as db:
+    document: dict[str, object] = {"id": new_id, "supersedes": old_id}
+    with call.or_spool(document, "supersede", old_id, new_id), call.change() as db:
         records.supersede(db, old_id, new_id)
-    call.answer(
-        {"id": new_id, "supersedes": old_id}, [f"Insight {new_id} supersedes {old_id}, which is kept as history."]
-    )
+    call.answer(document, [f"Insight {new_id} supersedes {old_id}, which is kept as history."])
 
 
 def set_preference(call: Call, key: str, value: str) -> None:
     value = _stored_text(value)
-    with call.write() as db:
+    later: dict[str, object] = {"key": key, "value": clean_value(key, value), "source": "manual"}
+    with call.or_spool(later, "set-preference", key, value), call.write() as db:
         key, value = records.set_preference(db, key, value)
     call.answer({"key": key, "value": value, "source": "manual"}, [f"Preference set: {key} = {value}"])
 
@@ -131,7 +162,8 @@ def relate(call: Call, source: str, predicate: str, target: str, session: str) -
     from heimdall.memory.extraction import PREDICATES
     from heimdall.memory.graph.write import predicate_name, relate
 
-    with call.write() as db:
+    later: dict[str, object] = {"kind": "relationship", "id": None, "predicate": predicate, "new": None}
+    with call.or_spool(later, "relate", source, predicate, target, session), call.write() as db:
         rel_id, is_new = relate(db, source, predicate, target, session)
     if (predicate := predicate_name(predicate)) not in PREDICATES:
         output.warn(f"warning: {predicate!r} is not a standard predicate ({', '.join(PREDICATES)}); stored it anyway")
@@ -143,7 +175,8 @@ def core_set(call: Call, session: str, name: str, text: str) -> None:
     from heimdall.memory import core
 
     session, text = values.session(session), _stored_text(text)
-    with call.write() as db:
+    later: dict[str, object] = {"session_id": session, "name": name, "paged_out": []}
+    with call.or_spool(later, "core set", session, name, text), call.write() as db:
         paged = core.set_note(db, session, name, text)
     lines = [f"Core note set: {name}"]
     if paged:
@@ -155,8 +188,9 @@ def core_set(call: Call, session: str, name: str, text: str) -> None:
 def core_drop(call: Call, session: str, name: str) -> None:
     from heimdall.memory import core
 
-    with call.change() as db:
-        core.drop_note(db, values.session(session), name)
+    session = values.session(session)
+    with call.or_spool({"session_id": session, "name": name}, "core drop", session, name), call.change() as db:
+        core.drop_note(db, session, name)
     call.answer({"session_id": records.session_name(session), "name": name}, [f"Core note dropped: {name}"])
 
 

@@ -7,7 +7,9 @@ alone, since the deadline may cut the hook short.
 from __future__ import annotations
 
 import os
+from contextlib import contextmanager
 
+from heimdall.base.errors import HeimdallError
 from heimdall.hosts.formats.events import Event
 from heimdall.hosts.hook.memory import outbox
 from heimdall.hosts.hook.session_state import SessionState, unfinished_sessions
@@ -16,12 +18,13 @@ from heimdall.system.detach import detach
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
+    from collections.abc import Iterator
     from sqlite3 import Connection
 
 _LOCK_WAIT_SECONDS = 1.0
 _LOCK_WAIT_AT_THE_END_SECONDS = 0.3
 _LOCK_WAIT_IN_THE_BACKGROUND_SECONDS = 60.0
+_COPY_SECONDS = 0.15
 
 
 def start_session(event: Event) -> None:
@@ -30,13 +33,14 @@ def start_session(event: Event) -> None:
 
         with _open(store, _LOCK_WAIT_SECONDS) as db:
             records.start_session(db, event.session)
-            outbox.deliver(db, store)
+            _empty_outbox(db, store, _LOCK_WAIT_SECONDS)
 
 
 def log_exchange(event: Event) -> None:
     from heimdall.hosts.hook.memory.exchanges import queue_exchange
 
-    for store in queue_exchange(event):
+    # A turn with nothing to log may still have written, from a sandbox that could not reach the copy.
+    for store in queue_exchange(event) or _stores_used(event):
         _deliver(event.host.name, event.session, store, _LOCK_WAIT_SECONDS)
 
 
@@ -63,7 +67,7 @@ def _deliver(host: str, session: str, store: str, lock_wait_seconds: float) -> N
         _detach_follow_up(host, session, store)
     finally:
         with _open(store, lock_wait_seconds) as db:
-            outbox.deliver(db, store)
+            _empty_outbox(db, store, lock_wait_seconds)
 
 
 def complete_in_the_background(event: Event) -> None:
@@ -82,13 +86,14 @@ def complete_now(event: Event) -> None:
 
 def follow_up(host: str, session: str, store: str) -> None:
     from heimdall.memory.consolidation import complete_session, consolidate
+    from heimdall.memory.copies.keeping import keep
     from heimdall.memory.records import DEFAULT_SESSION
     from heimdall.memory.search import index
 
     if not os.path.isdir(os.path.dirname(store)):
         return
     with _open(store, _LOCK_WAIT_IN_THE_BACKGROUND_SECONDS) as db:
-        outbox.deliver(db, store)
+        _empty_outbox(db, store, _LOCK_WAIT_IN_THE_BACKGROUND_SECONDS)
         consolidate(db, session)
         # An agent does not know its session's id, so the skill has it add insights to this one.
         consolidate(db, DEFAULT_SESSION)
@@ -96,7 +101,10 @@ def follow_up(host: str, session: str, store: str) -> None:
             has_ended = state.ended
         if has_ended:
             complete_session(db, session)
+        kept = keep(db, store)
         index.catch_up(db)
+    if kept.failure:
+        raise HeimdallError(f"the copy of {store} cannot be written: {kept.failure}")
 
 
 def _stores_used(event: Event) -> list[str]:
@@ -107,10 +115,28 @@ def _stores_used(event: Event) -> list[str]:
     return [store for store in dict.fromkeys(used) if store and os.path.exists(store)]
 
 
-def _open(store: str, lock_wait_seconds: float) -> AbstractContextManager[Connection]:
+@contextmanager
+def _open(store: str, lock_wait_seconds: float) -> Iterator[Connection]:
+    """What the copy does not get in time is left to the follow-up, which also reports a failure."""
+    from heimdall.memory.copies.keeping import keep
     from heimdall.memory.store import open_store
 
-    return open_store(store, create=True, timeout=lock_wait_seconds)
+    with open_store(store, create=True, timeout=lock_wait_seconds) as db:
+        yield db
+        keep(db, store, _COPY_SECONDS)
+
+
+def _empty_outbox(db: Connection, store: str, lock_wait_seconds: float) -> None:
+    if not outbox.waiting_for(store):
+        return
+    from heimdall.memory.privacy.tracked import store_for_prompts
+    from heimdall.memory.store import open_store
+
+    if (target := store_for_prompts(store)) == store:
+        outbox.deliver(db, store)
+        return
+    with open_store(target, create=True, timeout=lock_wait_seconds) as held:
+        outbox.deliver(held, store)
 
 
 def _detach_follow_up(host: str, session: str, store: str) -> None:

@@ -7,7 +7,7 @@ import os
 import time
 
 from heimdall.base import fastjson
-from heimdall.base.files import read_bytes
+from heimdall.base.files import read_bytes, read_bytes_or_none
 from heimdall.base.record import Record
 from heimdall.hosts.hook.session_state import make_private_folder, outbox_folder
 
@@ -72,6 +72,11 @@ def waiting() -> list[str]:
         return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(".json")]
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def waiting_for(store: str) -> list[str]:
+    parsed = ((path, _parse(read_bytes_or_none(path, _MAX_BYTES) or b"")) for path in waiting())
+    return [path for path, exchange in parsed if exchange and exchange.store == store]
 
 
 def _parse(content: bytes) -> Exchange | None:

@@ -4,6 +4,7 @@ import pytest
 
 from heimdall.hosts.setup.files.skills import DATA
 from support.commands import run, run_argv
+from support.garbage import mark_as_repository
 from support.memory_roots import denial_reason
 
 SOURCES = sorted(DATA.rglob("*.md"))
@@ -29,7 +30,7 @@ def test_each_has_the_frontmatter_that_hosts_need():
 @pytest.mark.isolated
 @pytest.mark.parametrize("source", SOURCES, ids=name_of)
 def test_every_command_that_it_names_runs(source, scratch):
-    (scratch / "work" / ".git").mkdir()
+    mark_as_repository(scratch / "work")
     (scratch / "work" / "Makefile").write_text("all:\n")
     commands = commands_in(source.read_text("utf-8"))
     assert len(commands) >= 3

@@ -1,0 +1,159 @@
+"""Where a store's copy is, also after its project has moved."""
+
+import fcntl
+import os
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from heimdall import settings
+from heimdall.base import project
+from heimdall.base.errors import HeimdallError
+from heimdall.base.files import read_text_or_none, write_atomically
+
+FORMAT_VERSION = 1
+# Prompts that could not go into the store, because git tracks it.
+HELD = "held.db"
+_SET_ASIDE = ".aside.db"
+_LABEL = "store.json"
+_PROJECT_ID = "info/heimdall-project"
+
+
+def folder_of(store: str) -> str:
+    """Named after the store's path. Nothing is created."""
+    real = os.path.realpath(store)
+    parent, path = os.path.basename(os.path.dirname(real)), os.fsencode(real)
+    hint = "".join(char if char.isascii() and char.isalnum() else "_" for char in parent[:40])
+    # Two checksums, because hashlib takes longer to load than the copy takes to write.
+    return settings.home_path("memory", f"{hint}-{zlib.crc32(path):08x}{zlib.crc32(path[::-1]):08x}")
+
+
+def files_in(folder: str) -> list[str]:
+    """The generations and the held prompts, the last written first."""
+    try:
+        paths = [os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(".db")]
+        return sorted(paths, key=_written_at, reverse=True)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _written_at(path: str) -> tuple[int, str]:
+    try:
+        return os.stat(path).st_mtime_ns, path
+    except FileNotFoundError:
+        return 0, path
+
+
+def folders_of(store: str) -> list[str]:
+    """The store's own folder or, until it has one, those from where its project was before."""
+    own = folder_of(store)
+    if os.path.isdir(own):
+        return [own]
+    identity = _identity(store)
+    return [folder for folder, theirs in _left_behind() if theirs == identity] if identity else []
+
+
+def left_behind() -> list[str]:
+    """The folders whose store is no longer where it was."""
+    return [folder for folder, _ in _left_behind()]
+
+
+def _left_behind() -> Iterator[tuple[str, object]]:
+    from heimdall.base import fastjson
+
+    top = settings.home_path("memory")
+    for name in os.listdir(top) if os.path.isdir(top) else ():
+        try:
+            label = fastjson.loads(read_text_or_none(os.path.join(top, name, _LABEL)) or "{}")
+            # A project that is still in place has only lost its store, and a clone of it must not take its copy.
+            if not os.path.lexists(label["store"]) and not (
+                label["identity"] and _identity(label["store"]) == label["identity"]
+            ):
+                yield os.path.join(top, name), label["identity"]
+        except (ValueError, LookupError, TypeError):
+            continue
+
+
+def _identity(store: str, create: bool = False) -> str | None:
+    """An id in the git folder, which moves with the project and survives `git clean`, and the store's name there."""
+    real = os.path.realpath(store)
+    checkout = project.checkout_root(os.path.dirname(real))
+    if checkout is None:
+        return None
+    path = os.path.join(project.common_git_folder(checkout), _PROJECT_ID)
+    if create and not os.path.lexists(path):
+        try:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            write_atomically(path, os.urandom(16).hex().encode(), 0o644)
+        except OSError:
+            return None
+    found = read_text_or_none(path)
+    return f"{found.strip()}/{os.path.relpath(real, checkout)}" if found else None
+
+
+def make_folder(store: str) -> str:
+    """The store's folder, with whatever its project had under an earlier path."""
+    folder = folder_of(store)
+    if not os.path.exists(os.path.join(folder, _LABEL)):
+        from heimdall.base.git_files import make_ignored_folder
+
+        earlier = [other for other in folders_of(store) if other != folder]
+        os.makedirs(settings.HOME.get(), mode=0o700, exist_ok=True)
+        make_ignored_folder(os.path.dirname(folder))
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        for other in earlier:
+            take_over(other, folder)
+        label(store)
+    return folder
+
+
+def label(store: str) -> None:
+    from heimdall.base import fastjson
+
+    stored = {"version": FORMAT_VERSION, "store": os.path.realpath(store), "identity": _identity(store, create=True)}
+    write_atomically(os.path.join(folder_of(store), _LABEL), fastjson.dumps(stored).encode() + b"\n")
+
+
+def take_over(earlier: str, folder: str) -> None:
+    try:
+        for name in os.listdir(earlier):
+            if name == _LABEL:
+                continue
+            taken = name.startswith(HELD) and os.path.lexists(os.path.join(folder, name))
+            os.replace(os.path.join(earlier, name), os.path.join(folder, os.path.basename(earlier) * taken + name))
+        os.unlink(os.path.join(earlier, _LABEL))
+        os.rmdir(earlier)
+    except FileNotFoundError:
+        pass  # Another process is doing the same.
+
+
+def new_file(folder: str) -> str:
+    return os.path.join(folder, f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime())}-{os.urandom(4).hex()}.db")
+
+
+def is_set_aside(path: str) -> bool:
+    return path.endswith(_SET_ASIDE)
+
+
+def aside_name(folder: str) -> str:
+    """A file with such a name can be restored, but is not pointed out."""
+    return new_file(folder).removesuffix(".db") + _SET_ASIDE
+
+
+@contextmanager
+def locked(folder: str, seconds: float) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        deadline = time.monotonic() + seconds
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    raise HeimdallError(f"{folder} is locked by another process; try again") from None
+                time.sleep(0.003)
+        yield
+    finally:
+        os.close(descriptor)
