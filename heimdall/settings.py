@@ -172,6 +172,7 @@ LOG_MAX_BYTES = Size("HMD_GC_LOG_MAX_BYTES", "1048576", "Size above which a log 
 LOG_TAIL_LINES = Count("HMD_GC_LOG_TAIL_LINES", 200, "Lines that a shortened log keeps")
 LOG_TTL_HOURS = Number("HMD_GC_LOG_TTL_HOURS", 168, "Age at which a small log goes")
 WORKTREE_MIN_AGE_MIN = Number("HMD_GC_WORKTREE_MIN_AGE_MIN", 60, "Idle time before a worktree may go")
+UNDO_DAYS = Number("HMD_GC_UNDO_DAYS", 7, "Days for which a removed worktree is held for `--undo`")
 CC_VERSIONS = Location("HMD_GC_CC_VERSIONS", "~/.local/share/claude/versions", "Claude Code's versions")
 CC_BIN = Location("HMD_GC_CC_BIN", "~/.local/bin/claude", "Claude Code's launcher")
 CC_LOCKS = Location("HMD_GC_CC_LOCKS", "~/.local/state/claude/locks", "Claude Code's version locks")

@@ -3,7 +3,7 @@
 # Prints the verbs so far, then `options` or `ended`, then the arguments so far.
 function _heimdall_cleanup_read
     set -l verbs
-    set -l valued :--pid :--repo
+    set -l valued :--pid :--path :--repo
     set -l wrappers
     set -l route ''
     set -l state options
@@ -50,6 +50,9 @@ complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l strays -d 'List
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -s y -l yes -d 'With --strays --apply: end the proven ones'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l pid -r -f -d 'With --strays --apply: end this stray'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l history -d 'Show recent kills and deletions'
+complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l undo -d 'Bring back the worktree whose PATH follows, or all that the last run removed'
+complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l path -r -f -d 'With --undo: the same as a bare PATH'
+complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l empty-undo -d 'Free what is held for --undo now'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -s n -l dry-run -d 'Show the plan and change nothing'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l quick -d 'Skip worktrees and Claude versions'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -s v -l verbose -d 'Give every item and its reason'

@@ -51,4 +51,4 @@ complete -c heimdall-gc -n "_heimdall_gc_at '' '-'" -l home -r -f -a '(__fish_co
 complete -c heimdall-gc -n "_heimdall_gc_at '' '-'" -l main -r -f -d 'The base branch; by default main or master'
 complete -c heimdall-gc -n "_heimdall_gc_at '' '-'" -l version -d 'Show the version and exit'
 complete -c heimdall-gc -n "_heimdall_gc_at '' '-'" -s h -l help -d 'Show this message and exit'
-complete -c heimdall-gc -n "_heimdall_gc_at '' '1'" -f -a 'run worktrees procs processes temp temp-files ccversions cc-versions'
+complete -c heimdall-gc -n "_heimdall_gc_at '' '1'" -f -a 'run worktrees procs processes temp temp-files ccversions cc-versions holds'

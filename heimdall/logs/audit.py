@@ -28,6 +28,7 @@ class AuditLog:
 
     def __init__(self, command: str) -> None:
         self._command = command
+        self.run = f"{time.time_ns():020}"  # names this run, and sorts by time
         self.failure: str | None = None
 
     def record(self, event: str, entries: list[dict[str, object]]) -> None:

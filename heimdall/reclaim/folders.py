@@ -1,4 +1,4 @@
-"""Listing an allow-listed folder, one level deep, in a way that the action can verify."""
+"""Looking at a folder in a way that the action can verify."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ import os
 from heimdall import settings
 from heimdall.base.errors import HeimdallError
 from heimdall.base.files import is_within
-from heimdall.reclaim.survey import NEVER_FOLDERS
-from heimdall.system.mounts import require_answer
+from heimdall.reclaim.survey import NEVER_FOLDERS, Survey
+from heimdall.system.mounts import mounts, require_answer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,6 +52,29 @@ def open_folder(real_path: str) -> int:
         os.close(descriptor)
         raise OSError(errno.ELOOP, "Reached through a symlink", real_path)
     return descriptor
+
+
+def objection_to_folder(path: str, survey: Survey) -> str | None:
+    if any(is_within(mount.point, path) for mount in mounts()):
+        return "something is mounted in it"
+    if os.path.realpath(path) != path:
+        return "it is reached through a symlink"
+    if os.path.exists(path) and os.lstat(path).st_uid != survey.uid:
+        return "it is another user's"
+    return survey.protect.objection(path) or survey.use_of(path, whole_tree=True)
+
+
+def objection_to_deleting(path: str, survey: Survey) -> str | None:
+    """For a folder whose files are not judged one by one."""
+    if objection := objection_to_folder(path, survey):
+        return objection
+    return "it holds something on the protect list" if survey.protect.names_something_in(path) else None
+
+
+def tree_bytes(folder: str) -> int:
+    """The size of the files in it, less git's pointers."""
+    paths = (f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names if name != ".git")
+    return sum(os.lstat(path).st_size for path in paths)
 
 
 def list_folder(real_path: str, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:

@@ -2,8 +2,8 @@
 
 from heimdall.base.record import Record
 
-# How `act` takes an item: unlinked or shortened; deleted with all that is in it; set aside and unregistered from git.
-AS_FILE, AS_FOLDER, AS_WORKTREE = "file", "folder", "worktree"
+# How `act` takes an item: unlinked or shortened; deleted with all that is in it; moved into a hold; emptied or settled.
+AS_FILE, AS_FOLDER, AS_WORKTREE, AS_HOLD = "file", "folder", "worktree", "hold"
 EVERY_STEP = "run"
 
 
@@ -12,6 +12,7 @@ class Step(Record):
     aliases: tuple[str, ...] = ()
     is_quick: bool = False  # `--quick` runs it
     is_bulky: bool = False  # it runs last, and a total without it is a lower bound
+    joins_any: bool = False  # it runs with whichever step was asked for
 
 
 class Kind(Record):
@@ -30,6 +31,7 @@ class Kind(Record):
     taken_as: str = AS_FILE
     shares_survey: bool = False  # there are so many that one look at the processes serves a second's rechecks
     phrase: str | None = None  # in the receipt, which callers parse; by default `{count} noun(s)`
+    is_always_in_receipt: bool = True  # even when none was taken
     json_keys: tuple[tuple[str, str], ...] | None = None  # key and figure; by default `names` and `name_bytes`
     is_notable: bool = False  # each is worth a line, kept or taken
     is_shown_by_name: bool = False  # not by its path
@@ -44,6 +46,17 @@ WORKTREE = Kind(
     only_if="heimdall.reclaim.worktrees.listing:has_worktrees",
     taken_as=AS_WORKTREE,
     is_notable=True,
+)
+HOLD = Kind(
+    "hold",
+    Step("holds", is_quick=True, joins_any=True),
+    "expired hold",
+    plan="heimdall.reclaim.undo.expiry:plan_holds",
+    recheck="heimdall.reclaim.undo.expiry:recheck_hold",
+    taken_as=AS_HOLD,
+    phrase="{count} expired hold(s) ~{kb}KB",
+    is_always_in_receipt=False,
+    json_keys=(("expired_holds", "count"), ("expired_hold_bytes", "bytes")),
 )
 _TEMP = Kind(
     "temp",
@@ -90,6 +103,8 @@ KINDS = [
         json_keys=(("cc_versions", "count"), ("cc_mb", "mb")),
         is_shown_by_name=True,
     ),
+    HOLD,
+    HOLD._replace(name="unsettled", noun="unsettled hold", phrase="", json_keys=()),
 ]
 
 

@@ -12,6 +12,7 @@ KEEP, REAP, SHORTEN, PRUNE, FAILED = "keep", "reap", "shorten", "prune", "failed
 _TAKEN = (REAP, SHORTEN, PRUNE)
 CHANGED = "it changed after it was planned"
 LIVE_OWNER = "live owner"
+WAITING = "waiting"  # held for undo: the report lists it, and a receipt does not
 
 
 class Item(Record):
@@ -24,6 +25,7 @@ class Item(Record):
     next_step: str | None = None
     is_lower_bound: bool = False
     cause: str | None = None  # for code to go by, as `reason` is for people
+    held_bytes: int = 0  # what taking it holds for undo
 
     @property
     def is_taken(self) -> bool:
@@ -48,11 +50,15 @@ class Plan(Record):
     def taken_bytes(self) -> int:
         return sum([item.size_bytes or 0 for item in self.taken()])
 
+    def held_bytes(self) -> int:
+        return sum([item.held_bytes for item in self.taken()])
+
 
 class Scope(Record):
     """What a run may look at."""
 
     steps: tuple[str, ...]
-    repo: str | None = None
+    repos: tuple[str, ...] = ()  # by default the current one
     base_branch: str | None = None
     unattended: bool = False
+    empties_undo: bool = False

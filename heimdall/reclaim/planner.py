@@ -26,7 +26,7 @@ def plan_collection(scope: Scope, survey: Survey) -> Plan:
 
 def _run_planner(kind: Kind, scope: Scope, survey: Survey) -> list[Item | Exception]:
     try:
-        if kind.step.name not in scope.steps:
+        if kind.step.name not in scope.steps and not (kind.step.joins_any and scope.steps):
             reason = f"this run's steps are: {', '.join(scope.steps) or 'none'}"
         elif kind.only_if and not load(kind.only_if)(scope):
             reason = f"there are no {kind.noun}s here"

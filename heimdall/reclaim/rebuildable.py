@@ -56,10 +56,11 @@ def evidence_for(folder: str) -> str | None:
     return maker.evidence if maker else None
 
 
-def sort_out(folder: str) -> Iterator[Found]:
+def sort_out(folder: str, doubted_until: float = 0) -> Iterator[Found]:
     """Everything under the folder, each folder before what is in it. Raises OSError where it cannot look.
 
-    Symlinks are not followed, and neither a repository nor another file system is entered.
+    Symlinks are not followed, and neither a repository nor another file system is entered. A file that has not
+    changed since `doubted_until` is unproved: the records that told against it may have been deleted then.
     """
     device = os.lstat(folder).st_dev
     waiting: list[tuple[str, _Maker | None]] = [(folder, None)]
@@ -76,7 +77,8 @@ def sort_out(folder: str) -> Iterator[Found]:
         for name, info in listing.items():
             path = f"{parent}/{name}"
             if name in files:
-                yield Found(path, info, _verdict(path, info, maker if name in made else None))
+                is_made = name in made and info.st_ctime > doubted_until
+                yield Found(path, info, _verdict(path, info, maker if is_made else None))
             elif info.st_dev != device:
                 yield Found(path, info, UNPROVED)
             else:
@@ -87,6 +89,12 @@ def sort_out(folder: str) -> Iterator[Found]:
 def first_not_rebuildable(folder: str) -> Found | None:
     """None if the whole folder can be deleted. Raises OSError where it cannot look."""
     return next((found for found in sort_out(folder) if found.verdict not in (REBUILDABLE, FOLDER)), None)
+
+
+def is_a_record(path: str) -> bool:
+    """Whether a rebuildable file may be one by which others are judged."""
+    name = os.path.basename(path)
+    return name.startswith(".") or name in ("RECORD", "package.json", "pyvenv.cfg", "CACHEDIR.TAG")
 
 
 def _verdict(path: str, info: os.stat_result, maker: _Maker | None) -> str:
@@ -123,8 +131,7 @@ def _bulk(files: _Listing) -> set[str]:
     """With no record to go by: what nobody types, being large or one of a crowd, unless it is a document."""
     endings = {name: os.path.splitext(name)[1] for name in files if not _DOCUMENT.search(name.lower())}
     alike = Counter(endings.values())
-    bulk = [name for name, end in endings.items() if files[name].st_size >= _BULKY_BYTES or alike[end] >= _CROWD]
-    return set(bulk)
+    return {name for name, end in endings.items() if files[name].st_size >= _BULKY_BYTES or alike[end] >= _CROWD}
 
 
 def _changed_after(info: os.stat_result, record: os.stat_result, slack_seconds: int = _CLOCK_SLACK_SECONDS) -> bool:

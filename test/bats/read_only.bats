@@ -71,6 +71,16 @@ heimdall-gc run --dry-run
 MODES
 }
 
+@test "nor does a look at what is held for undo" {
+    heimdall-gc worktrees -q
+    heimdall-cleanup --undo --dry-run | grep -q 'Would restore.*agent-merged'
+    for flags in "--undo --dry-run" "--undo .claude/worktrees/agent-merged -n --json" "--empty-undo -n" --verbose; do
+        # shellcheck disable=SC2086
+        found=$(mutations heimdall-cleanup $flags)
+        [ -z "$found" ] || { echo "$flags: $found" && false; }
+    done
+}
+
 @test "nor does --watch" {
     watch='import os, pty, sys
 pid, terminal = pty.fork()

@@ -12,7 +12,7 @@ from heimdall.system.disks import Volume
 from heimdall.system.memory.record import Memory
 from support import real_processes as real
 from support.commands import HEAVY_MODULES, imported_modules, run, run_argv
-from support.garbage import old, repository, worktree, write
+from support.garbage import commit, old, repository, worktree, write
 from support.terminal import Terminal
 
 STYLE = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")
@@ -50,6 +50,7 @@ def test_sysmon_and_cleanup_cannot_disagree():
 @pytest.mark.isolated
 def test_a_worktrees_bytes_count_unless_the_run_is_quick(tmp_path):
     repo = repository(tmp_path / "a b")
+    commit(repo, "package.json", "{}")
     write(worktree(repo) / "node_modules/a", bytes(3 << 20))
     full, quick = (
         json.loads(

@@ -8,6 +8,7 @@ import pytest
 
 from heimdall.health.strays import session_owners
 from heimdall.logs.audit import read_entries
+from heimdall.reclaim.undo import holds
 from support import real_processes as real
 from support.commands import run
 from support.garbage import claude_versions, old, repository, worktree, write
@@ -32,6 +33,9 @@ COMMANDS = {
     "cleanup-strays-apply": "cleanup --strays --apply --yes",
     "cleanup-apply": "cleanup --apply",
     "cleanup-history": "cleanup --history",
+    "cleanup-held": "cleanup",
+    "cleanup-empty-undo": "cleanup --empty-undo --dry-run",
+    "cleanup-undo": "cleanup --undo",
     "guard-check": "guard check",
     "memory-add-insight": "memory add-insight s sre Billing_requires_Redis",
     "memory-add-interaction": "memory add-interaction s Does_Billing_work? Billing_requires_Redis",
@@ -110,6 +114,13 @@ def test_every_json_output_keeps_its_keys(home):
 def test_a_version_1_audit_log_opens(home):
     write(home / ".heimdall/audit.jsonl", (FROZEN / "audit-v1.jsonl").read_bytes())
     assert [entry["kind"] for entry in read_entries()] == ["stray", "orphan", "version", "version", "worktree"]
+
+
+def test_a_version_1_hold_is_found_through_a_version_1_index(home, tmp_path):
+    for frozen, path in (("undo.json", home / ".heimdall"), ("0123456789abcdef.held", tmp_path / ".git/heimdall-undo")):
+        write(path / frozen, (FROZEN / "undo-v1" / frozen).read_text().replace("/src/app", str(tmp_path)))
+    [hold], errors = holds.read_holds(*holds.read_index())
+    assert (hold.path, hold.branch, hold.outputs) == (f"{tmp_path}/.worktrees/spike", "spike", ["dist"]) and not errors
 
 
 def test_version_1_owner_records_open(home, monkeypatch):

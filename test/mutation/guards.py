@@ -71,6 +71,7 @@ def each(**fields):
 
 REAP, FILES, TREES = "reclaim/test_self_reap.py", "reclaim/test_files.py", "reclaim/test_worktrees.py"
 LOOK_ALIKES, PARENTAGE = "health/test_own_orphans.py look_alikes", "system/processes/test_parentage.py"
+UNDO, EVIDENCE = "reclaim/test_undo.py", "reclaim/test_rebuildable.py"
 READINGS, COMMANDS = "system/test_readings.py", "cli/test_health_commands.py"
 
 # fmt: off
@@ -130,7 +131,7 @@ GUARDS = [
           no_objection, "reclaim/test_piles.py loses_nothing"),
     Guard("a lock is overridden", "reclaim.worktrees.rules:_check_unlocked",
           no_objection, f"{TREES} holds_anything and locked"),
-    Guard("ignored files are lost", "reclaim.worktrees.contents:_check_rebuildable",
+    Guard("ignored files are lost", "reclaim.worktrees.contents:_check_is_output",
           no_objection, f"{TREES} holds_anything and ignored"),
     Guard("index flags hide a change", "reclaim.worktrees.tracked:has_same_content",
           lambda real, path, info, entry, modes: entry.is_skipped or real(path, info, entry, modes),
@@ -145,6 +146,16 @@ GUARDS = [
           lambda real, named: real(named and named.split()[0]), f"{COMMANDS} bytes_count"),
     Guard("worktree bytes are not counted", "reclaim.worktrees.rules:_Judge._take",
           changing(size_bytes=0), f"{COMMANDS} bytes_count"),
+    Guard("a key is only held", "reclaim.worktrees.contents:_check_may_expire", no_objection, f"{UNDO} a_key"),
+    Guard("a patched package is freed", "reclaim.rebuildable:_changed_after", no_objection, f"{EVIDENCE} newer"),
+    Guard("git gc takes held commits", "reclaim.worktrees.reachable:tips_to_pin",
+          lambda real, *arguments: real(*arguments)[:1], f"{UNDO} only_reflogs and checkout"),
+    Guard("undo takes a branch that has moved", "reclaim.undo.choice:_objection_to_branch",
+          no_objection, f"{UNDO} left_alone"),
+    Guard("a hold expires early", "reclaim.undo.expiry:_is_due", lambda *_: True, f"{UNDO} waits and auto"),
+    Guard("a protected hold expires", "reclaim.undo.expiry:_objection_to_emptying", no_objection, f"{UNDO} protected"),
+    Guard("an unmounted worktree is pruned", "reclaim.worktrees.listing:is_on_an_absent_drive",
+          no_objection, f"{UNDO} not_mounted"),
 
     Guard("the disk reads 0%", "system.disks:volume_from", changing(used_pct=0), f"{READINGS} agrees_with_df"),
     Guard("only / is graded", "system.disks:read_volumes", lambda real: real()[:1], f"{READINGS} agrees_with_df"),

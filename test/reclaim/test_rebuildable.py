@@ -88,6 +88,7 @@ def test_a_file_that_is_newer_than_its_install_is_not(tmp_path, installed_again)
 
 
 def test_a_crowd_of_small_files_is_bulk_and_a_repository_is_not_entered(tmp_path):
+    tmp_path /= "out"
     write(tmp_path / "CACHEDIR.TAG", TAG)
     for number in range(40):
         write(tmp_path / f"objects/{number}.o")

@@ -126,16 +126,16 @@ def test_a_worktree_that_holds_anything_is_kept_and_says_why(repo, work, after_t
 
 def test_a_finished_worktree_goes_with_its_output_and_can_be_brought_back(repo, tmp_path):
     tree, outside = worktree(repo), write(tmp_path / "outside/precious")
-    tip = commit(tree, "new.py")
+    tip = commit(tree, "package.json")
     git(repo, "merge", "-q", "agent-1")
     git(repo, "worktree", "lock", "--reason", f"claude agent (pid {real.dead_pid()})", tree)
-    write(tree / "node_modules/a/index.js", bytes(5000))
+    write(tree / "node_modules/a/index.js", bytes(100_000))
     write(tree / "src/__pycache__/a.pyc")
     write(tree / ".venv/.gitignore", "*")
     (tree / "node_modules/link").symlink_to(outside.parent)
 
     item = gc("worktrees", "--repo", repo)["by_path"][tree]
-    assert item["decision"] == "reap" and item["bytes"] > 5000 and outside.exists()
+    assert item["decision"] == "reap" and item["bytes"] > 100_000 and outside.exists()
     assert (
         os.listdir(tree.parent) == [] and branches(repo) == ["main"] and "agent-1" not in git(repo, "worktree", "list")
     )
@@ -256,7 +256,8 @@ def test_only_entries_in_scope_that_lose_nothing_are_pruned(repo, tmp_path):
     for path in (gone, detached, locked, tmp_path / "unmounted"):
         shutil.rmtree(path)
     collect(repo)
-    assert set(os.listdir(repo / ".git/worktrees")) == {"agent-detached", "agent-moved", "agent-locked", "unmounted"}
+    listed = {path.parent.name for path in repo.glob(".git/worktrees/*/gitdir")}
+    assert listed == {"agent-detached", "agent-moved", "agent-locked", "unmounted"}
     assert "agent-gone" in branches(repo)
 
 
@@ -348,8 +349,9 @@ def test_read_only_output_is_removed_by_an_unprivileged_user(repo, tmp_path):
     assert os.listdir(tree.parent) == []
 
 
-@pytest.mark.parametrize(("call", "nth"), [("renameat", 1), ("unlink", 1), ("unlinkat", 2), ("unlinkat", 30)])
+@pytest.mark.parametrize(("call", "nth"), [("renameat", 1), ("unlink", 1), ("unlink", 30)])
 def test_killed_at_any_point_the_next_run_finishes_the_job(repo, call, nth):
+    commit(repo, "package.json")
     tree = worktree(repo)
     for number in range(40):
         write(tree / f"node_modules/{number}")
@@ -358,4 +360,4 @@ def test_killed_at_any_point_the_next_run_finishes_the_job(repo, call, nth):
     assert run_argv([*kill, script("heimdall-gc"), "run", "--repo", repo]).returncode in (-9, 137)
     collect(repo)
     assert os.listdir(tree.parent) == [] and "agent-1" not in git(repo, "worktree", "list")
-    assert collect(repo).items == [] and read_entries()
+    assert collect(repo).taken() == [] and read_entries() and not list(repo.glob(".git/**/node_modules"))

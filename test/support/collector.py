@@ -11,7 +11,7 @@ from heimdall.reclaim.survey import Survey
 
 
 def plan(repo=None, **scope):
-    return plan_collection(Scope(steps_to_run(quick=False), repo and str(repo), **scope), Survey())
+    return plan_collection(Scope(steps_to_run(quick=False), (str(repo),) if repo else (), **scope), Survey())
 
 
 def apply(planned):

@@ -13,7 +13,11 @@ Word = Literal["report", "apply", "reap", "advise", "deep"]
 app = new_app()
 
 
-@app.command(epilog=examples("heimdall-cleanup", "heimdall-cleanup --apply --dry-run", "heimdall-cleanup --json"))
+@app.command(
+    epilog=examples(
+        "heimdall-cleanup", "heimdall-cleanup --apply --dry-run", "heimdall-cleanup --undo .worktrees/spike"
+    )
+)
 @runs(serve)
 def cleanup(
     word: Annotated[Word | None, typer.Argument(help="The mode as a word; reap is apply. Default: report.")] = None,
@@ -32,17 +36,28 @@ def cleanup(
         list[int] | None, typer.Option("--pid", metavar="N", help="With --strays --apply: end this stray. Repeatable.")
     ] = None,
     history: Annotated[bool, typer.Option("--history", help="Show recent kills and deletions.")] = False,
+    undo: Annotated[
+        bool,
+        typer.Option("--undo", help="Bring back the worktree whose PATH follows, or all that the last run removed."),
+    ] = False,
+    paths: Annotated[
+        list[str] | None,
+        typer.Option("--path", metavar="PATH", help="With --undo: the same as a bare PATH. Repeatable."),
+    ] = None,
+    empty_undo: Annotated[bool, typer.Option("--empty-undo", help="Free what is held for --undo now.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Show the plan and change nothing.")] = False,
     quick: Annotated[bool, typer.Option("--quick", help=f"Skip {skipped_by_quick()}.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Give every item and its reason.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print nothing unless action is advised.")] = False,
     as_json: Json = False,
-    repo: Annotated[
-        str | None, typer.Option("--repo", metavar="DIR", help="The repository; by default the current one.")
+    repos: Annotated[
+        list[str] | None,
+        typer.Option("--repo", metavar="DIR", help="The repository; by default the current one. Repeatable."),
     ] = None,
     version: Version = False,
 ) -> None:
     """Say what is wrong with this machine and what can be reclaimed.
 
-    A report changes nothing and exits 0 (ok), 1 (warn) or 2 (crit). The other modes exit 0.
+    A report changes nothing and exits 0 (ok), 1 (warn) or 2 (crit). The other modes exit 0, or 1 when they
+    could not do what was asked.
     """

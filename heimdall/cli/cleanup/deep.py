@@ -19,7 +19,7 @@ _SHOWN_PILES = 20
 def run(request: Request) -> int:
     output.check_settings(*SETTING_PREFIXES)
     survey = Survey(is_final=True)
-    places = [*known_places(), *([] if request.quick else _build_output(request.repo, Survey(survey.table)))]
+    places = [*known_places(), *([] if request.quick else _build_output(request.repos, Survey(survey.table)))]
     with Progress("measuring files") as advance:
         piles = measure(places, survey, advance)
     suggestions = ["`heimdall-cleanup --apply` collects Heimdall's own garbage."]
@@ -39,8 +39,8 @@ def run(request: Request) -> int:
     return 0
 
 
-def _build_output(repo: str | None, survey: Survey) -> list[Place]:
-    plan = plan_collection(Scope((WORKTREE.step.name,), repo), survey)
+def _build_output(repos: tuple[str, ...], survey: Survey) -> list[Place]:
+    plan = plan_collection(Scope((WORKTREE.step.name,), repos), survey)
     output.warn(*plan.problems)
     kept = (item.path for item in plan.items if item.kind == WORKTREE.name and not item.is_taken)
     return [place for worktree in kept for place in output_in(worktree)]

@@ -57,5 +57,10 @@ def _when(entry: Entry) -> str:
 def _describe(entry: Entry) -> str:
     what = entry.get("path") or f"pid {entry.get('pid')} ({entry.get('command_line')})"
     size = f", {format_size(entry['bytes'])}" if isinstance(entry.get("bytes"), int) else ""
+    if isinstance(entry.get("held_bytes"), int) and entry["held_bytes"]:
+        size += f" freed and {format_size(entry['held_bytes'])} held"
+    undo = (
+        f". While it is held, `{entry['undo']}` restores all of it; git restores its commit" if "undo" in entry else ""
+    )
     restore = f". Bring it back: {entry['restore']}" if "restore" in entry else ""
-    return f"{_when(entry)}Z {entry['event']} {entry.get('kind')} {what}{size}: {entry.get('reason')}{restore}"
+    return f"{_when(entry)}Z {entry['event']} {entry.get('kind')} {what}{size}: {entry.get('reason')}{undo}{restore}"

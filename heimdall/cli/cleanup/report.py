@@ -1,14 +1,20 @@
 """The default mode: sysmon's grades and what can be reclaimed. It changes nothing."""
 
+import time
+
 from heimdall.base.text import plural
 from heimdall.base.units import MIB, format_size
 from heimdall.cli.cleanup.request import Request
 from heimdall.cli.views import health_view, output, plan_view
-from heimdall.cli.views.tables import Gauge, Section
+from heimdall.cli.views.tables import Gauge, Section, home_as_tilde
 from heimdall.health import checkup
 from heimdall.reclaim import kinds, planner
-from heimdall.reclaim.plan import Plan
+from heimdall.reclaim.plan import WAITING, Plan
 from heimdall.reclaim.survey import Survey
+from heimdall.reclaim.undo.expiry import until_text
+from heimdall.reclaim.undo.holds import Hold
+
+_SHOWN_HOLDS = 3
 
 
 def run(request: Request) -> int:
@@ -34,7 +40,35 @@ def _document(health: checkup.Health, plan: Plan) -> dict[str, object]:
     counts = health.checkup.counts
     sections["memory"]["swap_pct"] = health.checkup.memory.swap_used_pct
     sections["procs"]["resident_mb"] = counts and counts.own_orphan_bytes // MIB
-    return {**health_view.document(health), **sections, "reclaim": plan_view.totals(plan)}
+    held = [_hold_document(hold) for hold in _waiting(plan)]
+    return {**health_view.document(health), **sections, "reclaim": plan_view.totals(plan), "held": held}
+
+
+def _waiting(plan: Plan) -> list[Hold]:
+    return [item.proof[0] for item in plan.items if item.cause == WAITING]
+
+
+def _hold_document(hold: Hold) -> dict[str, object]:
+    return {
+        "path": hold.path,
+        "repository": hold.repository.primary,
+        "branch": hold.branch,
+        "commit": hold.commit,
+        "bytes": hold.held_bytes,
+        "missing": hold.is_missing,
+        "until": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(hold.until)),
+    }
+
+
+def _held_gauges(waiting: list[Hold]) -> list[Gauge]:
+    total = format_size(sum(hold.held_bytes for hold in waiting))
+    gauges = [Gauge("held", f"{plural(len(waiting), 'worktree')} for `heimdall-cleanup --undo`, {total}")]
+    for hold in sorted(waiting, key=lambda hold: -hold.held_bytes)[:_SHOWN_HOLDS]:
+        gauges.append(
+            Gauge("", f"{home_as_tilde(hold.path)}, {format_size(hold.held_bytes)}, until {until_text(hold)}")
+        )
+    more = "--verbose lists all; " if len(waiting) > _SHOWN_HOLDS else ""
+    return [*gauges, Gauge("", f"{more}`heimdall-cleanup --empty-undo` frees it now")]
 
 
 def reclaimable(plan: Plan) -> str:
@@ -50,9 +84,13 @@ def _reclaim_section(plan: Plan) -> Section:
     for noun, alike in plan_view.grouped(kinds.in_running_order(), lambda kind: kind.noun).items():
         if (found := plan_view.figures(plan, alike))["count"]:
             gauges.append(Gauge("", f"{plural(found['count'], noun)}, {format_size(found['bytes'])}"))
+    if held_bytes := plan.held_bytes():
+        gauges.append(Gauge("", f"{format_size(held_bytes)} more would be held for undo"))
     for kind in kinds.KINDS:
         if kind.is_notable and (kept := plan_view.figures(plan, [kind])["kept"]):
             gauges.append(Gauge("kept", f"{plural(kept, kind.noun)}; --verbose says why"))
     if plan.taken():
         gauges.append(Gauge("next", "`heimdall-cleanup --apply` frees it"))
+    if waiting := _waiting(plan):
+        gauges += _held_gauges(waiting)
     return Section("reclaim", "", gauges)

@@ -19,7 +19,8 @@ class Request(Record):
     verbose: bool = False
     as_json: bool = False
     dry_run: bool = False
-    repo: str | None = None
+    repos: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
     yes: bool = False
     pids: tuple[int, ...] = ()
 
@@ -27,7 +28,7 @@ class Request(Record):
     def scope(self) -> Scope:
         from heimdall.reclaim.kinds import steps_to_run
 
-        return Scope(steps_to_run(self.quick), self.repo, unattended=self.mode == "auto")
+        return Scope(steps_to_run(self.quick), self.repos, unattended=self.mode == "auto")
 
 
 def serve(
@@ -36,6 +37,9 @@ def serve(
     apply = apply or word in ("apply", "reap")
     if (options["yes"] or options["pids"]) and not (strays and apply):
         raise UsageError("--yes and --pid go with --strays --apply")
+    undo, empty_undo = options.pop("undo"), options.pop("empty_undo")
+    if options["paths"] and not undo:
+        raise UsageError("--path goes with --undo")
     flag = only_one(
         {
             "report": word == "report",
@@ -45,8 +49,10 @@ def serve(
             "--advise": advise or word == "advise",
             "--deep": deep or word == "deep",
             "--history": history,
+            "--undo": undo,
+            "--empty-undo": empty_undo,
         }
     )
-    mode = "end_strays" if strays and apply else (flag or "report").lstrip("-")
-    options["pids"] = tuple(options["pids"] or ())
+    mode = "end_strays" if strays and apply else (flag or "report").lstrip("-").replace("-", "_")
+    options |= {name: tuple(options[name] or ()) for name in ("pids", "repos", "paths")}
     return int(load(f"heimdall.cli.cleanup.{'apply' if auto else mode}:run")(Request(mode, **options)))

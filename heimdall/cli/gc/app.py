@@ -24,8 +24,9 @@ def gc(
     dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Show the plan and change nothing.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only failures.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the plan or receipt as JSON.")] = False,
-    repo: Annotated[
-        str | None, typer.Option("--repo", metavar="DIR", help="The repository; by default the current one.")
+    repos: Annotated[
+        list[str] | None,
+        typer.Option("--repo", metavar="DIR", help="The repository; by default the current one. Repeatable."),
     ] = None,
     home: Annotated[str | None, typer.Option("--home", metavar="DIR", help="In place of HEIMDALL_HOME.")] = None,
     base_branch: Annotated[

@@ -14,7 +14,7 @@ from heimdall.reclaim.survey import Survey
 
 def run(
     step: str,
-    repo: str | None,
+    repos: list[str] | None,
     home: str | None,
     base_branch: str | None,
     quick: bool,
@@ -30,7 +30,7 @@ def run(
     if not steps and not quiet:
         output.warn(f"--quick skips {step}, so there is nothing to do")
     skipped = None if dry_run else reason_to_skip(obeys_opt_out=True, quiet=quiet)
-    plan = Plan((), [], []) if skipped else plan_collection(Scope(steps, repo, base_branch), Survey())
+    plan = Plan((), [], []) if skipped else plan_collection(Scope(steps, tuple(repos or ()), base_branch), Survey())
     if not dry_run:
         plan = collect(plan)
     if as_json:

@@ -7,7 +7,7 @@ import os
 from heimdall.base.units import KIB, MIB, format_size
 from heimdall.cli.views import output
 from heimdall.reclaim.kinds import KINDS, Kind, in_running_order
-from heimdall.reclaim.plan import FAILED, KEEP, LIVE_OWNER, SHORTEN, Item, Plan
+from heimdall.reclaim.plan import FAILED, KEEP, LIVE_OWNER, SHORTEN, WAITING, Item, Plan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,12 +38,13 @@ def totals(plan: Plan) -> dict[str, int | bool | None]:
     """The `reclaim` section. What a quick run did not measure is null."""
     disk_bytes = plan.taken_bytes()
     section: dict[str, int | bool | None] = {"disk_mb": -(-disk_bytes // MIB)}
-    for kind in in_running_order():
+    # Callers match the first keys as text, so those keep their order.
+    for kind in sorted(in_running_order(), key=lambda kind: kind.step.joins_any):
         if (keys := _json_keys(kind)) and keys[0][0] not in section:
             found = figures(plan, [other for other in KINDS if _json_keys(other) == keys])
             is_measured = kind.step.is_quick or kind.step.name in plan.steps
             section |= {key: found[figure] if is_measured else None for key, figure in keys}
-    return section | {"disk_bytes": disk_bytes, "lower_bound": is_lower_bound(plan)}
+    return section | {"disk_bytes": disk_bytes, "lower_bound": is_lower_bound(plan), "held_bytes": plan.held_bytes()}
 
 
 def _json_keys(kind: Kind) -> tuple[tuple[str, str], ...]:
@@ -56,17 +57,21 @@ def is_lower_bound(plan: Plan) -> bool:
 
 
 def receipt_line(plan: Plan, dry_run: bool) -> str:
-    phrases = grouped(KINDS, lambda kind: f"{{count}} {kind.noun}(s)" if kind.phrase is None else kind.phrase)
+    named = [kind for kind in KINDS if kind.is_always_in_receipt or figures(plan, [kind])["count"]]
+    phrases = grouped(named, lambda kind: f"{{count}} {kind.noun}(s)" if kind.phrase is None else kind.phrase)
     freed = ", ".join(phrase.format_map(figures(plan, kinds)) for phrase, kinds in phrases.items())
+    if held_bytes := plan.held_bytes():
+        freed += f"; {format_size(plan.taken_bytes())} freed, {format_size(held_bytes)} held for undo"
     return f"heimdall-gc{' (dry-run)' if dry_run else ''}: freed {freed}"
 
 
 def decision_lines(items: Iterable[Item]) -> list[str]:
     by_name = {kind.name for kind in KINDS if kind.is_shown_by_name}
     lines = []
-    for kind, path, size_bytes, decision, reason, _, next_step, is_at_least, _ in items:
+    for kind, path, size_bytes, decision, reason, _, next_step, is_at_least, _, held_bytes in items:
         name = os.path.basename(path) if kind in by_name else path
         size = f", {'at least ' if is_at_least else ''}{format_size(size_bytes)}" if size_bytes else ""
+        size += f", {format_size(held_bytes)} held for undo" if held_bytes else ""
         step = f". Next: {next_step}" if next_step else ""
         lines.append(f"{decision} {name} ({kind}{size}): {reason}{step}")
     return lines
@@ -75,7 +80,7 @@ def decision_lines(items: Iterable[Item]) -> list[str]:
 def show(plan: Plan, dry_run: bool, quiet: bool, each: bool = True) -> None:
     """Decisions go to stderr and the receipt to stdout. Failures are shown even when quiet."""
     listed = () if quiet else {kind.name for kind in KINDS if each or kind.is_notable}
-    shown = [item for item in plan.items if item.kind in listed or item.decision == FAILED]
+    shown = [item for item in plan.items if (item.kind in listed and item.cause != WAITING) or item.decision == FAILED]
     output.warn(*decision_lines(shown), *plan.problems)
     if not quiet:
         output.say(receipt_line(plan, dry_run))
@@ -91,7 +96,9 @@ def document(plan: Plan, skipped: str | None = None) -> dict[str, object]:
             "reason": item.reason,
             "next_step": item.next_step,
             "lower_bound": item.is_lower_bound,
+            "held_bytes": item.held_bytes,
         }
         for item in plan.items
+        if item.cause != WAITING
     ]
     return {"skipped": skipped, "reclaim": totals(plan), "items": items, "problems": plan.problems}

@@ -9,7 +9,7 @@ from heimdall.base.loading import load
 from heimdall.logs.debug import debug
 from heimdall.reclaim.act.files import FileRemover
 from heimdall.reclaim.act.interrupts import HeldInterrupts
-from heimdall.reclaim.kinds import AS_FILE, AS_WORKTREE, KINDS
+from heimdall.reclaim.kinds import AS_FILE, AS_FOLDER, AS_HOLD, AS_WORKTREE, KINDS
 from heimdall.reclaim.plan import FAILED, KEEP, REAP, SHORTEN, Item, Plan
 from heimdall.reclaim.survey import Survey
 
@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 
     from heimdall.logs.audit import AuditLog
 
+_TAKERS = {
+    AS_FOLDER: "heimdall.reclaim.act.folders:take_folder",
+    AS_WORKTREE: "heimdall.reclaim.act.worktrees:take_worktree",
+    AS_HOLD: "heimdall.reclaim.act.restore:take_hold",
+}
 _AUDIT_BATCH = 2000
 _SURVEY_SECONDS = 1.0
 _SURVEY_SHARE = 10  # On a machine where looking is slow, it may take a tenth of the time.
@@ -82,10 +87,8 @@ class _Collector:
         self._stale_at = time.monotonic() + max(_SURVEY_SECONDS, (time.monotonic() - started) * _SURVEY_SHARE)
 
     def _take_folder(self, planned: Item) -> Item:
-        from heimdall.reclaim.act.folders import take_folder, take_worktree
-
         item = self._recheck(planned, self._survey)
-        take = take_worktree if self._taken_as == AS_WORKTREE else take_folder
+        take: Callable[[Item, AuditLog], Item] = load(_TAKERS[self._taken_as])
         return take(item, self._audit) if item.is_taken else item
 
     def _log_files(self) -> None:

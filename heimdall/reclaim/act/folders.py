@@ -1,63 +1,27 @@
-"""Removing the worktrees and other folders of a plan, in an order that is safe to interrupt at any point."""
+"""Deleting and moving whole folders, in an order that is safe to interrupt at any point."""
 
+import errno
 import os
 import shutil
 import stat
 
 from heimdall.base.errors import HeimdallError
-from heimdall.base.text import shell_join
 from heimdall.logs.audit import AuditLog
 from heimdall.reclaim.folders import open_folder
-from heimdall.reclaim.plan import PRUNE, Item
-from heimdall.reclaim.worktrees.git import git
-from heimdall.reclaim.worktrees.history import is_checked_out
-from heimdall.reclaim.worktrees.listing import LEFTOVER_DIGITS, LEFTOVER_PREFIX
-from heimdall.reclaim.worktrees.rules import WorktreeProof
+from heimdall.reclaim.plan import Item
 
-
-def take_worktree(item: Item, audit: AuditLog) -> Item:
-    proof: WorktreeProof = item.proof
-    leftover = None if item.decision == PRUNE else _set_aside(item.path)
-    try:
-        # Without this file git no longer knows the worktree, whatever else of its folder is left.
-        os.unlink(f"{proof.worktree.git_dir}/gitdir")
-    except OSError:
-        if leftover:
-            os.rename(leftover, item.path)
-        raise
-    dropped = False
-    try:
-        _delete_tree(proof.worktree.git_dir)
-        dropped = proof.drops_branch and _drop_branch(proof)
-    finally:
-        restore = _restore_command(proof, dropped)
-        where = {"branch": proof.head.branch, "branch_deleted": dropped, "commit": proof.head.commit}
-        audit.record("deleted" if leftover else "pruned", [{**item.audit_entry, **where, "restore": restore}])
-    if leftover:
-        _delete_tree(leftover)
-    reason = proof.reason("could not be deleted") if proof.drops_branch and not dropped else item.reason
-    return item._replace(reason=reason, next_step=f"`{restore}` brings it back")
+PARTIAL = ".part"  # ends the name of a copy that is not whole
 
 
 def take_folder(item: Item, audit: AuditLog) -> Item:
-    _delete_tree(item.path)
+    delete_tree(item.path)
     audit.record("deleted", [item.audit_entry])
     return item
 
 
-def _set_aside(path: str) -> str:
-    """One rename, after which the worktree is either whole or gone."""
-    parent, name = os.path.split(path)
-    leftover = LEFTOVER_PREFIX + os.urandom(LEFTOVER_DIGITS // 2).hex()
-    folder = open_folder(parent)
-    try:
-        os.rename(name, leftover, src_dir_fd=folder, dst_dir_fd=folder)
-    finally:
-        os.close(folder)
-    return os.path.join(parent, leftover)
-
-
-def _delete_tree(path: str) -> None:
+def delete_tree(path: str) -> None:
+    if not os.path.lexists(path):
+        return
     parent, name = os.path.split(path)
     folder = open_folder(parent)
     try:
@@ -74,26 +38,41 @@ def _delete_tree(path: str) -> None:
         os.close(folder)
 
 
-def _drop_branch(proof: WorktreeProof) -> bool:
-    git_dir, branch = proof.repository.git_dir, proof.head.branch or ""
+def rename_folder(source: str, target: str) -> bool:
+    """One rename, never through a symlink or over anything but an empty folder. False across file systems."""
+    old = open_folder(os.path.dirname(source))
     try:
-        if is_checked_out(proof.repository, branch):
-            return False
-        # Naming the commit makes git refuse if the branch has moved since it was proved merged.
-        git(git_dir, "update-ref", "--no-deref", "-d", f"refs/heads/{branch}", proof.head.commit or "")
-    except (OSError, HeimdallError):
+        new = open_folder(os.path.dirname(target))
+        try:
+            os.rename(os.path.basename(source), os.path.basename(target), src_dir_fd=old, dst_dir_fd=new)
+        finally:
+            os.close(new)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
         return False
-    try:
-        git(git_dir, "config", "--local", "--remove-section", f"branch.{branch}")
-    except HeimdallError:
-        pass  # Most branches have no settings.
+    finally:
+        os.close(old)
     return True
 
 
-def _restore_command(proof: WorktreeProof, branch_is_gone: bool) -> str:
-    (branch, commit), path = proof.head, proof.worktree.path
-    if branch is None:
-        target = ["--detach", path, commit or ""]
-    else:
-        target = ["-b", branch, path, commit or ""] if branch_is_gone else [path, branch]
-    return shell_join("git", "-C", proof.repository.primary, "worktree", "add", *target)
+def move_across(source: str, target: str) -> None:
+    """To another file system. Under either name there is only ever a whole copy, and always at least one."""
+    if not os.path.lexists(target):
+        delete_tree(target + PARTIAL)
+        try:
+            shutil.copytree(source, target + PARTIAL, symlinks=True, copy_function=_copy_to_disk)
+        except OSError as error:
+            delete_tree(target + PARTIAL)
+            cause = error.args[0][0][2] if isinstance(error, shutil.Error) else error.strerror
+            raise HeimdallError(f"{source} could not be copied to another file system ({cause})") from None
+        os.rename(target + PARTIAL, target)
+    delete_tree(source + PARTIAL)
+    os.rename(source, source + PARTIAL)
+    delete_tree(source + PARTIAL)
+
+
+def _copy_to_disk(source: str, target: str) -> None:
+    shutil.copy2(source, target)
+    with open(target, "rb") as copy:
+        os.fsync(copy.fileno())

@@ -78,7 +78,7 @@ def _plan_sweep(sweep: Sweep, folder: str, survey: Survey) -> Iterator[Item]:
             objection = young
         objection = objection or _need_for(path, sessions, survey)
         decision = KEEP if objection else REAP
-        yield Item._make((kind, path, info.st_size, decision, objection or old, proof_of(info), None, False, None))
+        yield Item._make((kind, path, info.st_size, decision, objection or old, proof_of(info), None, False, None, 0))
 
 
 def recheck_stale(item: Item, survey: Survey) -> Item:

@@ -1,27 +1,31 @@
-"""Proving that a checkout holds nothing but its commit and rebuildable output."""
+"""Proving that a checkout holds nothing but its commit and output, and sizing what would be freed and held."""
 
 import os
 import stat
 import time
 from collections.abc import Iterator
 
+from heimdall.base.files import is_within
 from heimdall.base.project import git_folder
 from heimdall.base.text import shell_join
 from heimdall.known.hosts import ALL_HOSTS
+from heimdall.reclaim import rebuildable
+from heimdall.reclaim.folders import tree_bytes
 from heimdall.reclaim.survey import Survey
 from heimdall.reclaim.worktrees import tracked
 from heimdall.reclaim.worktrees.git import git_lines
-from heimdall.reclaim.worktrees.listing import Keep
+from heimdall.reclaim.worktrees.listing import Keep, restored_at
 
-# Ordinary words, which people also use for folders of their own.
+# These names let a worktree go, and prove nothing: what `rebuildable` cannot prove in them is held for undo.
+# The first are ordinary words, which people also use for folders of their own.
 _PLAIN_FOLDERS = {"target", "build", "dist", "coverage"}
-REBUILDABLE_FOLDERS = frozenset(
+_OUTPUT_FOLDERS = frozenset(
     {"node_modules", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".vite", ".angular", ".nyc_output"}
     | {".venv", "venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".hypothesis"}
     | {"htmlcov", ".gradle", ".dart_tool", ".zig-cache"}
     | _PLAIN_FOLDERS
 )
-REBUILDABLE_ENDINGS = (
+_OUTPUT_ENDINGS = (
     *(".pyc", ".pyo", ".o", ".class", ".tsbuildinfo"),
     *("/.DS_Store", "/.coverage", "/.eslintcache", "/next-env.d.ts"),
 )
@@ -54,12 +58,14 @@ def check_pushed(git_dir: str, name: str) -> None:
 class Inspection:
     """One look through a worktree. Its methods raise HoldsWork at the first thing that would be lost."""
 
-    def __init__(self, root: str, survey: Survey) -> None:
-        self._root, self._survey = root, survey
+    def __init__(self, root: str, git_dir: str, survey: Survey) -> None:
+        self._root, self._git_dir, self._survey = root, git_dir, survey
         info = os.lstat(root)
         self._device = info.st_dev
-        self._output_folders: list[tuple[str, str]] = []  # each with the rebuildable folder that it is in
+        self.outputs: list[str] = []
+        self.submodules: list[tuple[str, str]] = []  # each one's folder, and its repository in the git folder
         self.size_bytes = 0
+        self.held_bytes = tree_bytes(f"{git_dir}/modules")
         self.newest_mtime = info.st_mtime
 
     def check_checkout(self, top: str, git_dir: str, commit: str, trusted_tree: str | None = None) -> None:
@@ -77,9 +83,10 @@ class Inspection:
         missing = dict(index.entries)
         for name, info in self._files(top, index.entries):
             path, entry = f"{top}/{name}", missing.pop(name, None)
-            _check_not_memory(name)
+            self._count(info, is_freed=entry is not None)
             if entry is None:
-                _check_rebuildable(self._name(path), info)
+                _check_not_memory(name)
+                _check_is_output(self._name(path), info)
             elif entry.mode == tracked.SUBMODULE and stat.S_ISDIR(info.st_mode):
                 self._check_submodule(path, entry.id)
             elif trusted_tree and tracked.is_untouched(info, entry, index):
@@ -91,22 +98,27 @@ class Inspection:
                 raise HoldsWork(f"{self._name(f'{top}/{name}')} is modified (deleted)", review)
 
     def check_output(self, deadline: float | None = None) -> bool:
-        """Size the rebuildable folders and look for work hidden in them. False if the time ran out."""
-        while self._output_folders:
-            folder, top = self._output_folders.pop()
-            for path, info in self._entries(folder):
+        """Size the output folders and look for what must not even be held. False if the time ran out."""
+        since = restored_at(self._git_dir)
+        for output in self.outputs:
+            for path, info, verdict in rebuildable.sort_out(f"{self._root}/{output}", since):
                 if deadline is not None and time.monotonic() > deadline:
                     return False
-                if is_precious(path, top):
-                    if path.endswith(("/.git", "/HEAD")):
-                        raise HoldsWork(f"{self._name(folder)} is a nested repository", "move it out or delete it")
-                    _check_rebuildable(self._name(path), info)
-                if stat.S_ISDIR(info.st_mode):
-                    self._output_folders.append((path, top))
+                self._check_entry(path, info)
+                _check_may_expire(self._name(path), verdict)
+                self._count(info, is_freed=verdict == rebuildable.REBUILDABLE)
         return True
 
+    def _count(self, info: os.stat_result, is_freed: bool) -> None:
+        if stat.S_ISDIR(info.st_mode):
+            return
+        if not is_freed:
+            self.held_bytes += info.st_size
+        elif info.st_nlink == 1:
+            self.size_bytes += info.st_size
+
     def _files(self, top: str, tree: dict[str, tracked.Entry]) -> Iterator[tuple[str, os.stat_result]]:
-        """Every file and submodule outside the rebuildable folders, by its name in the checkout."""
+        """Every file and submodule outside the output folders, by its name in the checkout."""
         tracked_folders = {""}
         for name in tree:
             while (name := name.rpartition("/")[0]) not in tracked_folders:
@@ -121,9 +133,11 @@ class Inspection:
                     raise HoldsWork(f"{self._name(path[:-5])} is a nested repository", "move it out or delete it")
                 if name in tree or not stat.S_ISDIR(info.st_mode):
                     yield name, info
-                elif _is_output(name, tracked_folders):
+                elif name not in tracked_folders and (
+                    _is_output(name, tracked_folders) or rebuildable.evidence_for(path)
+                ):
                     _check_not_memory(name)
-                    self._output_folders.append((path, path))
+                    self.outputs.append(self._name(path))
                 else:
                     folders.append(path)
 
@@ -131,17 +145,17 @@ class Inspection:
         with os.scandir(folder) as entries:
             for entry in entries:
                 path, info = entry.path, entry.stat(follow_symlinks=False)
-                is_folder = stat.S_ISDIR(info.st_mode)
-                if info.st_uid != self._survey.uid:
-                    raise HoldsWork(f"{self._name(path)} is another user's", "have its owner remove it")
-                if is_folder and info.st_dev != self._device:
-                    raise HoldsWork(f"{self._name(path)} is a mount", "unmount it")
-                if objection := self._survey.protect.objection(path):
-                    raise HoldsWork(f"it holds {self._name(path)}, and {objection}", "edit the protect list")
-                self.newest_mtime = max(self.newest_mtime, info.st_mtime)
-                if not is_folder and info.st_nlink == 1:
-                    self.size_bytes += info.st_size
+                self._check_entry(path, info)
                 yield path, info
+
+    def _check_entry(self, path: str, info: os.stat_result) -> None:
+        if info.st_uid != self._survey.uid:
+            raise HoldsWork(f"{self._name(path)} is another user's", "have its owner remove it")
+        if stat.S_ISDIR(info.st_mode) and info.st_dev != self._device:
+            raise HoldsWork(f"{self._name(path)} is a mount", "unmount it")
+        if objection := self._survey.protect.objection(path):
+            raise HoldsWork(f"it holds {self._name(path)}, and {objection}", "edit the protect list")
+        self.newest_mtime = max(self.newest_mtime, info.st_mtime)
 
     def _check_submodule(self, path: str, recorded: str) -> None:
         if not os.listdir(path):
@@ -152,6 +166,8 @@ class Inspection:
         check_no_operation(git_dir)
         check_pushed(git_dir, self._name(path))
         self.check_checkout(path, git_dir, recorded)
+        if is_within(git_dir, self._git_dir):
+            self.submodules.append((self._name(path), os.path.relpath(git_dir, self._git_dir)))
 
     def _name(self, path: str) -> str:
         return path[len(self._root) + 1 :]
@@ -159,22 +175,13 @@ class Inspection:
 
 def _is_output(name: str, tracked_folders: set[str]) -> bool:
     parent, _, last = name.rpartition("/")
-    if name in tracked_folders or (last in _PLAIN_FOLDERS and parent not in tracked_folders):
+    if last in _PLAIN_FOLDERS and parent not in tracked_folders:
         return False
     return _is_output_folder(last) or f"/{name}".endswith("/.husky/_")
 
 
-def is_precious(path: str, output_folder: str) -> bool:
-    """A repository or a secret among rebuildable output. Packages ship sample secrets, so those do not count."""
-    folder, _, name = path.rpartition("/")
-    if name == ".git" or (name == "HEAD" and os.path.isdir(f"{folder}/objects")):
-        return True
-    is_secret = name == ".env" or name.startswith(".env.") or name.endswith((".pem", ".key", ".p12", ".jks"))
-    return is_secret and (folder == output_folder or os.path.basename(output_folder) in _PLAIN_FOLDERS)
-
-
 def _is_output_folder(name: str) -> bool:
-    return name in REBUILDABLE_FOLDERS or name.endswith(".egg-info")
+    return name in _OUTPUT_FOLDERS or name.endswith(".egg-info")
 
 
 def _check_not_memory(name: str) -> None:
@@ -182,7 +189,15 @@ def _check_not_memory(name: str) -> None:
         raise HoldsWork(f"it has agent memory ({name})", "move the notes to the main checkout")
 
 
-def _check_rebuildable(name: str, info: os.stat_result) -> None:
+def _check_may_expire(name: str, verdict: str) -> None:
+    """A hold ends by itself, which is too little for what cannot be made again at any price."""
+    if verdict == rebuildable.REPOSITORY:
+        raise HoldsWork(f"{name} is a nested repository", "move it out or delete it")
+    if verdict == rebuildable.KEY:
+        raise HoldsWork(f"the ignored file {name} looks like a key or a secret", "move or delete it")
+
+
+def _check_is_output(name: str, info: os.stat_result) -> None:
     is_shared_output = stat.S_ISLNK(info.st_mode) and _is_output_folder(os.path.basename(name))
-    if not is_shared_output and not f"/{name}".endswith(REBUILDABLE_ENDINGS):
+    if not is_shared_output and not f"/{name}".endswith(_OUTPUT_ENDINGS):
         raise HoldsWork(f"the ignored file {name} is not known to be rebuildable", "move or delete it")

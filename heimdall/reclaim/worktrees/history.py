@@ -11,7 +11,7 @@ from heimdall.reclaim.worktrees.contents import HoldsWork, check_pushed
 from heimdall.reclaim.worktrees.git import git_lines
 from heimdall.reclaim.worktrees.listing import Repository, list_worktrees
 
-_MAX_REFLOG_BYTES = 64 << 20
+MAX_REFLOG_BYTES = 64 << 20
 _LEFT_DETACHED = re.compile(rb"^(\w+) \w+ [^\t\n]*\tcheckout: moving from [0-9a-f]{40,64} to ", re.MULTILINE)
 _RESET_AWAY = re.compile(rb"^(\w+) (?!\1)\w+ [^\t\n]*\treset: ", re.MULTILINE)
 
@@ -31,6 +31,9 @@ class Branches:
         self._commits = {row[0]: row[1] for row in rows}
         self._upstreams = {row[0]: row[2] for row in rows if row[2].startswith("refs/remotes/")}
 
+    def commit_of(self, branch: str) -> str | None:
+        return self._commits.get(f"refs/heads/{branch}")
+
     def head(self, git_dir: str) -> Head:
         text = os.fsdecode(read_bytes(f"{git_dir}/HEAD", 4096)).strip()
         if text == "ref: refs/heads/.invalid":  # The references are in a reftable.
@@ -38,7 +41,7 @@ class Branches:
             text = commit if name == "HEAD" else f"ref: {name}"
         if text.startswith("ref: "):
             branch = text.removeprefix("ref: refs/heads/")
-            return Head(branch, self._commits.get(f"refs/heads/{branch}"))
+            return Head(branch, self.commit_of(branch))
         if not re.fullmatch(r"[0-9a-f]{40,64}", text):
             raise HeimdallError("its HEAD is damaged")
         git_lines(git_dir, "cat-file", "-e", f"{text}^{{commit}}")
@@ -54,11 +57,11 @@ class Branches:
         raise HeimdallError(f"there is no branch {named or 'main or master'}; name the base branch with --main")
 
 
-def is_checked_out(repository: Repository, branch: str) -> bool:
-    """In the primary checkout or in any worktree that is left."""
+def is_checked_out(repository: Repository, branch: str, apart_from: str | None = None) -> bool:
+    """In the primary checkout or in any worktree, apart from the one with that git folder."""
     branches = Branches(repository)
     git_dirs = [repository.git_dir, *(worktree.git_dir for worktree in list_worktrees(repository))]
-    return any(branches.head(git_dir).branch == branch for git_dir in git_dirs)
+    return any(branches.head(git_dir).branch == branch for git_dir in git_dirs if git_dir != apart_from)
 
 
 def check_nothing_only_here(git_dir: str, head: Head) -> None:
@@ -80,7 +83,7 @@ def reset_away(git_dir: str, head: Head) -> str | None:
 
 def _unreachable(git_dir: str, head: Head, left_behind: re.Pattern[bytes]) -> str | None:
     try:
-        reflog = read_bytes(f"{git_dir}/logs/HEAD", _MAX_REFLOG_BYTES)
+        reflog = read_bytes(f"{git_dir}/logs/HEAD", MAX_REFLOG_BYTES)
     except FileNotFoundError:
         return None
     left = sorted({commit.decode() for commit in left_behind.findall(reflog)} - {head.commit})

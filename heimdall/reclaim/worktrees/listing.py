@@ -13,9 +13,12 @@ from heimdall.system.mounts import answers, require_answer
 PEOPLES_FOLDER = ".worktrees"
 # Each host's folder in a checkout, and how the names in it start.
 _AGENT_PLACES = [os.path.split(start) for host in ALL_HOSTS if (start := host.folders.agent_worktrees)]
-# A worktree is renamed to this before it is deleted, so that an interrupted deletion is not mistaken for edits.
+# Releases without undo rename a worktree to this before they delete it.
 LEFTOVER_PREFIX = ".heimdall-removing-"
 LEFTOVER_DIGITS = 16
+# Files in a worktree's git folder: `--undo` brought it back; its folder is known to live on somewhere else.
+RESTORED_MARK, MOVED_MARK = "heimdall-restored", "heimdall-moved"
+MISSING_DAYS = 90  # as long as git itself waits for a missing worktree
 
 
 class Repository(Record):
@@ -51,9 +54,27 @@ def find_repository(named: str | None) -> Repository | None:
     return Repository(os.path.realpath(primary), os.path.realpath(common_git_folder(checkout)), checkout)
 
 
+def find_repositories(named: tuple[str, ...]) -> tuple[list[Repository], list[HeimdallError]]:
+    """Each once, however it was named, and an error for each name that leads nowhere. By default the current one."""
+    found: dict[str, Repository] = {}
+    errors = []
+    for name in named or (None,):
+        try:
+            if repository := find_repository(name):
+                found.setdefault(repository.git_dir, repository)
+        except HeimdallError as error:
+            errors.append(error)
+    return list(found.values()), errors
+
+
+def callers(named: tuple[str, ...]) -> set[str]:
+    """The checkouts that the run was pointed at."""
+    return {repository.caller for name in named for repository in find_repositories((name,))[0]}
+
+
 def has_worktrees(scope: Scope) -> bool:
-    repository = find_repository(scope.repo)
-    return bool(repository and (list_worktrees(repository) or list_leftovers(repository)))
+    repositories, errors = find_repositories(scope.repos)
+    return bool(errors) or any(list_worktrees(one) or list_leftovers(one) for one in repositories)
 
 
 def list_worktrees(repository: Repository) -> list[Worktree]:
@@ -97,6 +118,31 @@ def moved_to(repository: Repository, worktree: Worktree) -> str | None:
     neighbours = _scope_entries(repository) + _entries(os.path.dirname(repository.primary))
     candidates = (path for path in neighbours if not _is_leftover(path) and answers(path))
     return next((path for path in candidates if belongs_to(path, worktree)), None)
+
+
+def last_git_activity(git_dir: str) -> float:
+    names = ("HEAD", "index", "logs/HEAD", RESTORED_MARK, MOVED_MARK)
+    return max(_mtime(f"{git_dir}/{name}") for name in names)
+
+
+def restored_at(git_dir: str) -> float:
+    """0 if `--undo` never brought it back."""
+    return _mtime(f"{git_dir}/{RESTORED_MARK}")
+
+
+def is_on_an_absent_drive(worktree: Worktree) -> bool:
+    """Taking a folder away changes the one above it. One that is older than the worktree never held it."""
+    above = os.path.dirname(worktree.path)
+    while not os.path.isdir(above):
+        above = os.path.dirname(above)
+    return os.stat(above).st_ctime < _mtime(f"{worktree.git_dir}/commondir")
+
+
+def _mtime(path: str) -> float:
+    try:
+        return os.lstat(path).st_mtime
+    except (FileNotFoundError, NotADirectoryError):
+        return 0
 
 
 def _entries(folder: str) -> list[str]:

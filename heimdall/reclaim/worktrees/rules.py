@@ -9,10 +9,11 @@ from typing import TypeVar
 
 from heimdall import settings
 from heimdall.base.errors import HeimdallError, describe
-from heimdall.base.files import is_within, read_bytes
+from heimdall.base.files import read_bytes
 from heimdall.base.record import Record
 from heimdall.base.text import shell_join
 from heimdall.base.units import format_duration
+from heimdall.reclaim.folders import objection_to_deleting, objection_to_folder
 from heimdall.reclaim.plan import CHANGED, KEEP, PRUNE, REAP, Item, Scope
 from heimdall.reclaim.survey import Survey
 from heimdall.reclaim.worktrees import listing
@@ -21,13 +22,13 @@ from heimdall.reclaim.worktrees.history import Branches, Head, check_nothing_onl
 from heimdall.reclaim.worktrees.listing import Keep, Repository, Worktree
 from heimdall.reclaim.worktrees.merged import ANCESTRY, how_merged
 from heimdall.reclaim.worktrees.tracked import first_staged, has_lossy_filters, trees_of
-from heimdall.system.mounts import mounts
 from heimdall.system.processes.table import is_proved_dead
 
 T = TypeVar("T")
 
 SIZING_SECONDS = 0.5
 _THREADS = 4
+_DAY_SECONDS = 86400
 _BASE_NAMES = frozenset({"main", "master", "develop", "trunk"})
 
 
@@ -38,15 +39,26 @@ class WorktreeProof(Record):
     scope: Scope
     drops_branch: bool = False
     merged: str = ""  # into what, and how
+    outputs: tuple[str, ...] = ()
+    submodules: tuple[tuple[str, str], ...] = ()
 
     def reason(self, fate_of_branch: str) -> str:
         branch = f"; its branch {self.head.branch} {fate_of_branch}" if self.head.branch else ""
         return f"it is clean, idle and in {self.merged}{branch}"
 
 
-def plan_worktrees(scope: Scope, survey: Survey) -> list[Item]:
-    if (repository := listing.find_repository(scope.repo)) is None:
-        return []
+def plan_worktrees(scope: Scope, survey: Survey) -> list[Item | Exception]:
+    repositories, errors = listing.find_repositories(scope.repos)
+    found: list[Item | Exception] = [*errors]
+    for repository in repositories:
+        try:
+            found += _plan_repository(repository, scope, survey)
+        except (OSError, HeimdallError) as error:
+            found.append(HeimdallError(f"{repository.primary}: {describe(error)}") if repositories[1:] else error)
+    return found
+
+
+def _plan_repository(repository: Repository, scope: Scope, survey: Survey) -> list[Item]:
     in_scope = [worktree for worktree in listing.list_worktrees(repository) if worktree.in_scope]
     leftovers = [_judge_leftover(path, survey) for path in listing.list_leftovers(repository)]
     return leftovers + (_Judge(repository, scope, survey).judge(in_scope) if in_scope else [])
@@ -73,21 +85,9 @@ def recheck_leftover(planned: Item, survey: Survey) -> Item:
 
 
 def _judge_leftover(path: str, survey: Survey) -> Item:
-    objection = _objection_to_folder(path, survey)
-    if not objection and survey.protect.names_something_in(path):
-        objection = "it holds something on the protect list"
+    objection = objection_to_deleting(path, survey)
     reason = objection or "it is the rest of a removal that was interrupted"
     return Item("leftover", path, None, KEEP if objection else REAP, reason, is_lower_bound=True)
-
-
-def _objection_to_folder(path: str, survey: Survey) -> str | None:
-    if any(is_within(mount.point, path) for mount in mounts()):
-        return "something is mounted in it"
-    if os.path.realpath(path) != path:
-        return "it is reached through a symlink"
-    if os.path.exists(path) and os.lstat(path).st_uid != survey.uid:
-        return "it is another user's"
-    return survey.protect.objection(path) or survey.use_of(path, whole_tree=True)
 
 
 def _or_keep(check: Callable[..., T], *arguments: object) -> T | Keep:
@@ -116,6 +116,7 @@ class _Judge:
         self._repository, self._scope, self._survey = repository, scope, survey
         self._branches = Branches(repository)
         self._base, self._base_commits = self._branches.base(scope.base_branch)
+        self._callers = {repository.caller, *listing.callers(scope.repos)}
         self._merged: dict[str, str] = {}
         self._trusted_trees: dict[str, str] = {}
 
@@ -144,9 +145,9 @@ class _Judge:
         path, git_dir = worktree.path, worktree.git_dir
         if self._scope.unattended and not worktree.is_agents:
             raise HoldsWork("--auto leaves .worktrees alone", "`heimdall-gc worktrees` judges it")
-        if path == self._repository.caller:
+        if path in self._callers:
             raise HoldsWork("it is the worktree that this run is in", "run from the main checkout")
-        if objection := _objection_to_folder(path, self._survey) or self._survey.use_of(git_dir, whole_tree=True):
+        if objection := objection_to_folder(path, self._survey) or self._survey.use_of(git_dir, whole_tree=True):
             raise HoldsWork(objection, "run again when that is no longer so")
         if objection := self._survey.session_in(path, git_dir):
             raise HoldsWork(objection, "run again when that session has ended")
@@ -158,14 +159,30 @@ class _Judge:
         if _is_gone(worktree):
             if moved := listing.moved_to(self._repository, worktree):
                 raise HoldsWork(f"it was moved to {moved}", f"`{shell_join('git', 'worktree', 'repair', moved)}`")
+            self._check_not_merely_away(worktree)
             return head
         if not listing.belongs_to(path, worktree):
             raise HoldsWork("its folder no longer points to this repository", "see `git worktree repair`")
         if head.branch == self._base or head.branch in _BASE_NAMES:
             raise HoldsWork(f"it is on the base branch {head.branch}", "remove it by hand if it is not wanted")
-        touched = [path, *(f"{git_dir}/{name}" for name in ("HEAD", "index", "logs/HEAD"))]
-        self._check_idle(max(os.lstat(file).st_mtime for file in touched if os.path.lexists(file)))
+        self._check_idle(max(os.lstat(path).st_mtime, listing.last_git_activity(git_dir)))
+        self._check_not_just_restored(git_dir)
         return head
+
+    def _check_not_merely_away(self, worktree: Worktree) -> None:
+        if self._survey.now - listing.last_git_activity(worktree.git_dir) > listing.MISSING_DAYS * _DAY_SECONDS:
+            return
+        if listing.is_on_an_absent_drive(worktree):
+            raise HoldsWork("its drive does not seem to be mounted", "mount it, or `git worktree prune`")
+        if os.path.exists(f"{worktree.git_dir}/{listing.MOVED_MARK}"):
+            raise HoldsWork("it was moved, and is still wanted", "`git worktree repair` where it is now")
+
+    def _check_not_just_restored(self, git_dir: str) -> None:
+        restored_seconds = self._survey.now - listing.restored_at(git_dir)
+        if self._scope.unattended and restored_seconds < settings.UNDO_DAYS.get() * _DAY_SECONDS:
+            raise HoldsWork(
+                "--auto leaves alone what --undo has just brought back", "`heimdall-gc worktrees` judges it"
+            )
 
     def _check_slow_rules(self, worktree: Worktree, head: Head) -> Inspection | None:
         """None for an entry whose folder is gone."""
@@ -184,7 +201,7 @@ class _Judge:
                     f"its folder is gone, but {staged} is staged", "`git worktree prune` if it is not wanted"
                 )
             return None
-        inspection = Inspection(worktree.path, self._survey)
+        inspection = Inspection(worktree.path, worktree.git_dir, self._survey)
         inspection.check_checkout(worktree.path, worktree.git_dir, head.commit, self._trusted_trees.get(head.commit))
         return inspection
 
@@ -199,8 +216,10 @@ class _Judge:
         # The branch's reflog is then the last place that holds what was reset away.
         drops_branch = is_disposable and not reset_away(worktree.git_dir, head)
         proof = proof._replace(drops_branch=drops_branch, merged=f"{self._base} by {how}")
+        proof = proof._replace(outputs=tuple(inspection.outputs), submodules=tuple(inspection.submodules))
         reason = proof.reason("goes too" if drops_branch else "stays")
-        return Item("worktree", worktree.path, inspection.size_bytes, REAP, reason, proof, is_lower_bound=not is_sized)
+        item = Item("worktree", worktree.path, inspection.size_bytes, REAP, reason, proof)
+        return item._replace(is_lower_bound=not is_sized, held_bytes=inspection.held_bytes)
 
     def _check_idle(self, last_activity: float) -> None:
         least_seconds = settings.WORKTREE_MIN_AGE_MIN.get() * 60

@@ -91,11 +91,15 @@ def has_same_content(path: str, info: os.stat_result, entry: Entry, has_modes: b
         return False
     if has_modes and bool(info.st_mode & stat.S_IXUSR) != (entry.mode == EXECUTABLE):
         return False
-    if _hash_file(path, _hasher(entry, info.st_size)) == entry.id:
+    if is_stored_as_it_is(path, info, entry):
         return True
     # Checking out can convert a file. Only conversions that lose nothing are accepted.
     is_as_checked_out = entry.seen[3] == str(info.st_size & 0xFFFFFFFF)
     return is_as_checked_out and any(_object_id(entry, form) == entry.id for form in _stored_forms(path, info.st_size))
+
+
+def is_stored_as_it_is(path: str, info: os.stat_result, entry: Entry) -> bool:
+    return _hash_file(path, _hasher(entry, info.st_size)) == entry.id
 
 
 def _stored_forms(path: str, size_bytes: int) -> Iterator[bytes]:

@@ -1,0 +1,126 @@
+"""Freeing what a held worktree can do without, and putting its tracked files back."""
+
+import io
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+
+from heimdall.base.files import read_bytes_or_none, write_atomically
+from heimdall.reclaim.rebuildable import REBUILDABLE, is_a_record, sort_out
+from heimdall.reclaim.undo.holds import Hold
+from heimdall.reclaim.worktrees import tracked
+from heimdall.reclaim.worktrees.git import git
+from heimdall.reclaim.worktrees.listing import restored_at
+
+_BLOBS_AT_ONCE = 200
+_ROOM_BYTES = 16 << 20
+_WORTH_FREEING_BYTES = 32 << 10
+
+
+def list_needless(hold: Hold, files: str) -> list[str]:
+    """Judged where nothing writes any more, so what arrived after the last check is held."""
+    since = restored_at(hold.git_dir)
+    outputs = [f"{files}/{name}" for name in hold.outputs if _is_real_folder(f"{files}/{name}")]
+    paths = [found.path for folder in outputs for found in sort_out(folder, since) if found.verdict == REBUILDABLE]
+    usual_mode = os.lstat(f"{files}/.git").st_mode & 0o666
+    for _, entries in _checkouts(hold, files):
+        folders = set(filter(_is_real_folder, {os.path.dirname(path) for path in entries}))
+        for path, entry in entries.items():
+            if os.path.dirname(path) in folders and _git_can_give_it_back(path, entry, usual_mode):
+                paths.append(path)
+    return [path[len(files) + 1 :] for path in paths]
+
+
+def _git_can_give_it_back(path: str, entry: tracked.Entry, usual_mode: int) -> bool:
+    """Byte for byte and with its mode, without any filter."""
+    try:
+        info = os.lstat(path)
+    except FileNotFoundError:
+        return False
+    is_plain = stat.S_ISREG(info.st_mode) and info.st_mode & 0o666 == usual_mode
+    return is_plain and tracked.is_stored_as_it_is(path, info, entry)
+
+
+def save_list(hold: Hold, names: list[str]) -> None:
+    """Deleting removes evidence, so an interrupted run must not judge again. Without the list it holds the rest."""
+    with suppress(OSError):
+        write_atomically(hold.part("list"), os.fsencode("\0".join(names)))
+
+
+def saved_list(hold: Hold) -> list[str]:
+    return list(filter(None, os.fsdecode(read_bytes_or_none(hold.part("list"), 1 << 30) or b"").split("\0")))
+
+
+def free(hold: Hold, files: str, names: list[str]) -> int:
+    """The bytes freed. What cannot be deleted stays held."""
+    by_folder: dict[str, list[str]] = {}
+    for path in (f"{files}/{name}" for name in names):
+        by_folder.setdefault(os.path.dirname(path), []).append(path)
+    freed_bytes = sum(_unlink_in(folder, paths) for folder, paths in by_folder.items() if _is_real_folder(folder))
+    for output in (f"{files}/{name}" for name in hold.outputs):
+        if _is_real_folder(output) and any(f"{folder}/".startswith(f"{output}/") for folder in by_folder):
+            for folder, _, _ in os.walk(output, topdown=False):
+                with suppress(OSError):
+                    os.rmdir(folder)
+    return freed_bytes
+
+
+def _unlink_in(folder: str, paths: list[str]) -> int:
+    freed_bytes, mode = 0, os.lstat(folder).st_mode
+    if not mode & stat.S_IWUSR:
+        os.chmod(folder, mode | stat.S_IWUSR)
+    for path in paths:
+        with suppress(OSError):
+            info = os.lstat(path)
+            os.unlink(path)
+            freed_bytes += info.st_size if info.st_nlink == 1 else 0
+    if not mode & stat.S_IWUSR:
+        os.chmod(folder, mode)
+    return freed_bytes
+
+
+def make_room(hold: Hold) -> int:
+    """On a full disk, free a little rebuildable output in place, so that the record fits. The evidence stays."""
+    freed_bytes, since = 0, restored_at(hold.worktree.git_dir)
+    for found in (found for name in hold.outputs for found in sort_out(f"{hold.path}/{name}", since)):
+        if found.verdict == REBUILDABLE and found.info.st_size >= _WORTH_FREEING_BYTES and not is_a_record(found.path):
+            freed_bytes += _unlink_in(os.path.dirname(found.path), [found.path])
+        if freed_bytes >= _ROOM_BYTES:
+            break
+    return freed_bytes
+
+
+def refill(hold: Hold, files: str) -> None:
+    """Write the tracked files that were freed. Each appears whole or not at all."""
+    draft = f"{files}/.heimdall-draft-{hold.id}"
+    for git_dir, entries in _checkouts(hold, files):
+        absent = [(path, entry) for path, entry in entries.items() if not os.path.lexists(path)]
+        for start in range(0, len(absent), _BLOBS_AT_ONCE):
+            batch = absent[start : start + _BLOBS_AT_ONCE]
+            request = "".join(f"{entry.id}\n" for _, entry in batch).encode()
+            blobs = io.BytesIO(git(git_dir, "cat-file", "--batch", stdin=request))
+            for path, entry in batch:
+                size = blobs.readline().split()[-1]
+                if not size.isdigit():
+                    raise FileNotFoundError(f"git no longer has {path[len(files) + 1 :]}")
+                with suppress(FileNotFoundError):
+                    os.unlink(draft)
+                mode = 0o777 if entry.mode == tracked.EXECUTABLE else 0o666
+                with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+                    file.write(blobs.read(int(size)))
+                blobs.read(1)
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+                os.rename(draft, path)
+
+
+def _checkouts(hold: Hold, files: str) -> Iterator[tuple[str, dict[str, tracked.Entry]]]:
+    """The worktree and each submodule: its git folder, and its regular tracked files by path."""
+    modules = [(f"{files}/{name}", f"{hold.git_dir}/{module}") for name, module in hold.submodules]
+    for top, git_dir in [(files, hold.git_dir), *modules]:
+        entries = tracked.read_index(git_dir, top).entries.items()
+        yield git_dir, {f"{top}/{name}": one for name, one in entries if one.mode[:3] == "100" and not one.is_skipped}
+
+
+def _is_real_folder(path: str) -> bool:
+    return os.path.isdir(path) and os.path.realpath(path) == path
