@@ -104,3 +104,17 @@ setup() {
     run -1 sh -c 'yes | heimdall-memory add-insight s sre -'
     [[ $output == *"limit of 1,000,000"* ]]
 }
+
+@test "a store comes back after git clean, and erase takes its copy too" {
+    git init -q
+    heimdall-memory add-insight s sre "Deploys need the VPN"
+    git clean -fdxq
+    run -0 --separate-stderr heimdall-memory query vpn
+    [[ $stderr == *"is missing"*"heimdall-memory restore"* ]]
+    run -0 heimdall-memory restore
+    [[ $output == "Restored 1 session, 1 insight to "* ]]
+    run -1 heimdall-memory erase </dev/null
+    heimdall-memory erase --yes
+    run -1 heimdall-memory restore
+    [[ $output == *"has no copy"* ]]
+}

@@ -55,6 +55,8 @@ COMMANDS = {
     "memory-check": "memory check",
     "memory-prune": "memory prune --older-than 90d",
     "memory-forget": "memory forget insight 1",
+    "memory-restore": "memory restore",
+    "memory-erase": "memory erase --yes",
     "setup-doctor": "setup doctor",
 }
 

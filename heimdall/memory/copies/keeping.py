@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from sqlite3 import Connection
 
 from heimdall.base.errors import HeimdallError, describe
@@ -28,10 +28,11 @@ def keep(db: Connection, store: str, seconds: float = float("inf")) -> Kept:
         if not changes.is_logged(db):
             changes.start_logging(db)
         folder = folders.make_folder(store)
-        with folders.locked(folder, min(seconds, _LOCK_WAIT_SECONDS)):
-            generation = continued(db, folders.files_in(folder)) or _begin(db, store, folder)
-            with generations.attached(db, generation):
-                entry, is_current = generations.catch_up(db, deadline)
+        with folders.locked(folder, min(seconds, _LOCK_WAIT_SECONDS)), ExitStack() as held:
+            if not (generation := _attach_continued(db, folders.files_in(folder), held)):
+                generation = _begin(db, store, folder)
+                held.enter_context(generations.attached(db, generation))
+            entry, is_current = generations.catch_up(db, deadline)
     except (OSError, sqlite3.Error, HeimdallError) as error:
         debug("memory.copy", decision="failed", reason=describe(error), store=store)
         return Kept(failure=describe(error))
@@ -43,14 +44,19 @@ def keep(db: Connection, store: str, seconds: float = float("inf")) -> Kept:
 
 def continued(db: Connection, paths: list[str]) -> str | None:
     """The generation of which this store is a later state."""
-    if not changes.is_logged(db):
-        return None
+    with ExitStack() as held:
+        return _attach_continued(db, paths, held) if paths and changes.is_logged(db) else None
+
+
+def _attach_continued(db: Connection, paths: list[str], held: ExitStack) -> str | None:
     for path in paths:
         if folders.is_set_aside(path) or path.endswith(folders.HELD):
             continue
         try:
-            with generations.attached(db, path):
+            with ExitStack() as trial:
+                trial.enter_context(generations.attached(db, path))
                 if generations.is_continued(db):
+                    held.push(trial.pop_all())
                     return path
         except sqlite3.Error as error:
             if cannot_write_now(error) and os.path.exists(path):
