@@ -81,10 +81,10 @@ def test_a_file_that_is_newer_than_its_install_is_not(tmp_path, installed_again)
         write(tmp_path / path, text)
     age_tree(tmp_path)
     assert first_not_rebuildable(str(tmp_path / "node_modules")) is None
-    patched = age(write(tmp_path / "node_modules/a/lib/index.js"), 3600)
+    age(write(tmp_path / "node_modules/a/lib/index.js"), 3600)
     if installed_again:
         (tmp_path / "node_modules/.package-lock.json").touch()
-    assert first_not_rebuildable(str(tmp_path / "node_modules")).path == str(patched)
+    assert verdicts(tmp_path)["node_modules/a/lib/index.js"] == UNPROVED
 
 
 def test_a_crowd_of_small_files_is_bulk_and_a_repository_is_not_entered(tmp_path):

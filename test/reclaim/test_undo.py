@@ -350,7 +350,7 @@ def test_killed_at_any_step_nothing_is_lost_and_the_next_run_settles_it(repo, tm
                     ".tmp",
                 }
             if list(repo.glob(".git/heimdall-undo/[!.]*")):
-                assert undo(tree)[0].is_restored
+                assert undo(tree)[0].is_restored and not (repo / ".git/heimdall-undo").exists()
             found = {path: file for path, file in contents(tree).items() if path in before}
             assert found == before and git(tree, "status", "-sb") == "## agent-1", copy
             assert lost in git(tree, "reflog", "--format=%H") and "locked" not in git(repo, "worktree", "list")

@@ -85,7 +85,11 @@ def close_hold(hold: Hold) -> None:
     with suppress(FileNotFoundError):
         os.unlink(hold.part(hold.state))
     with suppress(OSError):
-        os.rmdir(holds.holds_folder(hold.repository))
+        folder = holds.holds_folder(hold.repository)
+        # Every writer has the lock, so a draft is one that a killed run left.
+        for draft in (name for name in os.listdir(folder) if name.endswith(".tmp")):
+            os.unlink(f"{folder}/{draft}")
+        os.rmdir(folder)
     _update_index(hold.repository)
 
 
