@@ -72,7 +72,7 @@ setup() {
     [ -f ../.mcp.json ]
     [ "$(cat "$settings")" = "$original" ]
     heimdall-setup uninstall --project --yes
-    [ "$(find .. -mindepth 1 | sort | xargs)" = "../.git ../memory.db ../sub" ]
+    [ "$(find .. -mindepth 1 ! -path "../.git/*" | sort | xargs)" = "../.git ../memory.db ../sub" ]
 }
 
 @test "a shell is added and removed by itself" {
