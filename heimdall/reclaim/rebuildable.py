@@ -13,12 +13,12 @@ import json
 import os
 import re
 import stat
-from collections import Counter
 from collections.abc import Iterator
 
 from heimdall.base.files import read_bytes_or_none, read_text_or_none
 from heimdall.base.record import Record
 from heimdall.logs.debug import debug
+from heimdall.reclaim.bulk import PYTHON_CODE, WEB_CODE, bulk
 from heimdall.reclaim.keys import is_key
 
 REBUILDABLE, UNPROVED, KEY, REPOSITORY, FOLDER = "rebuildable", "unproved", "key", "repository", "folder"
@@ -34,8 +34,6 @@ _MANIFESTS = {
 _DOCUMENT = re.compile(
     r"\.(md|markdown|txt|rst|org|pdf|docx?|xlsx?|pptx?|od[tsp]|ipynb|[ct]sv|sql|patch|diff|bak|orig)$"
 )
-_BULKY_BYTES = 64 << 10
-_CROWD = 32
 _MAX_RECORD_BYTES = 64 << 20
 _MAX_HASHED_BYTES = 1 << 20
 _CLOCK_SLACK_SECONDS = 2
@@ -127,13 +125,6 @@ def _list(folder: str) -> _Listing:
         return {entry.name: entry.stat(follow_symlinks=False) for entry in entries}
 
 
-def _bulk(files: _Listing) -> set[str]:
-    """With no record to go by: what nobody types, being large or one of a crowd, unless it is a document."""
-    endings = {name: os.path.splitext(name)[1] for name in files if not _DOCUMENT.search(name.lower())}
-    alike = Counter(endings.values())
-    return {name for name, end in endings.items() if files[name].st_size >= _BULKY_BYTES or alike[end] >= _CROWD}
-
-
 def _changed_after(info: os.stat_result, record: os.stat_result, slack_seconds: int = _CLOCK_SLACK_SECONDS) -> bool:
     """A file that was moved in keeps its mtime but not its ctime. Each new hard link also sets the ctime."""
     was_moved_in = info.st_nlink == 1 and info.st_ctime > record.st_ctime + _UNPACKING_SECONDS
@@ -178,7 +169,10 @@ class _Cache(_Maker):
         (".mypy_cache", r"missing_stubs|[\d.]+/.*\.(json|ff|db)"),
         (".ruff_cache", r"[\d.]+/\d+"),
     )
-    _CARGO = re.compile(r"(.*/)?(\.cargo-lock|[^/]+\.d|(\.fingerprint|deps|build|incremental|examples)/.*)")
+    _CARGO = re.compile(
+        r"(.*/)?(\.cargo-lock|[^/]+\.d|(\.fingerprint|build|incremental)/[^/]+/.*"
+        r"|(deps|examples)/([^/]+-[0-9a-f]{16}\b.*|[^/]+\.(rlib|rmeta|o|a|so|dylib|wasm)))"
+    )
 
     def own_files(self, folder: str, files: _Listing) -> set[str]:
         if folder == self.root:
@@ -188,14 +182,14 @@ class _Cache(_Maker):
             self._profiles: tuple[str, ...] = ()
         own = self._matching(self._layout, folder, files)
         if not self._is_cargos:
-            return own | _bulk(files)
+            return own | bulk(folder, files, WEB_CODE if os.path.basename(self.root) in _WEB_CACHES else frozenset())
         # cargo builds only in a profile's folder, which it marks.
         if os.path.isdir(f"{folder}/.fingerprint"):
             self._profiles += (f"{folder}/",)
         if not f"{folder}/".startswith(self._profiles):
             return own
         built = self._matching(self._CARGO, folder, files) | {name for name in files if files[name].st_nlink > 1}
-        programs = {name for name in _bulk(files) if files[name].st_mode & stat.S_IXUSR or name.startswith("lib")}
+        programs = bulk(folder, {n: one for n, one in files.items() if one.st_mode & stat.S_IXUSR or n[:3] == "lib"})
         return programs | {name for name in built if not _DOCUMENT.search(name.lower())}
 
 
@@ -212,7 +206,8 @@ class _VirtualEnvironment(_Maker):
         skeleton = self._matching(self._LAYOUT, folder, files)
         own = {name for name in skeleton if not _changed_after(files[name], self._made, _UNPACKING_SECONDS)}
         if not self._installed:
-            return own | _compiled(folder, files) | _bulk(files)
+            code = PYTHON_CODE if "/site-packages/" in f"{folder}/"[len(self.root) :] else frozenset()
+            return own | _compiled(folder, files) | bulk(folder, files, code)
         return own | _compiled(folder, files) | {n for n in files if self._is_as_installed(f"{folder}/{n}", files[n])}
 
     def has_checksum_of(self, path: str) -> bool:
@@ -259,15 +254,16 @@ class _NodePackages(_Maker):
         package = self._package_of(folder)
         if package is None:
             if folder == self.root:
-                return links | (files.keys() & set(self._RECORDS)) | (set() if self._listed else _bulk(older))
+                return links | (files.keys() & set(self._RECORDS)) | (set() if self._is_known else bulk(folder, older))
             # Tools keep caches in folders such as .cache, and write to them long after the install.
-            return links | (set(older) if folder.endswith("/.bin") else _bulk(files))
+            code = WEB_CODE if "/." in self._name(folder) else frozenset()
+            return links | (set(older) if folder.endswith("/.bin") else bulk(folder, files, code))
         if self._listed and package not in self._listed:
             return set()
         if is_top := package == self._name(folder):
             self._note_unpacking(package, files)
         if package not in self._unpacked:
-            return links | _bulk(older)
+            return links if self._is_known else links | bulk(folder, older, WEB_CODE)
         # A later install renews the record, so a file is also compared with the rest of its package.
         return {
             name
@@ -288,6 +284,8 @@ class _NodePackages(_Maker):
             self._listed = set(json.loads(lock or b"")["packages"]) if len(records) == 1 else set()
         except (ValueError, LookupError, TypeError):
             self._listed = set()
+        # After a real install, what lies outside a package with its package.json is not the installer's.
+        self._is_known = bool(self._listed) or not files.keys().isdisjoint(self._RECORDS[1:])
 
     def _note_unpacking(self, package: str, files: _Listing) -> None:
         if "package.json" in files:

@@ -8,6 +8,7 @@ from heimdall.reclaim.rebuildable import FOLDER, KEY, REBUILDABLE, REPOSITORY, U
 from support.garbage import age, age_tree, write
 
 BULK = bytes(100_000)
+TEXT = "".join(f"result {number}\n" for number in range(10_000))
 TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
 PEM = "-----BEGIN PRIVATE" + " KEY-----\n" + "A" * 64
 SITE = "out/lib/python3.11/site-packages"
@@ -15,6 +16,7 @@ DIGEST = base64.urlsafe_b64encode(hashlib.sha256(b"x").digest()).decode().rstrip
 PLAIN = {"package.json": "{}"}
 PACKAGE = PLAIN | {"node_modules/a/package.json": "{}", "node_modules/a/README.md": "x"}
 NPM = PACKAGE | {"node_modules/.package-lock.json": json.dumps({"packages": {"node_modules/a": {}}})}
+YARN = PLAIN | {"node_modules/.yarn-integrity": "{}"}
 VENV = {"out/pyvenv.cfg": "home = /usr/bin"}
 PIP = VENV | {f"{SITE}/a-1.dist-info/RECORD": f"a.py,sha256={DIGEST},1\nca.pem,sha256={DIGEST},1\n"}
 CACHE = {"out/CACHEDIR.TAG": TAG}
@@ -41,6 +43,21 @@ def verdicts(root):
         (PLAIN, "node_modules/blob", BULK, REBUILDABLE),
         (PLAIN, "node_modules/notes.md", BULK, UNPROVED),
         (PLAIN, "node_modules/mine/try.js", "x", UNPROVED),
+        (PLAIN, "node_modules/blob.bin", "x" * 100_000, REBUILDABLE),
+        (PLAIN, "node_modules/a/index.js", TEXT, REBUILDABLE),
+        (PLAIN, "node_modules/mine.js", TEXT, UNPROVED),
+        (PLAIN, "node_modules/a/photo.heic", BULK, UNPROVED),
+        (PLAIN, "node_modules/weights.bin", b"PK\3\4" + BULK, UNPROVED),
+        (YARN, "node_modules/blob.bin", BULK, UNPROVED),
+        (YARN, "node_modules/mine/try.js", BULK, UNPROVED),
+        (VENV, f"{SITE}/a.py", TEXT, REBUILDABLE),
+        (VENV, "out/train.py", TEXT, UNPROVED),
+        (CACHE, "out/model.ckpt", BULK, UNPROVED),
+        (CACHE, "out/NOTES", TEXT, UNPROVED),
+        (CACHE, "out/NOTES", TEXT.encode("utf-16"), UNPROVED),
+        (CACHE, "out/customers", b"SQLite format 3" + BULK, UNPROVED),
+        (CARGO, "out/debug/deps/app-0123456789abcdef", "x", REBUILDABLE),
+        (CARGO, "out/debug/examples/try.rs", "x", UNPROVED),
         (PLAIN, "node_modules/.env", "x", KEY),
         (PACKAGE, "node_modules/a/lib/index.js", "x", REBUILDABLE),
         (PACKAGE, "node_modules/a/notes.md", "x", UNPROVED),
@@ -85,6 +102,15 @@ def test_a_file_that_is_newer_than_its_install_is_not(tmp_path, installed_again)
     if installed_again:
         (tmp_path / "node_modules/.package-lock.json").touch()
     assert verdicts(tmp_path)["node_modules/a/lib/index.js"] == UNPROVED
+
+
+@pytest.mark.parametrize("ending", ["", ".py", ".js", ".json", ".jpg"])
+def test_a_crowd_of_a_person_s_files_is_not_bulk(tmp_path, ending):
+    write(tmp_path / "out/CACHEDIR.TAG", TAG)
+    names = [f"out/mine/{number}{ending}" for number in range(40)]
+    for name in names:
+        write(tmp_path / name, "by hand")
+    assert set(map(verdicts(tmp_path).get, names)) == {UNPROVED}
 
 
 def test_a_crowd_of_small_files_is_bulk_and_a_repository_is_not_entered(tmp_path):

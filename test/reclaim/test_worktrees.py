@@ -354,7 +354,7 @@ def test_killed_at_any_point_the_next_run_finishes_the_job(repo, call, nth):
     commit(repo, "package.json")
     tree = worktree(repo)
     for number in range(40):
-        write(tree / f"node_modules/{number}")
+        write(tree / f"node_modules/{number}.o")
     calls = {"renameat": "?renameat,renameat2", "unlink": "?unlink,unlinkat"}.get(call, call)
     kill = ["strace", "-o", os.devnull, "-e", f"inject={calls}:signal=KILL:when={nth}"]
     assert run_argv([*kill, script("heimdall-gc"), "run", "--repo", repo]).returncode in (-9, 137)
