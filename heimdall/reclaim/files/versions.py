@@ -47,13 +47,12 @@ def _need_for(path: str, info: os.stat_result, survey: Survey) -> str | None:
         return "its name is no version"
     if info.st_nlink > 1:
         return "it has a second hard link"
-    return survey.use_of(path) or _run_as_script(path, survey) or _lock_on(name)
+    return survey.use_of(path) or _run_by_name(name, survey) or _lock_on(name)
 
 
-def _run_as_script(path: str, survey: Survey) -> str | None:
-    """An interpreter closes its script once it has read it."""
-    table, name = survey.table, os.path.basename(path)
-    runners = (p for p in table if (p.name == name or table.interpreter(p)) and table.command(p).runs == name)
+def _run_by_name(name: str, survey: Survey) -> str | None:
+    """For a process whose files may not be inspected, or whose interpreter is not a known one."""
+    runners = (process for process in survey.table if process.name == name)
     return next((f"it is being run by pid {runner.pid}" for runner in runners), None)
 
 
