@@ -48,10 +48,17 @@ def own_folder(name: str) -> str:
 def open_folder(real_path: str) -> int:
     """A descriptor for the folder, provided that no part of its path is a symlink."""
     descriptor = os.open(real_path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    if os.path.realpath(real_path) != real_path:
+    try:
+        require_real(real_path)
+    except OSError:
         os.close(descriptor)
-        raise OSError(errno.ELOOP, "Reached through a symlink", real_path)
+        raise
     return descriptor
+
+
+def require_real(path: str) -> None:
+    if os.path.realpath(path) != path:
+        raise OSError(errno.ELOOP, "Reached through a symlink", path)
 
 
 def objection_to_folder(path: str, survey: Survey) -> str | None:

@@ -235,6 +235,65 @@ def test_a_folder_that_was_moved_away_stays_a_checkout(repo, tmp_path, then):
     assert "[spike]" in listed and "locked" not in listed and holds(repo) == []
 
 
+def test_a_held_file_is_protected_by_its_old_path(repo, home):
+    tree = furnished(repo)
+    collect(repo)
+    write(home / ".heimdall/protect", f"{tree}/build/notes.md")
+    assert not collect(repo, empties_undo=True).taken() and undo(tree)[0].is_restored
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"path": "OUTSIDE/new"},
+        {"path": "REPO/.worktrees/../../outside/new"},
+        {"branch": "../../../../../outside/new"},
+        {"submodules": [["../../../../outside", "x"]]},
+        {"branch_config": [["core.editor", "false"]]},
+        {"outputs": [1]},
+        {"removed_at": 1e300},
+        "a linked pointer",
+    ],
+    ids=str,
+)
+def test_a_damaged_hold_changes_nothing_elsewhere(repo, tmp_path, damage):
+    furnished(repo)
+    collect(repo)
+    precious, record = write(tmp_path / "outside/precious"), next(repo.glob(".git/heimdall-undo/*.held"))
+    if isinstance(damage, dict):
+        text = json.dumps(json.loads(record.read_text()) | damage)
+        write(record, text.replace("OUTSIDE", str(precious.parent)).replace("REPO", str(repo)))
+    else:
+        (pointer := record.with_suffix(".files") / ".git").unlink()
+        pointer.symlink_to(precious)
+    before, done = snapshot(precious.parent), run("heimdall-cleanup", "--undo")
+    assert done.returncode == 1 and "Traceback" not in done.stderr and snapshot(precious.parent) == before
+
+
+def test_undo_waits_while_git_lists_another_worktree_at_its_path(repo, tmp_path):
+    tree = furnished(repo)
+    collect(repo)
+    git(repo, "worktree", "add", "-b", "other", tree)
+    other = tree.rename(tmp_path / "other")
+    assert "git worktree repair" in undo(tree)[0].reason
+    git(other, "worktree", "repair")
+    assert undo(tree)[0].is_restored
+    collect_git_garbage(repo)
+    assert [git(one, "status", "-sb") for one in (tree, other)] == ["## agent-1", "## other"]
+
+
+def test_a_moved_folder_is_not_listed_again_at_a_path_that_is_taken(repo, tmp_path):
+    tree, away = worktree(repo, "spike"), tmp_path / "archive/2026/spike"
+    os.renames(tree, away)
+    collect(repo)
+    git(repo, "worktree", "add", "-b", "other", tree)
+    commit(tree, "new.py"), commit(away, "old.py")
+    assert not collect(repo, empties_undo=True).taken()
+    collect_git_garbage(repo)
+    assert [git(one, "status", "-sb") for one in (away, tree)] == ["## spike", "## other"]
+    assert undo(away)[0].is_restored and holds(repo) == []
+
+
 def test_a_folder_that_stays_gone_is_forgotten_in_the_end(repo):
     shutil.rmtree(worktree(repo))
     collect(repo)

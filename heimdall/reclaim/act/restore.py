@@ -13,6 +13,7 @@ from heimdall.reclaim.act import thinning
 from heimdall.reclaim.act.folders import delete_tree, move_across, rename_folder
 from heimdall.reclaim.act.holds import close_hold, empty_hold, locked, move_on, unlock
 from heimdall.reclaim.act.worktrees import finish_removal, roll_back
+from heimdall.reclaim.folders import require_real
 from heimdall.reclaim.plan import CHANGED, Item
 from heimdall.reclaim.undo import holds
 from heimdall.reclaim.undo.choice import Outcome, foresee, was_never_moved
@@ -124,7 +125,7 @@ def _revive_branch(hold: Hold) -> bool:
     try:
         if hold.branch_log and not os.path.lexists(log):
             os.makedirs(os.path.dirname(log), exist_ok=True)
-            _write(log, hold.branch_log)
+            write_atomically(log, os.fsencode(hold.branch_log), 0o666)
         present = {key for key, _ in reachable.branch_config(common, branch)}
         for key, value in (setting for setting in hold.branch_config if setting[0] not in present):
             git(common, "config", "--local", "--add", key, value)
@@ -178,5 +179,6 @@ def _put_git_folder_back(hold: Hold) -> None:
 
 
 def _write(path: str, text: str) -> None:
+    require_real(path)
     if not text or read_text_or_none(path) != text:
         write_atomically(path, os.fsencode(text), 0o666)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from heimdall.base.files import read_bytes_or_none, write_atomically
+from heimdall.reclaim.folders import require_real
 from heimdall.reclaim.rebuildable import REBUILDABLE, is_a_record, sort_out
 from heimdall.reclaim.undo.holds import Hold
 from heimdall.reclaim.worktrees import tracked
@@ -110,6 +111,7 @@ def refill(hold: Hold, files: str) -> None:
                 with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
                     file.write(blobs.read(int(size)))
                 blobs.read(1)
+                require_real(path)
                 os.makedirs(os.path.dirname(path), exist_ok=True)
                 os.rename(draft, path)
 

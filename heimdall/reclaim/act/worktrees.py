@@ -12,7 +12,7 @@ from heimdall.reclaim.act import thinning
 from heimdall.reclaim.act.folders import move_across, rename_folder
 from heimdall.reclaim.act.holds import close_hold, locked, move_on, open_hold, unlock, write_record
 from heimdall.reclaim.folders import tree_bytes
-from heimdall.reclaim.plan import PRUNE, Item
+from heimdall.reclaim.plan import CHANGED, PRUNE, Item
 from heimdall.reclaim.undo.holds import FREEING, HELD, REMOVING, Hold
 from heimdall.reclaim.worktrees import reachable
 from heimdall.reclaim.worktrees.git import git
@@ -29,6 +29,8 @@ def take_worktree(item: Item, audit: AuditLog) -> Item:
     tips = reachable.tips_to_pin(proof.repository.git_dir, proof.worktree.git_dir, proof.head)
     undo = shell_join("heimdall-cleanup", "--undo", item.path)
     with locked(hold.repository):
+        if proof.worktree not in list_worktrees(proof.repository):
+            return item.kept(CHANGED)
         freed_bytes = _open(hold, tips)
         where = {"branch": hold.branch, "branch_deleted": hold.drops_branch, "commit": hold.commit}
         ways_back = {"restore": _restore_command(hold), "undo": undo, "held_bytes": item.held_bytes}

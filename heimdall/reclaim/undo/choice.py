@@ -11,7 +11,7 @@ from heimdall.logs.debug import debug
 from heimdall.reclaim.undo import holds
 from heimdall.reclaim.undo.holds import Hold
 from heimdall.reclaim.worktrees.history import Branches, is_checked_out
-from heimdall.reclaim.worktrees.listing import belongs_to
+from heimdall.reclaim.worktrees.listing import belongs_to, list_worktrees
 
 
 class Outcome(Record):
@@ -87,6 +87,9 @@ def foresee(hold: Hold) -> Outcome:
     """What restoring it would do now."""
     outcome = Outcome(hold.path, True, "it was held for undo", hold.branch, hold.commit)
     if hold.is_missing:
+        if is_path_taken(hold):
+            reason = "git lists another worktree at its path; name the folder that it is in now"
+            return outcome._replace(is_restored=False, reason=reason)
         if belongs_to(hold.path, hold.worktree):
             return outcome._replace(reason="its folder is back")
         note = "its folder is still missing: move it back, or run `git worktree repair` where it is now"
@@ -103,9 +106,24 @@ def foresee(hold: Hold) -> Outcome:
     return outcome
 
 
+def is_path_taken(hold: Hold) -> bool:
+    """Of two entries with one path, `git gc` deletes one, with its HEAD, index and reflog."""
+    paths = {worktree.git_dir: worktree.path for worktree in list_worktrees(hold.repository)}
+    if hold.is_missing and hold.worktree.git_dir in paths:
+        return False  # It is listed already, so nothing is added.
+    if hold.state == holds.REMOVING and not os.path.lexists(hold.git_dir):
+        paths.pop(hold.worktree.git_dir, None)
+    return hold.path in paths.values()
+
+
 def _obstacle(hold: Hold) -> str | None:
     if os.path.lexists(hold.path) and (not os.path.isdir(hold.path) or os.listdir(hold.path)):
         return "something else is there now; move that away and run this again"
+    if is_path_taken(hold):
+        return (
+            "git lists another worktree there; run `git worktree repair` where that one is now, "
+            "or `git worktree prune` if it is gone, and run this again"
+        )
     if os.path.realpath(hold.path) != hold.path:
         return "its path now leads through a symlink; move that away and run this again"
     return None if hold.files else f"its files are not at {hold.beside}; is that drive mounted?"

@@ -9,6 +9,7 @@ from heimdall.reclaim.folders import objection_to_deleting
 from heimdall.reclaim.plan import CHANGED, KEEP, REAP, WAITING, Item, Scope
 from heimdall.reclaim.survey import Survey
 from heimdall.reclaim.undo import holds
+from heimdall.reclaim.undo.choice import is_path_taken
 from heimdall.reclaim.undo.holds import Hold
 from heimdall.reclaim.worktrees.listing import belongs_to, last_git_activity
 
@@ -38,6 +39,8 @@ def until_text(hold: Hold) -> str:
 def _judge(hold: Hold, empties: bool, survey: Survey) -> Item:
     item = Item(EXPIRED, hold.part(holds.HELD), hold.held_bytes, REAP, "", (hold, empties))
     if business := _unfinished_business(hold):
+        if hold.is_missing and hold.state == holds.HELD and is_path_taken(hold):
+            return item.kept(f"{hold.path} is in use where it was moved to, and its old path is taken", cause=WAITING)
         item = item._replace(kind=UNSETTLED, size_bytes=0, reason=f"{hold.path} {business}")
         return item.kept(objection) if (objection := _objection_to_touching(hold, survey)) else item
     if not _is_due(hold, empties, survey.now):
@@ -73,4 +76,13 @@ def _objection_to_touching(hold: Hold, survey: Survey) -> str | None:
 
 def _objection_to_emptying(hold: Hold, survey: Survey) -> str | None:
     objection, files = _objection_to_touching(hold, survey) or survey.protect.objection(hold.path), hold.files
-    return objection or (objection_to_deleting(files, survey) if files else None)
+    if objection or not files:
+        return objection
+    return objection_to_deleting(files, survey) or _protected_by_old_path(hold, files, survey)
+
+
+def _protected_by_old_path(hold: Hold, files: str, survey: Survey) -> str | None:
+    """People know a held file by where it was."""
+    walk = os.walk(files) if survey.protect else ()
+    paths = (f"{hold.path}{parent[len(files) :]}/{name}" for parent, dirs, names in walk for name in (*dirs, *names))
+    return next((f"{path} is on the protect list" for path in paths if survey.protect.objection(path)), None)

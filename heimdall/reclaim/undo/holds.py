@@ -12,7 +12,7 @@ from heimdall.base import fastjson
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.files import is_within, read_bytes, read_bytes_or_none
 from heimdall.base.record import Record
-from heimdall.reclaim.worktrees.listing import MISSING_DAYS, Repository, Worktree, find_repositories
+from heimdall.reclaim.worktrees.listing import MISSING_DAYS, Repository, Worktree, find_repositories, worktree_at
 from heimdall.system.mounts import answers
 
 FORMAT_VERSION = 1
@@ -20,6 +20,7 @@ FORMAT_VERSION = 1
 REMOVING, FREEING, HELD, RESTORING, EMPTYING = STATES = ("removing", "freeing", "held", "restoring", "emptying")
 _MAX_RECORD_BYTES = 128 << 20
 _DAY_SECONDS = 86400
+_LAST_DATE_SECONDS = 1 << 37
 
 
 class Hold(Record):
@@ -113,11 +114,34 @@ def _read(repository: Repository, hold_id: str, state: str) -> Hold:
         raise ValueError("a later release wrote it")
     values = [stored[field] for field in _STORED]
     hold = Hold(repository, hold_id, state, *values)
-    if not all(map(isinstance, values, _TYPES)) or "/" in hold.name or hold.name in ("", ".", ".."):
+    if not all(map(isinstance, values, _TYPES)):
         raise ValueError("it is damaged")
     if stored["primary"] != repository.primary and is_within(hold.path, stored["primary"]):
-        return hold._replace(path=repository.primary + hold.path[len(stored["primary"]) :])  # The repository moved.
+        hold = hold._replace(path=repository.primary + hold.path[len(stored["primary"]) :])  # The repository moved.
+    if not _is_sound(hold):
+        raise ValueError("it is damaged")
     return hold
+
+
+def _is_sound(hold: Hold) -> bool:
+    """Whether it names only what a removal could have: its own place, its own parts and its own branch."""
+    pairs = [*hold.submodules, *hold.branch_config]
+    if not all(isinstance(pair, list) and list(map(type, pair)) == [str, str] for pair in pairs):
+        return False
+    names = [hold.path[1:], hold.name, *hold.outputs, *(name for pair in hold.submodules for name in pair)]
+    return (
+        all(map(_leads_down, names if hold.branch is None else [*names, hold.branch]))
+        and "/" not in hold.name
+        and worktree_at(hold.repository, hold.path, hold.git_dir).in_scope
+        and not any(map(os.path.islink, (hold.part("files"), hold.beside, hold.git_dir)))
+        and not (hold.commit or "").strip("0123456789abcdef")
+        and all(key.rpartition(".")[0] == f"branch.{hold.branch}" for key, _ in hold.branch_config)
+        and 0 < hold.removed_at < _LAST_DATE_SECONDS
+    )
+
+
+def _leads_down(name: object) -> bool:
+    return isinstance(name, str) and "\0" not in name and {"", ".", ".."}.isdisjoint(name.split("/"))
 
 
 def index_path() -> str:

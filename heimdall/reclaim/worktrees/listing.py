@@ -83,14 +83,16 @@ def list_worktrees(repository: Repository) -> list[Worktree]:
         pointer = (read_text_or_none(f"{git_dir}/gitdir") or "").rstrip("\r\n")
         if pointer and not os.path.islink(git_dir):
             path = os.path.dirname(os.path.normpath(os.path.join(git_dir, pointer)))
-            parent, name = os.path.split(path)
-            is_agents = any(
-                parent == os.path.join(repository.primary, folder) and name.startswith(start)
-                for folder, start in _AGENT_PLACES
-            )
-            in_scope = is_agents or parent == os.path.join(repository.primary, PEOPLES_FOLDER)
-            worktrees.append(Worktree(path, git_dir, is_agents, in_scope))
+            worktrees.append(worktree_at(repository, path, git_dir))
     return worktrees
+
+
+def worktree_at(repository: Repository, path: str, git_dir: str) -> Worktree:
+    parent, name = os.path.split(path)
+    is_agents = any(
+        parent == os.path.join(repository.primary, folder) and name.startswith(start) for folder, start in _AGENT_PLACES
+    )
+    return Worktree(path, git_dir, is_agents, is_agents or parent == os.path.join(repository.primary, PEOPLES_FOLDER))
 
 
 def _scope_entries(repository: Repository) -> list[str]:
