@@ -267,7 +267,8 @@ def test_a_damaged_hold_changes_nothing_elsewhere(repo, tmp_path, damage):
         (pointer := record.with_suffix(".files") / ".git").unlink()
         pointer.symlink_to(precious)
     before, done = snapshot(precious.parent), run("heimdall-cleanup", "--undo")
-    assert done.returncode == 1 and "Traceback" not in done.stderr and snapshot(precious.parent) == before
+    assert done.returncode == 1 and snapshot(precious.parent) == before
+    assert ("damaged" if isinstance(damage, dict) else "symlink") in done.stderr
 
 
 def test_undo_waits_while_git_lists_another_worktree_at_its_path(repo, tmp_path):

@@ -9,9 +9,9 @@ from heimdall.base.text import shell_join
 from heimdall.logs.audit import read_entries
 from heimdall.logs.debug import debug
 from heimdall.reclaim.undo import holds
-from heimdall.reclaim.undo.holds import Hold
+from heimdall.reclaim.undo.holds import Hold, is_path_taken
 from heimdall.reclaim.worktrees.history import Branches, is_checked_out
-from heimdall.reclaim.worktrees.listing import belongs_to, list_worktrees
+from heimdall.reclaim.worktrees.listing import belongs_to
 
 
 class Outcome(Record):
@@ -35,6 +35,8 @@ def choose(paths: tuple[str, ...], repos: tuple[str, ...]) -> tuple[list[Hold], 
         found += [hold for hold in readable if hold.state != holds.EMPTYING]
         errors += unreadable
     found.sort(key=lambda hold: hold.removed_at)
+    if errors and not found and not wanted:
+        return [], errors
     if not wanted:
         return _of_last_run(found, across_repositories=not repos), errors
     chosen = []
@@ -104,16 +106,6 @@ def foresee(hold: Hold) -> Outcome:
         note = f"its branch {hold.branch} {objection}, so HEAD is detached at {(hold.commit or '')[:12]}"
         return outcome._replace(branch=None, notes=(note,))
     return outcome
-
-
-def is_path_taken(hold: Hold) -> bool:
-    """Of two entries with one path, `git gc` deletes one, with its HEAD, index and reflog."""
-    paths = {worktree.git_dir: worktree.path for worktree in list_worktrees(hold.repository)}
-    if hold.is_missing and hold.worktree.git_dir in paths:
-        return False  # It is listed already, so nothing is added.
-    if hold.state == holds.REMOVING and not os.path.lexists(hold.git_dir):
-        paths.pop(hold.worktree.git_dir, None)
-    return hold.path in paths.values()
 
 
 def _obstacle(hold: Hold) -> str | None:

@@ -9,8 +9,7 @@ from heimdall.reclaim.folders import objection_to_deleting
 from heimdall.reclaim.plan import CHANGED, KEEP, REAP, WAITING, Item, Scope
 from heimdall.reclaim.survey import Survey
 from heimdall.reclaim.undo import holds
-from heimdall.reclaim.undo.choice import is_path_taken
-from heimdall.reclaim.undo.holds import Hold
+from heimdall.reclaim.undo.holds import Hold, is_path_taken
 from heimdall.reclaim.worktrees.listing import belongs_to, last_git_activity
 
 EXPIRED, UNSETTLED = "hold", "unsettled"

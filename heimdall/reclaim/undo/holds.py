@@ -12,7 +12,14 @@ from heimdall.base import fastjson
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.files import is_within, read_bytes, read_bytes_or_none
 from heimdall.base.record import Record
-from heimdall.reclaim.worktrees.listing import MISSING_DAYS, Repository, Worktree, find_repositories, worktree_at
+from heimdall.reclaim.worktrees.listing import (
+    MISSING_DAYS,
+    Repository,
+    Worktree,
+    find_repositories,
+    list_worktrees,
+    worktree_at,
+)
 from heimdall.system.mounts import answers
 
 FORMAT_VERSION = 1
@@ -106,6 +113,16 @@ def read_holds(repository: Repository) -> tuple[list[Hold], list[HeimdallError]]
 def read_again(hold: Hold) -> Hold | None:
     state = next((state for state in STATES if os.path.lexists(hold.part(state))), None)
     return hold._replace(state=state) if state else None
+
+
+def is_path_taken(hold: Hold) -> bool:
+    """Of two entries with one path, `git gc` deletes one, with its HEAD, index and reflog."""
+    paths = {worktree.git_dir: worktree.path for worktree in list_worktrees(hold.repository)}
+    if hold.is_missing and hold.worktree.git_dir in paths:
+        return False  # It is listed already, so nothing is added.
+    if hold.state == REMOVING and not os.path.lexists(hold.git_dir):
+        paths.pop(hold.worktree.git_dir, None)
+    return hold.path in paths.values()
 
 
 def _read(repository: Repository, hold_id: str, state: str) -> Hold:
