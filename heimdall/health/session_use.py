@@ -11,6 +11,7 @@ from heimdall.system.host_lists import read_listed_sessions
 from heimdall.system.live_sessions import read_live_sessions
 from heimdall.system.mounts import answers
 from heimdall.system.processes.table import may_be_running
+from heimdall.system.session_marks import digest
 
 
 class SessionUse:
@@ -29,7 +30,7 @@ class SessionUse:
     def _recorded_use(self, path: str) -> str | None:
         for live in self._live.sessions:
             who = f"the live {live.host} session {live.session} (pid {live.pid or 'unknown'})"
-            if any(_lies_in(folder, path) for folder in live.folders):
+            if digest(path) in live.folders or any(_lies_in(folder, path) for folder in live.folders):
                 return f"it is in use by {who}"
             if any(is_worktree_of_subagent(os.path.basename(path), subagent) for subagent in live.subagents):
                 return f"it is in use by a sub-agent of {who}"

@@ -17,6 +17,7 @@ from heimdall.system.mounts import answers
 from heimdall.system.processes.procfs import Procfs
 from heimdall.system.processes.source import lineage, platform_source
 from heimdall.system.processes.table import ProcessTable, may_be_running
+from heimdall.system.session_marks import leave_marks, read_marks, remove_marks
 from heimdall.system.session_records import ENDING, LiveSession, encode, read_record, record_path, records_folder
 
 TYPE_CHECKING = False
@@ -40,7 +41,7 @@ def read_live_sessions() -> LiveSessions:
     folder = records_folder()
     if not answers(folder):
         return LiveSessions([], f"{folder} is on a mount that does not answer")
-    sessions, doubt = [], None
+    sessions, doubt = [entry for entry, age_seconds in read_marks().values() if _may_live(entry, age_seconds)], None
     try:
         paths = _record_paths()
     except OSError as error:
@@ -65,16 +66,25 @@ def note_use(host: str, session: str, folder: str, subagent: str) -> None:
             folders = [root for used in folders if (root := checkout_root(used))]
         return entry._replace(folders=_with(folders, folder), subagents=_with(entry.subagents, subagent))
 
-    _change(host, session, add)
+    own = _own_entry(host, session)
+    try:
+        _change(own, add)
+    except OSError:
+        leave_marks(own, folder, subagent)
+        raise
 
 
 def note_subagent_stop(host: str, session: str, subagent: str) -> None:
-    _change(host, session, lambda entry: entry._replace(subagents=[s for s in entry.subagents if s != subagent]))
+    own = _own_entry(host, session)
+    if subagent:
+        remove_marks(own, subagent)
+    _change(own, lambda entry: entry._replace(subagents=[s for s in entry.subagents if s != subagent]))
 
 
 def note_end(host: str, session: str) -> None:
+    remove_marks(own := _own_entry(host, session))
     if os.path.lexists(record_path(host, session)):
-        _change(host, session, lambda entry: None)
+        _change(own, lambda entry: None)
 
 
 def forget_the_dead() -> None:
@@ -86,6 +96,9 @@ def forget_the_dead() -> None:
             except (OSError, ValueError):
                 is_over = _is_forgotten(path) and os.path.isfile(path)
             if is_over:
+                os.unlink(path)
+        for path, mark in read_marks().items():
+            if not _may_live(*mark):
                 os.unlink(path)
 
 
@@ -144,11 +157,15 @@ def _with(known: list[str], new: str) -> list[str]:
     return [name for name in dict.fromkeys((*known, new)) if name]
 
 
-def _change(host: str, session: str, change: Callable[[LiveSession], LiveSession | None]) -> None:
-    """Change the entry of the host process that started this hook, and leave those of other live ones."""
-    process, path = find_host_process(), record_path(host, session)
+def _own_entry(host: str, session: str) -> LiveSession:
+    process = find_host_process()
     pid, start = (process.pid, process.start) if process else (0, 0)
-    own = LiveSession(host, session, os.uname().nodename, pid_space(), pid, start, [], [])
+    return LiveSession(host, session, os.uname().nodename, pid_space(), pid, start, [], [])
+
+
+def _change(own: LiveSession, change: Callable[[LiveSession], LiveSession | None]) -> None:
+    """Change the entry of the host process that started this hook, and leave those of other live ones."""
+    path = record_path(own.host, own.session)
     with _Lock():
         try:
             entries, age_seconds = read_record(path)
@@ -156,7 +173,7 @@ def _change(host: str, session: str, change: Callable[[LiveSession], LiveSession
             entries, age_seconds = [], 0
         kept = []
         for entry in entries:
-            if (entry.space, entry.pid, entry.start) == (own.space, pid, start):
+            if (entry.space, entry.pid, entry.start) == (own.space, own.pid, own.start):
                 own = entry
             elif _may_live(entry, age_seconds):
                 kept.append(entry)
@@ -167,7 +184,7 @@ def _change(host: str, session: str, change: Callable[[LiveSession], LiveSession
         elif os.path.lexists(path):
             os.unlink(path)
     decision = "recorded" if changed else "ended"
-    debug("hook.live", session=session, decision=decision, reason=f"its host is pid {pid or 'unknown'}")
+    debug("hook.live", session=own.session, decision=decision, reason=f"its host is pid {own.pid or 'unknown'}")
 
 
 class _Lock:

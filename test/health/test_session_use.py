@@ -138,3 +138,37 @@ def test_a_use_that_is_recorded_costs_no_write(repo):
     payload = json.dumps({"session_id": "s1", "hook_event_name": "PreToolUse", "cwd": str(repo)})
     loads = ["heimdall.system.live_sessions" in imported_modules("heimdall-hook", stdin=payload) for _ in range(2)]
     assert loads == [True, False]
+
+
+@pytest.fixture
+def full_disk(tmp_path, monkeypatch):
+    def fill(options):
+        subprocess.run(["mount", "-t", "tmpfs", "-o", f"size=4k,{options}", "tmpfs", folder], check=True)
+        write(folder / "filler", "x" * 4096)
+        return folder
+
+    (folder := tmp_path / "full").mkdir()
+    monkeypatch.setenv("HEIMDALL_HOME", str(folder))
+    yield fill
+    subprocess.run(["umount", "-l", folder], check=False)
+
+
+def test_a_full_disk_keeps_what_is_used_and_no_more(tmp_path, repo, full_disk):
+    used, own, free = (worktree(repo, name) for name in ("used", "agent-a1", "free"))
+    records = full_disk("nr_inodes=99") / "live"
+    host = Host(tmp_path).send("SessionStart", used / "src").send("SubagentStart", repo, agent_id="a1")
+    assert is_kept(used) and is_kept(own) and not is_kept(free)
+    host.send("SubagentStop", repo, agent_id="a1")
+    assert is_kept(used) and not is_kept(own)
+    host.send("SessionEnd", used)
+    assert not is_kept(used) and not os.listdir(records)
+    host.send("PreToolUse", used).die()
+    assert os.listdir(records) and not is_kept(used)
+
+
+def test_with_no_inode_left_an_event_counts_as_activity(tmp_path, repo, full_disk):
+    tree = worktree(repo)
+    os.utime(tree, (0, 0))
+    full_disk("nr_inodes=2")
+    Host(tmp_path).send("PreToolUse", tree)
+    assert tree.stat().st_mtime > 0

@@ -17,10 +17,12 @@ def note_event(event: Event) -> None:
     if kind == SESSION_END:
         live_sessions.note_end(host, session)
         return
-    live_sessions.note_use(host, session, folder, event.subagent)
-    if kind == SUBAGENT_STOP:
-        live_sessions.note_subagent_stop(host, session, event.subagent)
-    elif kind == SESSION_START:
+    try:
+        live_sessions.note_use(host, session, folder, event.subagent)
+    finally:
+        if kind == SUBAGENT_STOP:
+            live_sessions.note_subagent_stop(host, session, event.subagent)
+    if kind == SESSION_START:
         live_sessions.forget_the_dead()
 
 
