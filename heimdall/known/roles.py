@@ -11,7 +11,7 @@ GO_BETWEEN, WORK = "go-between", "someone's work"
 HELPERS = (MCP, HEADLESS_BROWSER, TEST_WORKER)  # useless without their agent
 
 _BROWSERS = r"(google[ -])?chrom(e|ium)([ -].*)?|firefox(-.*)?|(ms|microsoft[ -])edge.*|brave(.browser)?|minibrowser"
-_WORK_WORDS = r"tests?|train(ing)?|eval|bench(mark)?|deploy|build|install|setup|client|migrate|fuzz"
+_WORK_WORDS = "test|tests|train|training|eval|bench|benchmark|deploy|build|install|setup|client|migrate|fuzz"
 # A program, and perhaps its script. After an option, the next word could be that option's value.
 _BEFORE_VERB = r"^\S+( [^-\s]\S*)?"
 _MAX_LINE = 2000
@@ -47,16 +47,17 @@ SIGNATURES = (
     Signature(DAEMON, r".*", rf"^\S+( \S+)? ({_DAEMON_VERBS})\b| ({_DAEMON_OPTIONS})\b"),
     *(Signature(DAEMON, programs, rf" ({verbs})\b") for programs, verbs in _SERVERS),
     Signature(HEADLESS_BROWSER, r"(chrome-)?headless[-_]shell|(chrome|gecko|msedge)driver"),
-    Signature(HEADLESS_BROWSER, _BROWSERS, r" --?headless\b"),
+    Signature(HEADLESS_BROWSER, _BROWSERS, r" --?headless([= ]|$)"),
     Signature(BROWSER, _BROWSERS),
     Signature(TEST_WORKER, r"\(vitest\)?|\[pytest-xdist|jest-worker|tinypool|vitest-worker"),
     Signature(TEST_WORKER, r"vitest", r"^vitest( \d+)?$|/vitest/dist/workers/"),
     Signature(TEST_WORKER, r"playwright", r"/playwright/lib/(common/process|worker/\w+)\.js"),
     Signature(TEST_WORKER, r"python.*", r"^\S+ -u( -B)? -c import sys;exec\(eval\(sys\.stdin\.readline\(\)\)\)$"),
     Signature(WORK, rf"(.*[-_])?({_WORK_WORDS})([-_].*)?\.(py|[cm]?js|ts)"),
+    Signature(WORK, rf"(\w+\.)*({_WORK_WORDS})s?[-_.](.*[-_.])?mcp([-_.].*)?"),
     Signature(MCP, r"@?modelcontextprotocol[/.].*|(.*[-_./@])?mcp[-_.]?server([-_.].*)?(?<!\.sh)"),
     Signature(MCP, r"(.*[-_./@])?(fast)?mcp|(.*-)?mcp\.(py|[cm]?js|ts)|([^.]*[-/@])?mcp[-/][^.]*(\.[cm]?js)?"),
-    Signature(MCP, r".*", rf"{_BEFORE_VERB} (start-|run-)mcp-server\b"),
+    Signature(MCP, r"serena.*|playwright(-core)?|@playwright/test", rf"{_BEFORE_VERB} (start-|run-)mcp-server\b"),
     Signature(MCP, _any_of("heimdall-memory", "memory_agent.py", *_MCP_HOSTS), rf"{_BEFORE_VERB} mcp( serve)?$"),
     Signature(GO_BETWEEN, _any_of(*PACKAGE_RUNNERS)),
     # Not every wrapper: xargs, watch and the like have more work to start.
@@ -85,7 +86,9 @@ def program_name(command: Command) -> str:
     if command.module:
         return command.module
     folders = (command.script or "").split("/")[:-1]
-    for depth in reversed(range(len(folders) - 1)):
+    # A package's own script for other work is not what the package is for.
+    is_in_package = command.interpreter != "python3" and command.runs.partition(".")[0] not in _WORK_WORDS.split("|")
+    for depth in reversed(range(len(folders) - 1)) if is_in_package else ():
         if folders[depth].startswith("@"):
             return f"{folders[depth]}/{folders[depth + 1]}"
         if folders[depth] == "node_modules":
@@ -105,9 +108,9 @@ def _package_to_run(command: Command) -> tuple[str | None, bool]:
     if started is None:
         return None, command.is_sure
     word = "" if started.has_code else next(filter(None, started.operands), "")
-    return (
-        word.rpartition("/")[2] if word.startswith((".", "/")) else word
-    ) or None, command.is_sure and started.is_sure
+    # Of a path, only the file says what it is.
+    package = word if word.startswith(("@", "npm:@", "jsr:@")) else word.rpartition("/")[2]
+    return package or None, command.is_sure and started.is_sure
 
 
 def possible_helpers(argvs: set[tuple[str, ...]]) -> set[tuple[str, ...]]:
