@@ -86,6 +86,9 @@ def _globs(pattern: str) -> set[str]:
     pattern = pattern.removeprefix("./").rstrip("/") or "/*"
     spellings = {pattern, pattern.replace("[", "[[]"), pattern.removeprefix("**/").replace("/**/", "/")}
     spellings.update(as_globs(pattern))
+    # Nothing says which folder a `../` starts from, so what follows it matches at any depth.
+    if tidied := "/".join(name for name in os.path.normpath(pattern).split("/") if name not in (".", "..")):
+        spellings.add(tidied.replace("//", "/"))
     if not pattern.startswith("/"):
         spellings |= {f"*/{spelling}" for spelling in spellings}
     return spellings | {f"{spelling}/*" for spelling in spellings}
