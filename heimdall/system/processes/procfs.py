@@ -19,7 +19,7 @@ _ENCODING = sys.getfilesystemencoding()
 _STAT_BYTES = 1024
 _CHUNK_BYTES = 1 << 16
 _READ_WHOLE = ("cgroup", "cmdline", "environ", "stat", "status")
-_SYSTEMD_HIERARCHIES = ("/sys/fs/cgroup/systemd", "/sys/fs/cgroup")
+_SYSTEMD_HIERARCHIES = {"": ("/sys/fs/cgroup/unified", "/sys/fs/cgroup"), "name=systemd": ("/sys/fs/cgroup/systemd",)}
 
 
 def parse_stat(line: bytes) -> Process:
@@ -45,13 +45,15 @@ def parse_stat(line: bytes) -> Process:
     )
 
 
-def _fellow_members(pid: int, group: str) -> list[int]:
-    """A leak shares a few groups, so one list saves hundreds of reads. A list that lacks the pid is another group's."""
-    for hierarchy in _SYSTEMD_HIERARCHIES:
-        members = (read_text_or_none(f"{hierarchy}{group}/cgroup.procs") or "").split()
-        if str(pid) in members:
-            return list(map(int, members))
-    return [pid]
+def _fellow_members(pid: int, paths: dict[str, str]) -> list[int]:
+    """Those in the same group of every hierarchy that counts. A leak shares a few, so this saves hundreds of reads."""
+    groups = []
+    for name in _SYSTEMD_HIERARCHIES.keys() & paths.keys():
+        files = (f"{mount}{paths[name].rstrip('/')}/cgroup.procs" for mount in _SYSTEMD_HIERARCHIES[name])
+        lists = (set((read_text_or_none(file) or "").split()) for file in files)
+        # A list that lacks the pid is another group's.
+        groups.append(next((members for members in lists if str(pid) in members), {str(pid)}))
+    return list(map(int, set.intersection(*groups))) if groups else [pid]
 
 
 class Procfs:
@@ -162,7 +164,7 @@ class Procfs:
             rows = (line.split(":", 2) for line in os.fsdecode(self.file(pid, "cgroup") or b"").splitlines())
             paths = {row[1]: row[2] for row in rows if len(row) == 3}
             group = next((paths[name] for name in ("", "name=systemd") if paths.get(name, "/") != "/"), None)
-            self._groups |= dict.fromkeys(_fellow_members(pid, group or "") if paths else [pid], group)
+            self._groups |= dict.fromkeys(_fellow_members(pid, paths), group)
         return self._groups[pid]
 
     def boot_and_namespaces(self, *kinds: str) -> str:

@@ -28,6 +28,7 @@ class Confinement(Record):
     caller_is_from_agent: bool = False
     gains_no_privileges: bool = False  # which seccomp and Landlock need, and a container seldom has
     maps_one_user: bool = False  # who is not root, as in a namespace that an ordinary user made
+    init_descends_from: tuple[str, ...] = ()  # the hosts whose markers pid 1 has
 
 
 def find_sandbox(init: Process | None) -> str | None:
@@ -57,9 +58,10 @@ def init_sign(name: str, read_confinement: Callable[[], Confinement]) -> str | N
         return None
     found = read_confinement()
     is_confined_call = found.caller_is_from_agent and found.gains_no_privileges
-    # The same name can be the agent itself, as a container's pid 1. No agent started that one.
-    is_hosts_init = any(name.startswith(host.sandbox.inits) for host in ALL_HOSTS)
-    if is_hosts_init and (found.init_is_from_agent is not False or found.maps_one_user or is_confined_call):
+    # The same name can be the agent itself, as a container's pid 1. Only another host can have started that one.
+    namesake = next((host.name for host in ALL_HOSTS if name.startswith(host.sandbox.inits)), None)
+    is_the_agent = found.init_is_from_agent is False or namesake not in (found.init_descends_from or (namesake,))
+    if namesake and (not is_the_agent or found.maps_one_user or is_confined_call):
         return f"pid 1 is the sandbox helper {name}"
     return "an agent confined this call to its own processes" if found.init_is_from_agent and is_confined_call else None
 
@@ -74,4 +76,5 @@ def _read_confinement() -> Confinement:
         any(key in os.environ for key in keys),
         b"\nNoNewPrivs:\t1" in (procfs.file("self", "status") or b""),
         len(users) == 3 and users[0] != b"0" and users[2] == b"1",
+        tuple(host.name for host in ALL_HOSTS if any(key in (inits or ()) for key in host.signature.variables)),
     )

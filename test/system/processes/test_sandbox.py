@@ -24,6 +24,8 @@ AGENTS_CALL = {"init_is_from_agent": True, "caller_is_from_agent": True}
         ("claude", {"caller_is_from_agent": True, "gains_no_privileges": True}, False),
         ("sh", AGENTS_CALL, False),
         ("systemd", {}, False),
+        ("codex", {"init_is_from_agent": True, "init_descends_from": ("claude",)}, False),
+        ("codex", {"init_is_from_agent": True, "init_descends_from": ("claude", "codex")}, True),
     ],
 )
 def test_what_pid_1_shows(name, confinement, is_sandbox):

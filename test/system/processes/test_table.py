@@ -32,6 +32,16 @@ def test_a_group_that_was_learned_from_a_fellow_member_is_the_same():
     assert source.control_group(other) == Procfs().control_group(other)
 
 
+def test_sharing_one_hierarchys_root_does_not_hide_a_service_in_the_other(tmp_path, monkeypatch):
+    mounts = {"": (f"{tmp_path}/v2",), "name=systemd": (f"{tmp_path}/v1",)}
+    monkeypatch.setattr("heimdall.system.processes.procfs._SYSTEMD_HIERARCHIES", mounts)
+    files = {"v1/cgroup.procs": "7\n8\n", "v2/cgroup.procs": "7\n"}
+    files |= {"7/cgroup": "1:name=systemd:/\n0::/\n", "8/cgroup": "1:name=systemd:/\n0::/a.service\n"}
+    for name, text in files.items():
+        write(tmp_path / name, text)
+    assert list(map(Procfs(str(tmp_path)).control_group, (7, 8))) == [None, "/a.service"]
+
+
 def test_a_process_that_vanishes_mid_scan_is_left_out(tmp_path):
     write(tmp_path / "proc/7/stat", b"7 (a)" + STAT_TAIL)
     write(tmp_path / "proc/8/stat", b"")
