@@ -110,3 +110,15 @@ def test_running_every_command_loses_nothing_and_frees_the_rest(tmp_path, home):
     for row in rows:
         subprocess.run(row["command"], shell=True, capture_output=True)
     assert [path for path in (server, *stay, *go) if path.exists()] == [server, *stay]
+
+
+def test_a_name_like_a_tools_does_not_make_a_folder_disposable(tmp_path, home):
+    browsers = home / ".cache/ms-playwright"
+    kept = [tmp_path / "tmp/lighthouse.reports/a.html", browsers / "chromium-profile-2024/a"]
+    kept.append(home / ".cache/puppeteer/chrome/Default/Bookmarks")
+    freed = [tmp_path / "tmp/lighthouse.Ab3dE9x/chrome-out.log", browsers / "firefox-1/firefox"]
+    for path in kept + freed:
+        write(path, "x")
+    for pile in deep():
+        subprocess.run(pile["command"], shell=True, check=True, capture_output=True)
+    assert [path for path in kept + freed if path.exists()] == kept

@@ -6,8 +6,9 @@ import re
 from heimdall.reclaim.keys import is_key
 
 _LOGINS = frozenset({"Cookies", "Login Data", "Local State", "cookies.sqlite", "logins.json", "key4.db"})
+_PROFILE_FILES = _LOGINS | {"Bookmarks", "Web Data", "Local Storage", "places.sqlite"}
 _BROWSER = r"(chrom(e|ium|edriver)|firefox|webkit|ffmpeg|winldd|android)"
-_PLAYWRIGHT_DOWNLOAD = re.compile(rf"{_BROWSER}[a-z\d_.-]*-\d{{3,5}}|\.links")
+_PLAYWRIGHT_DOWNLOAD = re.compile(rf"{_BROWSER}(?!.*(profile|user|data))[a-z\d_.-]*-\d{{1,5}}|\.links")
 _PUPPETEER_DOWNLOAD = re.compile(rf"{_BROWSER}(-headless-shell)?|\.metadata")
 
 
@@ -20,7 +21,7 @@ def is_work(path: str) -> bool:
 
 
 def is_login(path: str) -> bool:
-    return is_repository(path) or os.path.basename(path) in _LOGINS
+    return is_repository(path) or os.path.basename(path) in _PROFILE_FILES
 
 
 def is_playwright_download(entry: str) -> bool:

@@ -32,9 +32,11 @@ _OLD_OUTPUT = "find {} -xdev -maxdepth 4 -type f -path '*/tasks/*.output' ! -pat
 _USUAL_OUTPUT = frozenset({"node_modules", "target", "build", "dist", "out", ".venv", "venv", "coverage"})
 _BROWSER_PROFILES = (
     *("playwright_chromiumdev_profile-", "playwright_firefoxdev_profile-", "playwright_webkitdev_profile-"),
-    *("playwright-artifacts-", "puppeteer_dev_", "rust_mozprofile", "lighthouse."),
+    *("playwright-artifacts-", "puppeteer_dev_", "rust_mozprofile"),
     *(".org.chromium.Chromium.", "org.chromium.Chromium.", ".com.google.Chrome.", "com.google.Chrome."),
 )
+# Anyone may call a folder this, so it counts only with one of the files that the launcher or its browser writes.
+_LIGHTHOUSE, _LIGHTHOUSE_FILES = "lighthouse.", ("chrome-out.log", "Local State")
 
 
 class Place(Record):
@@ -75,8 +77,14 @@ def known_places() -> Iterator[Place]:
             yield Place("package cache", f"{cache}/{name}", REMOVE, (), contents.is_login, is_download)
     for temp in temps:
         names = os.listdir(temp) if answers(temp) and os.path.isdir(temp) and os.access(temp, os.R_OK) else ()
-        for name in (name for name in names if name.startswith(_BROWSER_PROFILES)):
+        for name in (name for name in names if _is_throwaway_profile(temp, name)):
             yield Place("browser profile", f"{temp}/{name}", REMOVE, is_precious=contents.is_work)
+
+
+def _is_throwaway_profile(temp: str, name: str) -> bool:
+    if name.startswith(_LIGHTHOUSE) and answers(f"{temp}/{name}"):
+        return any(os.path.lexists(f"{temp}/{name}/{file}") for file in _LIGHTHOUSE_FILES)
+    return name.startswith(_BROWSER_PROFILES)
 
 
 def _places_of(host: Host, caches: tuple[str, ...], temps: tuple[str, ...]) -> list[Place]:
