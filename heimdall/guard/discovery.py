@@ -5,6 +5,7 @@ import os
 from heimdall import settings
 from heimdall.base.errors import UsageError
 from heimdall.base.files import is_within, working_folder
+from heimdall.base.project import is_checkout
 from heimdall.guard import roots
 from heimdall.guard.notes.folder import INDEX_NAME
 from heimdall.guard.roots import Pattern, Root
@@ -46,7 +47,7 @@ def _holds_other_documents(folder: str, places: list[Pattern]) -> bool:
     """A checkout, the home folder and the rest of a host's own folder are full of Markdown that is no note."""
     bases = (place.base for place in places if "/".join(place.shape) in NOTE_HOSTS[place.host].notes.roots)
     return (
-        os.path.lexists(os.path.join(folder, ".git"))
+        is_checkout(folder)
         or is_within(os.path.realpath(settings.user_home()), folder)
         or any(is_within(folder, os.path.realpath(base)) for base in bases)
     )
