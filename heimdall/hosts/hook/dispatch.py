@@ -46,8 +46,24 @@ def _asks_about_ram(event: Event) -> bool:
     return asks_about_ram(typed_prompt(event))
 
 
+def _has_a_spool_in_a_worktree(checkout: str) -> bool:
+    """`project.linked_worktrees` without its import, for the top of a main checkout."""
+    records = f"{checkout}/.git/worktrees"
+    for name in os.listdir(records) if os.access(f"{records}/", os.R_OK) else ():
+        try:
+            with open(f"{records}/{name}/gitdir", "rb", buffering=0) as pointer:
+                tree = os.fsdecode(pointer.read(4096)).rpartition("/")[0]
+        except OSError:
+            continue
+        if tree and os.access(os.path.join(records, name, tree, SPOOL_FOLDER), os.F_OK):
+            return True
+    return False
+
+
 def _is_near_a_spool(event: Event) -> bool:
     folder = event.text("cwd").replace("\0", "") or os.getcwd()
+    if _has_a_spool_in_a_worktree(folder):
+        return True
     while folder and not os.access(f"{folder}/{SPOOL_FOLDER}", os.F_OK):
         folder = folder.rpartition("/")[0]
     return bool(folder)
@@ -60,7 +76,7 @@ HANDLERS = (
     Handler(ANY_EVENT, "spool", "memory.safekeeping:deliver_spooled", NO_MEMORY, only_if=_is_near_a_spool),
     *(
         Handler(kind, "spool", "memory.safekeeping:deliver_from_other_worktrees", NO_MEMORY)
-        for kind in (on.SESSION_START, on.PROMPT, on.SUBAGENT_STOP, on.STOP, on.SESSION_END)
+        for kind in (on.SESSION_START, on.PROMPT, on.SUBAGENT_START, on.SUBAGENT_STOP, on.STOP, on.SESSION_END)
     ),
     # Before anything makes a new store.
     Handler(on.SESSION_START, "store", "memory.safekeeping:warnings", NO_MEMORY),

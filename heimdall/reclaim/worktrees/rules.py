@@ -154,6 +154,7 @@ class _Judge:
         if os.lstat(git_dir).st_uid != self._survey.uid:
             raise HoldsWork("it is another user's", "have its owner remove it")
         _check_unlocked(worktree)
+        _check_no_write_waits(path)
         check_no_operation(git_dir)
         head = self._branches.head(git_dir)
         if _is_gone(worktree):
@@ -227,6 +228,12 @@ class _Judge:
         if least_seconds and idle_seconds < least_seconds:
             wait = f"it can go after {format_duration(least_seconds)} without activity (HMD_GC_WORKTREE_MIN_AGE_MIN)"
             raise HoldsWork(f"it saw activity too recently, {format_duration(idle_seconds)} ago", wait)
+
+
+def _check_no_write_waits(path: str) -> None:
+    spool = f"{path}/{settings.SPOOL_FOLDER}"
+    if os.path.isdir(spool) and any(name.endswith(".json") for name in os.listdir(spool)):
+        raise HoldsWork(f"writes to the memory wait in {spool}", "an agent's next turn in this project stores them")
 
 
 def _check_unlocked(worktree: Worktree) -> None:
