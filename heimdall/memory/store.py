@@ -143,13 +143,13 @@ def _open(path: str, create: bool, timeout: float, verify: bool, migrate: bool) 
     except OSError as error:
         if create or not isinstance(error, FileNotFoundError):
             raise HeimdallError(f"cannot open the store: {describe(error)}") from error
-        return _private_store(None)
+        return private_store(None)
     if not stat.S_ISREG(info.st_mode):
         raise HeimdallError(f"{path} is not a regular file; name a store with --db")
     if info.st_size == 1:  # SQLite takes one byte for an empty file, and would overwrite it.
         raise HeimdallError(_damaged(path, "file is not a database"))
     if not info.st_size and not create:
-        return _private_store(None)
+        return private_store(None)
     if not migrate:
         return _open_unwritable(path, timeout)
     try:
@@ -192,11 +192,11 @@ def _open_unwritable(path: str, timeout: float) -> sqlite3.Connection:
     access = "mode=ro" if _has_log(path) else "immutable=1"
     with closing(connect(path, access, timeout)) as db:
         if versions.identify(db, path) < versions.VERSION:
-            return _private_store(db)
+            return private_store(db)
     return connect(path, access, timeout)
 
 
-def _private_store(original: sqlite3.Connection | None) -> sqlite3.Connection:
+def private_store(original: sqlite3.Connection | None) -> sqlite3.Connection:
     """A store that vanishes when closed: empty, or a migrated copy."""
     db = sqlite3.connect("", isolation_level=None, uri=True)
     db.text_factory = _decode

@@ -243,3 +243,28 @@ def test_a_damaged_generation_is_told_and_another_is_begun():
     Path(status.files_of("memory.db")[0]).write_text("junk" * 2000)
     add("b")
     assert "not a database" in told("check") and insights(status.files_of("memory.db")[0]) == ["a", "b"]
+
+
+@pytest.mark.parametrize("then", ["erase", "restore", "erase twice"])
+def test_two_repositories_that_follow_each_other_at_one_path(then, scratch, home):
+    place = scratch / "app"
+    os.chdir(repository(place))
+    add("zanzibar")
+    place.rename(scratch / "moved")
+    os.chdir(repository(place))
+    add("second")
+    assert "earlier repository" in told("stats")
+    if then == "restore":
+        do("restore")
+        assert insights() == ["second", "zanzibar"] and told("stats") == "" and not folders.displaced("memory.db")
+        return
+    assert "erase again" in told("erase", "--yes") and b"second" not in copy_bytes(home)
+    if then == "erase twice":
+        do("erase", "--yes")
+    else:
+        os.chdir(scratch / "moved")
+        os.unlink("memory.db")
+        do("restore")
+        assert insights() == ["zanzibar"]
+        do("forget", "insight", "1")
+    assert b"zanzibar" not in copy_bytes(home)

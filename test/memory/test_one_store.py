@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from heimdall.hosts.hook.memory import outbox
 from heimdall.hosts.setup.memory_checks import check_memory
 from heimdall.memory import location, spool
 from heimdall.memory.privacy.shipping import leaks
@@ -222,3 +223,42 @@ def test_a_repository_cannot_plant_a_write(way, project):
     do("init")
     spool.deliver(os.path.dirname(path), 1)
     assert sql("SELECT * FROM insights") == []
+
+
+@pytest.mark.isolated
+def test_a_tool_call_in_the_main_checkout_delivers_and_cleanup_waits_for_it(project, scratch):
+    tree = worktree(project)
+    spool.put(str(tree), str(project / "memory.db"), "add-insight", "s", "sre", "kept", 1.0, None)
+    assert "writes to the memory wait" in run("heimdall-gc", "worktrees", "--dry-run", "--json").stdout
+    Agent("claude", scratch).send("PreToolUse-Bash", cwd=str(project))
+    assert sql("SELECT insight_text FROM insights") == [("kept",)]
+
+
+def test_a_store_that_became_tracked_has_its_prompts_back(project):
+    do("add-interaction", "s", "zanzibar", "ok")
+    git(project, "clean", "-fdx")
+    do("init")
+    git(project, "add", "-f", "memory.db")
+    do("add-interaction", "s", "zanzibar later", "ok")
+    do("restore")
+    do("restore")
+    hits = memory_json("recall", "zanzibar")["results"]
+    assert len(hits) == do("export").count("zanzibar") == 2 and told("stats") == ""
+    assert b"zanzibar" not in files_content()
+    do("forget", "interaction", str(min(hit["id"] for hit in hits)))
+    git(project, "rm", "--cached", "-f", "memory.db")
+    do("restore")
+    assert sql("SELECT request FROM interactions") == [("zanzibar",)]
+
+
+@pytest.mark.isolated
+@pytest.mark.parametrize("host", ["claude", "gemini"])
+@pytest.mark.parametrize("verb", ["erase --yes", "forget session one", "prune --older-than 2999-01-01"])
+def test_erasing_takes_the_prompts_that_the_hook_holds(verb, host, project, scratch, home):
+    agent, other = Agent(host, scratch), repository(scratch / "other")
+    agent.prompt("zanzibar", session_id="one")
+    agent.prompt("madagascar", session_id="two", cwd=str(other))
+    outbox.put(outbox.Exchange(str(project / "memory.db"), "one", "zanzibar too", "", None))
+    do(*verb.split())
+    left = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
+    assert b"zanzibar" not in left and b"madagascar" in left

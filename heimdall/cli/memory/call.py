@@ -53,6 +53,13 @@ class Call(Record):
             yield db
 
     @contextmanager
+    def read_with_prompts(self) -> Iterator[Connection]:
+        from heimdall.memory.copies.held import with_held_prompts
+
+        with self.read() as db, with_held_prompts(db, self.path) as whole:
+            yield whole
+
+    @contextmanager
     def write(self) -> Iterator[Connection]:
         with open_store(path := self.path, create=True) as db:
             yield db

@@ -83,6 +83,10 @@ class SessionState:
         """Another session's visit does not put off its expiry."""
         os.utime(self._path, (changed, changed), follow_symlinks=False)
 
+    @property
+    def path(self) -> str:
+        return self._path
+
     def exists(self) -> bool:
         return os.path.exists(self._path)
 

@@ -10,6 +10,7 @@ from heimdall.base.errors import HeimdallError, describe
 from heimdall.logs.debug import debug
 from heimdall.memory import clock
 from heimdall.memory.copies import changes, folders, generations, status
+from heimdall.memory.copies.held import HELD_IDS, held_file
 from heimdall.memory.copies.keeping import continued, keep
 from heimdall.memory.intake import as_stored
 from heimdall.memory.schema.text_tables import BY_NAME
@@ -25,7 +26,9 @@ _EDGES = (
 _Content = tuple[str, ...]
 
 
-def forget(db: Connection, store: str, what: str, key: str, advance: Callable[[int], None]) -> Counter[str]:
+def forget(
+    db: Connection, store: str, what: str, key: str, advance: Callable[[int], None], missing_ok: bool = False
+) -> Counter[str]:
     """Returns how many rows of each kind went from the store or, if it had none of them, from the copy."""
     row_id = forgetting.id_in(what, key)
     if os.path.exists(store):
@@ -33,6 +36,9 @@ def forget(db: Connection, store: str, what: str, key: str, advance: Callable[[i
     paths = status.files_of(store)
     own = continued(db, paths)
     content = None if row_id is None else _named_by(row_id, what, db, own, paths)
+    if row_id and row_id > HELD_IDS and what == "interaction" and not content and (held := held_file(store)):
+        with generations.opened(held) as copy:
+            content = _content(copy, what, row_id - HELD_IDS)
     from_copy: Counter[str] = Counter()
 
     def erase(copy: Connection, path: str) -> None:
@@ -50,7 +56,7 @@ def forget(db: Connection, store: str, what: str, key: str, advance: Callable[[i
             keep(db, store)
         maintenance.scrub(db, advance)
     _report(faults)
-    if not (removed or from_copy):
+    if not (removed or from_copy or missing_ok):
         raise HeimdallError(f"there is no {what} {key}")
     return removed or from_copy
 
@@ -72,8 +78,8 @@ def prune_copy(store: str, cutoff: str, dry_run: bool) -> int:
 
 
 def erase(store: str) -> list[str]:
-    """Delete the store and its copy. Returns what was there."""
-    found = [path for path in (store, *folders.folders_of(store)) if os.path.lexists(path)]
+    """Delete the store and its copy, or with neither there, earlier repositories' copies. Returns what was there."""
+    found = [path for path in (store, *folders.own_folders(store)) if os.path.lexists(path)] or folders.displaced(store)
     for path in found:
         if path == store:
             remove_files(os.path.realpath(store))

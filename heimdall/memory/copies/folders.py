@@ -16,6 +16,7 @@ FORMAT_VERSION = 1
 # Prompts that could not go into the store, because git tracks it.
 HELD = "held.db"
 _SET_ASIDE = ".aside.db"
+_DISPLACED = "~"
 _LABEL = "store.json"
 _PROJECT_ID = "info/heimdall-project"
 
@@ -46,6 +47,21 @@ def _written_at(path: str) -> tuple[int, str]:
 
 
 def folders_of(store: str) -> list[str]:
+    return list(dict.fromkeys(own_folders(store) + displaced(store)))
+
+
+def displaced(store: str) -> list[str]:
+    """The copies of earlier repositories at this path. Each may have been this project, or may have moved away."""
+    top, own = os.path.split(folder_of(store))
+    names = os.listdir(top) if os.access(top, os.R_OK) and os.path.isdir(top) else ()
+    return sorted(os.path.join(top, name) for name in names if name.startswith(own + _DISPLACED))
+
+
+def is_displaced(folder: str) -> bool:
+    return _DISPLACED in os.path.basename(folder)
+
+
+def own_folders(store: str) -> list[str]:
     """The store's own folder or, until it has one, those from where its project was before."""
     own = folder_of(store)
     if os.path.isdir(own):
@@ -67,9 +83,8 @@ def _left_behind() -> Iterator[tuple[str, object]]:
         try:
             label = fastjson.loads(read_text_or_none(os.path.join(top, name, _LABEL)) or "{}")
             # A project that is still in place has only lost its store, and a clone of it must not take its copy.
-            if not os.path.lexists(label["store"]) and not (
-                label["identity"] and _identity(label["store"]) == label["identity"]
-            ):
+            is_in_place = label["identity"] and _identity(label["store"]) == label["identity"]
+            if is_displaced(name) or not (is_in_place or os.path.lexists(label["store"])):
                 yield os.path.join(top, name), label["identity"]
         except (ValueError, LookupError, TypeError):
             continue
@@ -98,7 +113,7 @@ def make_folder(store: str) -> str:
     if not os.path.exists(os.path.join(folder, _LABEL)):
         from heimdall.base.git_files import make_ignored_folder
 
-        earlier = [other for other in folders_of(store) if other != folder]
+        earlier = [other for other in own_folders(store) if other != folder]
         os.makedirs(settings.HOME.get(), mode=0o700, exist_ok=True)
         make_ignored_folder(os.path.dirname(folder))
         os.makedirs(folder, mode=0o700, exist_ok=True)
@@ -113,6 +128,25 @@ def label(store: str) -> None:
 
     stored = {"version": FORMAT_VERSION, "store": os.path.realpath(store), "identity": _identity(store, create=True)}
     write_atomically(os.path.join(folder_of(store), _LABEL), fastjson.dumps(stored).encode() + b"\n")
+
+
+def displace_earlier(store: str) -> None:
+    """If the store's folder is another repository's, move its files to where that one can still claim them."""
+    from heimdall.base import fastjson
+
+    folder = folder_of(store)
+    stored = read_text_or_none(os.path.join(folder, _LABEL)) or "{}"
+    try:
+        theirs = fastjson.loads(stored)["identity"]
+    except (ValueError, LookupError, TypeError):
+        return
+    if theirs and _identity(store, create=True) not in (None, theirs) and files_in(folder):
+        aside = folder + _DISPLACED + os.urandom(4).hex()
+        os.mkdir(aside, 0o700)
+        write_atomically(os.path.join(aside, _LABEL), stored.encode())
+        for name in os.listdir(folder):
+            if ".db" in name:
+                os.rename(os.path.join(folder, name), os.path.join(aside, name))
 
 
 def take_over(earlier: str, folder: str) -> None:

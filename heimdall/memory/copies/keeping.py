@@ -67,6 +67,7 @@ def _attach_continued(db: Connection, paths: list[str], held: ExitStack) -> str 
 
 def _begin(db: Connection, store: str, folder: str) -> str:
     """A store that has moved here takes its copy along. Any other starts a generation."""
+    folders.displace_earlier(store)
     folders.label(store)
     for other in folders.left_behind():
         with suppress(sqlite3.Error):

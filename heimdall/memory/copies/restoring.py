@@ -5,9 +5,10 @@ import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain
 from sqlite3 import Connection
 
-from heimdall.base.errors import HeimdallError
+from heimdall.base.errors import HeimdallError, describe
 from heimdall.logs.debug import debug
 from heimdall.memory import location
 from heimdall.memory.copies import changes, folders, generations, status
@@ -47,13 +48,17 @@ class Restore:
         outcomes = {path: self._merge(path) for path in paths}
         with open_store(self._store, create=True) as db:
             kept = keep(db, self._store)
-        if not (folder and kept.is_current) or self.withheld:
+        if not (folder and kept.is_current):
             return
         with folders.locked(folder, BUSY_TIMEOUT_SECONDS):
             for path, is_whole in outcomes.items():
-                if path != kept.generation and is_whole is not None and os.path.exists(path):
+                is_in_use = path == kept.generation or (self.withheld and path == os.path.join(folder, folders.HELD))
+                if not is_in_use and is_whole is not None and os.path.exists(path):
                     debug("memory.generation", decision="removed" if is_whole else "set aside", reason="restored")
                     remove_files(path) if is_whole else set_aside(path)
+        for other in folders.displaced(self._store):
+            if not folders.files_in(other):
+                folders.take_over(other, folder)
 
     def _merge(self, path: str) -> bool | None:
         """Whether the store now has all that the file has; None if the file cannot be read."""
@@ -65,8 +70,8 @@ class Restore:
             self.faults.append(str(error))
             return None
         self.faults += refused
-        if location.is_tracked(self._store):
-            self.withheld += staged.drop_prompts()
+        withheld = staged.drop_prompts() if location.is_tracked(self._store) else 0
+        self.withheld += withheld
         with open_store(self._store, create=True) as db, transaction(db):
             merge = Merge(db, staged, self._advance)
             merge.run()
@@ -76,7 +81,21 @@ class Restore:
         self.added += merge.added
         self.known += merge.known
         self.kept_preferences += merge.kept_preferences
-        return not (refused or merge.kept_preferences)
+        if withheld:
+            self._hold_prompts(path)
+        return not (refused or withheld or merge.kept_preferences)
+
+    def _hold_prompts(self, path: str) -> None:
+        """Where searches find them for as long as git tracks the store."""
+        try:
+            if (held := os.path.join(folders.make_folder(self._store), folders.HELD)) == path:
+                return
+            with generations.opened(path) as source, transaction(source, write=False):
+                staged, _ = stage_rows(chain(rows_of(source, "session"), rows_of(source, "interaction")), path)
+            with open_store(held, create=True) as db:
+                Merge(db, staged, self._advance).run()
+        except (HeimdallError, OSError) as error:
+            self.faults.append(describe(error))
 
 
 def dismiss(store: str) -> int:
@@ -85,7 +104,7 @@ def dismiss(store: str) -> int:
         return 0
     folder = folders.make_folder(store)
     with open_store(store) as db, folders.locked(folder, BUSY_TIMEOUT_SECONDS):
-        paths = [path for path in folders.files_in(folder) if not folders.is_set_aside(path)]
+        paths = [path for path in status.files_of(store) if not folders.is_set_aside(path)]
         own = continued(db, paths)
         others = [path for path in paths if path != own]
         for path in others:
@@ -105,7 +124,7 @@ def _take_in(side: str, folder: str) -> None:
             pass  # Refuses another tool's file, and brings an older store up to date.
         _move(side, target := folders.new_file(folder))
         os.chmod(target, 0o600)
-    for other in folders.folders_of(side):
+    for other in folders.own_folders(side):
         folders.take_over(other, folder)
 
 

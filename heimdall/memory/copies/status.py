@@ -43,6 +43,11 @@ def loss_notice(db: Connection, store: str, own_generation: str | None = None, o
     restore = f"`heimdall-memory restore{option}`"
     if not os.path.lexists(store):
         return f"{store} is missing, but it has a copy; {restore} brings it back"
+    if all(folders.is_displaced(os.path.dirname(path)) for path in others):
+        return (
+            f"an earlier repository at this path left a copy of its {store}; if that was this project, {restore} "
+            "merges it in, or with --dismiss ends this notice"
+        )
     if all(path.endswith(folders.HELD) for path in others):
         if location.is_tracked(store):
             return None

@@ -26,6 +26,6 @@ def tracked_notice(store: str) -> str:
     folder, name = os.path.split(os.path.realpath(store))
     untrack = shell_join("git", "-C", folder, "rm", "--cached", "-f", f"{name}*")
     return (
-        f"git tracks {store}, so prompts are kept out of it and held with its copy; "
+        f"git tracks {store}, so prompts are held outside it, where `recall` finds them; "
         f"to bring them in, run `{untrack}` and `heimdall-memory restore`"
     )

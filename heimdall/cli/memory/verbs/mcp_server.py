@@ -41,7 +41,7 @@ def serve(call: Call) -> None:
         category: Annotated[str | None, Field(description="Only insights of this category.")] = None,
     ) -> str:
         """Search stored insights and past exchanges, best first, with related facts from the graph."""
-        with _as_tool_error(), call.read() as db:
+        with _as_tool_error(), call.read_with_prompts() as db:
             return _recalled(searching.recall_answer(db, query, limit, Filters(category)).lines())
 
     @server.tool(annotations=_ADDS, structured_output=False)

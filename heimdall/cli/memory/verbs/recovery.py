@@ -35,7 +35,7 @@ def restore(call: Call, dismiss: bool) -> None:
     if done.kept_preferences:
         output.warn(f"warning: kept this store's own value for the preferences {', '.join(done.kept_preferences[:10])}")
     if done.withheld:
-        output.warn(f"warning: {plural(done.withheld, 'row')} stayed in the copy: {tracked_notice(store)}")
+        output.warn(f"warning: {plural(done.withheld, 'row')} stayed out of the store: {tracked_notice(store)}")
     document = {"path": store, "added": dict(done.added), "unchanged": dict(done.known), "withheld": done.withheld}
     call.answer(document, [f"Restored {counted(done.added)} to {store}."])
     if done.faults:
@@ -43,7 +43,7 @@ def restore(call: Call, dismiss: bool) -> None:
 
 
 def erase(call: Call, yes: bool) -> None:
-    from heimdall.hosts.hook.memory import outbox
+    from heimdall.hosts.hook.memory import pending
     from heimdall.memory import spool
     from heimdall.memory.copies import erasing
 
@@ -53,7 +53,7 @@ def erase(call: Call, yes: bool) -> None:
     if folder := call.project_folder:
         stores += [side for side in location.side_stores(folder) if not os.path.lexists(side)]
     spooled = spool.waiting_for(store, working_folder() or os.path.dirname(store))
-    queued = outbox.waiting_for(store)
+    queued = pending.discard(store, dry_run=True)
     if not (spooled or queued or any(os.path.lexists(one) or folders.folders_of(one) for one in stores)):
         call.answer({"path": store, "erased": []}, [f"Nothing to erase: {store} does not exist, and has no copy."])
         return
@@ -61,6 +61,11 @@ def erase(call: Call, yes: bool) -> None:
         raise HeimdallError("nothing was erased: there is no terminal to ask on. Add --yes")
     if not yes and not output.agrees(f"Erase {printable(store)} and its copy, for good? [y/N] "):
         raise HeimdallError("nothing was erased")
-    spool.discard(spooled + queued)
+    spool.discard(spooled)
+    queued = list(dict.fromkeys(pending.discard(store)))
     erased = [path for one in stores for path in erasing.erase(one)] + spooled + queued
     call.answer({"path": store, "erased": erased}, [f"Erased {path}" for path in erased])
+    if left := folders.displaced(store):
+        output.warn(
+            f"warning: {left[0]} is the copy of an earlier repository at this path; erase again to delete it too"
+        )

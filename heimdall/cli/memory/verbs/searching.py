@@ -67,7 +67,7 @@ def recall(call: Call, text: list[str] | None, batch: bool, limit: str, history:
     if batch == bool(text):
         raise UsageError("give either the text to recall, or --batch and one query a line on stdin")
     asked, most, filters = _text(text) if text else "", _limit(limit), _filters(history, **narrowing)
-    with call.read() as db:
+    with call.read_with_prompts() as db:
         if batch:
             _answer_each_line(db, most, filters)
             return

@@ -68,7 +68,7 @@ def query_preferences(call: Call) -> None:
 def recent(call: Call, hours: str) -> None:
     if (span := values.number(hours, "the number of hours")) < 0:
         raise UsageError(f"the number of hours must be 0 or more, not {hours}")
-    with call.read() as db:
+    with call.read_with_prompts() as db:
         found = reports.recent(db, span)
     document = {
         "hours": span,
@@ -88,7 +88,7 @@ def _recent_lines(found: reports.Recent, hours: float) -> Iterator[str]:
 
 
 def stats(call: Call) -> None:
-    with call.read() as db:
+    with call.read_with_prompts() as db:
         found, preferences = reports.stats(db), reports.preferences(db)
     document = {
         "path": call.path,

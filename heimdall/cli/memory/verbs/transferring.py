@@ -29,7 +29,7 @@ def export(call: Call, file: str, form: str) -> None:
         own_files = [os.path.realpath(call.path) + suffix for suffix in ("", "-wal", "-shm")]
         if os.path.realpath(file) in own_files or _is_database(file):
             raise HeimdallError(f"{file} is a database; export to another file")
-    with call.read() as db, transaction(db, write=False):
+    with call.read_with_prompts() as db, transaction(db, write=False):
         total = row_count(db)
         # On one terminal, a bar would be drawn through the text.
         with Progress("exporting", total, hidden=to_stdout and output.is_terminal()) as advance:

@@ -1,6 +1,7 @@
 """`forget`, `prune` and `check`."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping
 
 from heimdall.base.errors import HeimdallError
@@ -9,6 +10,7 @@ from heimdall.cli.memory import values
 from heimdall.cli.memory.call import Call
 from heimdall.cli.views import output
 from heimdall.cli.views.progress import Progress
+from heimdall.hosts.hook.memory import pending
 from heimdall.memory.copies import erasing, status
 from heimdall.memory.store import open_store
 from heimdall.memory.upkeep import maintenance
@@ -22,13 +24,16 @@ def counted(counts: Mapping[str, int]) -> str:
 
 
 def forget(call: Call, what: str, key: str) -> None:
+    waiting = pending.discard(call.path, lambda session, _: session == key) if what == "session" else []
     with open_store(call.path, create=os.path.exists(call.path)) as db, Progress("indexing") as advance:
-        removed = erasing.forget(db, call.path, what, key, advance)
+        removed = erasing.forget(db, call.path, what, key, advance, missing_ok=bool(waiting))
+    removed += Counter(interaction=len(waiting))
     call.answer({"removed": dict(removed)}, [f"Forgot {counted(removed)}."])
 
 
 def prune(call: Call, older_than: str, dry_run: bool) -> None:
     cutoff = values.moment(older_than, "--older-than")
+    waiting = pending.discard(call.path, lambda _, time: time < cutoff, dry_run)
     with call.read() if dry_run else call.change() as db:
         count = maintenance.count_prunable(db, cutoff)
         if count and not dry_run:
@@ -39,7 +44,7 @@ def prune(call: Call, older_than: str, dry_run: bool) -> None:
         finally:
             if count and not dry_run:
                 maintenance.scrub(db)
-    count = max(count, in_the_copy)
+    count = max(count, in_the_copy) + len(waiting)
     line = f"{'Would prune' if dry_run else 'Pruned'} {plural(count, 'interaction')} from before {cutoff[:19]}."
     call.answer({"interactions": count, "before": cutoff, "dry_run": dry_run}, [line])
 

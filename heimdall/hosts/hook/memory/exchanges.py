@@ -77,7 +77,7 @@ def queue_unanswered(state: SessionState) -> list[str]:
 
 def _advance(state: SessionState, step: Callable[[Turns], Step], own_store: str | None = None) -> list[str]:
     with state:
-        after, rows, reason = step(_read(state.turns))
+        after, rows, reason = step(read_turns(state.turns))
         debug("hook.exchange", decision="queued" if rows else "skipped", reason=reason, rows=len(rows))
         state.turns = after._asdict()
         state.unsent += [list(row) for row in rows]
@@ -103,7 +103,7 @@ def _send(state: SessionState, own_store: str | None) -> list[str]:
     return list(dict.fromkeys(stores))
 
 
-def _read(stored: dict[str, Any]) -> Turns:
+def read_turns(stored: dict[str, Any]) -> Turns:
     """A state that is damaged reads as a new session's."""
     fields: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()

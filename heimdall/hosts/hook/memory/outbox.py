@@ -74,9 +74,13 @@ def waiting() -> list[str]:
         return []
 
 
-def waiting_for(store: str) -> list[str]:
+def exchanges() -> list[tuple[str, Exchange]]:
     parsed = ((path, _parse(read_bytes_or_none(path, _MAX_BYTES) or b"")) for path in waiting())
-    return [path for path, exchange in parsed if exchange and exchange.store == store]
+    return [(path, exchange) for path, exchange in parsed if exchange]
+
+
+def waiting_for(store: str) -> list[str]:
+    return [path for path, exchange in exchanges() if exchange.store == store]
 
 
 def _parse(content: bytes) -> Exchange | None:

@@ -114,6 +114,12 @@ def on_leaving(state: Turns) -> Step:
     return Step(state, [_unanswered(prompt) for prompt in typed], "its turn will not go on")
 
 
+def without(state: Turns, erased: list[Prompt]) -> Turns:
+    """Their turns are closed, so that a stop which names a prompt again does not bring it back."""
+    closed = _with(state.closed, *(prompt.turn or fingerprint(prompt.text) for prompt in erased))
+    return state._replace(waiting=tuple(prompt for prompt in state.waiting if prompt not in erased), closed=closed)
+
+
 def fingerprint(text: str) -> str:
     import zlib
 
