@@ -262,3 +262,14 @@ def test_erasing_takes_the_prompts_that_the_hook_holds(verb, host, project, scra
     do(*verb.split())
     left = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
     assert b"zanzibar" not in left and b"madagascar" in left
+
+
+@pytest.mark.isolated
+def test_an_exchange_is_stored_though_the_hook_can_keep_no_state(project, scratch, home):
+    mount(str(home), str(home), "none", MS_BIND)
+    set_writable(home, False)
+    prompt = {"hook_event_name": "UserPromptSubmit", "prompt": "zanzibar"}
+    stop = {"hook_event_name": "Stop", "last_assistant_message": "done"}
+    for event in (prompt, prompt, stop, stop):
+        run("heimdall-hook", "--host", "claude", stdin=json.dumps(event | {"session_id": "s", "cwd": str(project)}))
+    assert sql("SELECT request, response FROM interactions") == [("zanzibar", ""), ("", "done")]

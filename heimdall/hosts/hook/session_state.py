@@ -29,6 +29,7 @@ class SessionState:
     def __init__(self, host: str, session: str) -> None:
         self._path = os.path.join(sessions_folder(), f"{host}-{file_name(session)}.json")
         self._stored = b""
+        self._is_saved = False
         self.ended = False
         self.host, self.session = host, session
         # The fields of `memory.turns.Turns`, and its rows that have yet to reach the outbox.
@@ -77,7 +78,10 @@ class SessionState:
         # One padded write, so that the file is whole at whatever point the deadline ends the process.
         os.pwrite(self._descriptor, content.ljust(room), 0)
         os.ftruncate(self._descriptor, len(content))
-        self._stored = content
+        self._stored, self._is_saved = content, True
+
+    def is_saved(self) -> bool:
+        return self._is_saved
 
     def backdate(self, changed: float) -> None:
         """Another session's visit does not put off its expiry."""

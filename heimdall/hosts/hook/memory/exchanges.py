@@ -14,7 +14,7 @@ from heimdall.hosts.formats.events import Event
 from heimdall.hosts.formats.markup import without_added_context
 from heimdall.hosts.formats.prompts import is_notification, may_be_stop_reason, typed_prompt
 from heimdall.hosts.hook.memory import turns
-from heimdall.hosts.hook.memory.turns import Prompt, Step, Stop, Turns
+from heimdall.hosts.hook.memory.turns import Prompt, Row, Step, Stop, Turns
 from heimdall.hosts.hook.session_state import SessionState
 from heimdall.logs.debug import debug
 from heimdall.memory.location import project_store
@@ -45,7 +45,9 @@ def remember_prompt(event: Event) -> None:
         _size(event.text("transcript_path")),
         may_be_stop_reason(event),
     )
-    _advance(state, lambda before: turns.on_prompt(before, prompt))
+    _advance(
+        state, lambda before: turns.on_prompt(before, prompt), alone=Row(store, prompt.text, "", None, prompt.time_ns)
+    )
 
 
 def queue_exchange(event: Event) -> list[str]:
@@ -67,7 +69,9 @@ def queue_exchange(event: Event) -> list[str]:
         event.host.hooks.joins_replies,
         *turn_usage(event.host.hooks.transcript_format, event.text("transcript_path")),
     )
-    return _advance(state, lambda before: turns.on_stop(before, stop), store)
+    return _advance(
+        state, lambda before: turns.on_stop(before, stop), store, Row(stop.store, "", stop.reply, None, stop.time_ns)
+    )
 
 
 def queue_unanswered(state: SessionState) -> list[str]:
@@ -75,7 +79,21 @@ def queue_unanswered(state: SessionState) -> list[str]:
     return _advance(state, turns.on_leaving) if state.exists() else []
 
 
-def _advance(state: SessionState, step: Callable[[Turns], Step], own_store: str | None = None) -> list[str]:
+def _advance(
+    state: SessionState, step: Callable[[Turns], Step], own_store: str | None = None, alone: Row | None = None
+) -> list[str]:
+    """`alone` is the event's own text. It goes straight into the store if the state cannot keep it."""
+    try:
+        return _take_step(state, step, own_store)
+    except OSError:
+        if alone and alone.store and (alone.request or alone.response) and not state.is_saved():
+            from heimdall.hosts.hook.memory.stateless import log_alone
+
+            log_alone(state.session, alone)
+        raise
+
+
+def _take_step(state: SessionState, step: Callable[[Turns], Step], own_store: str | None) -> list[str]:
     with state:
         after, rows, reason = step(read_turns(state.turns))
         debug("hook.exchange", decision="queued" if rows else "skipped", reason=reason, rows=len(rows))
