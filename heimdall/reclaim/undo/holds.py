@@ -167,6 +167,8 @@ def index_path() -> str:
 
 def read_index() -> list[Repository]:
     """The repositories that have holds, so that those are found from any folder."""
+    if not answers(index_path()):
+        return []
     try:
         listed = fastjson.loads(read_bytes_or_none(index_path(), 1 << 22) or b"")["repositories"]
         return [Repository(str(row["primary"]), str(row["git_dir"]), str(row["primary"])) for row in listed]

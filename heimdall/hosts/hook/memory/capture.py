@@ -97,9 +97,10 @@ def follow_up(host: str, session: str, store: str) -> None:
         consolidate(db, session)
         # An agent does not know its session's id, so the skill has it add insights to this one.
         consolidate(db, DEFAULT_SESSION)
-        with SessionState(host, session) as state:
-            has_ended = state.ended
-        if has_ended:
+        if (state := SessionState(host, session)).exists():  # An abandoned one may have expired since.
+            with state:
+                pass
+        if state.ended:
             complete_session(db, session)
         kept = keep(db, store)
         index.catch_up(db)
