@@ -56,14 +56,19 @@ def _read_v1(folder: str, machine_bytes: int) -> Limit | None:
     limit = stats.get("hierarchical_memory_limit", machine_bytes)
     if limit >= machine_bytes:
         return None
-    return _headroom(folder, limit, _number(folder, "memory.usage_in_bytes"), stats.get("total_inactive_file", 0))
+    return _headroom(folder, limit, _number(folder, "memory.usage_in_bytes"), _droppable(stats, "total_"))
 
 
 def _read_v2(folder: str, machine_bytes: int) -> Limit | None:
     limits = [limit for name in ("memory.max", "memory.high") if (limit := _number(folder, name)) is not None]
     if min(limits, default=machine_bytes) >= machine_bytes:
         return None
-    return _headroom(folder, min(limits), _number(folder, "memory.current"), _stats(folder).get("inactive_file", 0))
+    return _headroom(folder, min(limits), _number(folder, "memory.current"), _droppable(_stats(folder)))
+
+
+def _droppable(stats: dict[str, int], prefix: str = "") -> int:
+    """Shared memory counts as cache, but is on neither list of files."""
+    return sum(stats.get(prefix + name, 0) for name in ("inactive_file", "active_file", "slab_reclaimable"))
 
 
 def _headroom(folder: str, limit: int, usage: int | None, droppable_cache: int) -> Limit | None:

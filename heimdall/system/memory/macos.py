@@ -1,5 +1,8 @@
 """Memory on macOS."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import psutil
 
 from heimdall.base.text import whole_number
@@ -9,10 +12,15 @@ from heimdall.system.tools import ask_tool
 
 def read_macos_memory() -> Memory:
     level = ask_tool("/usr/sbin/sysctl", "kern.memorystatus_vm_pressure_level")
+    return memory_from(_figures(psutil.virtual_memory), _figures(psutil.swap_memory), level)
+
+
+def _figures(read: Callable[[], NamedTuple]) -> dict[str, int]:
+    """Each is asked apart, because a sandbox may hide one of them."""
     try:
-        return memory_from(psutil.virtual_memory()._asdict(), psutil.swap_memory()._asdict(), level)
+        return read()._asdict()
     except (psutil.Error, OSError, RuntimeError):
-        return memory_from({}, {}, level)
+        return {}
 
 
 def memory_from(ram: dict[str, int], swap: dict[str, int], sysctl_line: str | None) -> Memory:
