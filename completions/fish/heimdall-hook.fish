@@ -3,7 +3,7 @@
 # Prints the verbs so far, then `options` or `ended`, then the arguments so far.
 function _heimdall_hook_read
     set -l verbs
-    set -l valued :--host
+    set -l valued :--host :--wait
     set -l wrappers
     set -l route ''
     set -l state options
@@ -43,5 +43,6 @@ end
 
 complete -c heimdall-hook -f
 complete -c heimdall-hook -n "_heimdall_hook_at '' '-'" -l host -r -f -a 'claude qwen gemini codex' -d 'The host that is calling'
+complete -c heimdall-hook -n "_heimdall_hook_at '' '-'" -l wait -r -f -d 'Longest wait for RAM'
 complete -c heimdall-hook -n "_heimdall_hook_at '' '-'" -l version -d 'Show the version and exit'
 complete -c heimdall-hook -n "_heimdall_hook_at '' '-'" -s h -l help -d 'Show this message and exit'

@@ -9,6 +9,7 @@ from heimdall.system import IS_MACOS
 from heimdall.system.memory import read_memory
 from heimdall.system.memory.cgroups import group_limits
 from heimdall.system.memory.linux import read_linux_memory
+from heimdall.system.memory.record import Memory
 from heimdall.system.mounts import mounts
 
 # What the machine calls available is an estimate; a cgroup's figures are exact.
@@ -35,12 +36,27 @@ def read_pools() -> list[Pool]:
     if not machine.total_bytes or machine.available_bytes is None:
         return []
     pools = [Pool(machine.total_bytes, machine.available_bytes, margin_bytes(machine.total_bytes, MACHINE_MARGIN_PCT))]
+    if machine.pressure_level is not None:
+        return [_by_pressure(pools[0], machine)]
     for limit in () if IS_MACOS else group_limits(mounts(), machine.total_bytes):
         # A group that allows as much as the one around it never binds, and its callers queue with that one's.
         if limit.limit_bytes < pools[-1].total_bytes:
             margin = margin_bytes(limit.limit_bytes, CGROUP_MARGIN_PCT)
             pools.append(Pool(limit.limit_bytes, limit.available_bytes, margin, _ancestry(limit.folder)))
     return pools
+
+
+def _by_pressure(pool: Pool, machine: Memory) -> Pool:
+    """macOS keeps RAM full by design, so room follows the verdict: none when red, and a default need when green."""
+    from heimdall.gate.verdict import GREEN, RED, judge
+
+    zone = judge(machine).zone
+    least_bytes = pool.total_bytes // 4 + pool.margin_bytes if zone == GREEN else 0
+    return pool._replace(available_bytes=0 if zone == RED else max(pool.available_bytes, least_bytes))
+
+
+def smallest(pools: list[Pool]) -> Pool | None:
+    return min(pools, key=lambda pool: pool.total_bytes - pool.margin_bytes, default=None)
 
 
 def margin_bytes(total_bytes: int, pct: int) -> int:

@@ -60,6 +60,8 @@ class Hooks(Record):
     drops_pre_tool_context: bool = False
     prompts_with_stop_reason: bool = False  # that of a hook which blocked a stop; it has no `submitted_prompt`
     joins_replies: bool = False  # a turn's later stop repeats its earlier replies
+    shows_messages_only_at_stop: bool = False  # those for the user
+    starts_calls_together: bool = False  # none of a batch starts until the hooks of all have returned
     uses_login_shell: bool = False  # which may set a PATH other than the hook's
     # These tell its payloads from those of other hosts.
     sends_timestamp: bool = False
@@ -245,6 +247,7 @@ QWEN = Host(
         {"write_file": WRITE, "edit": EDIT, "replace": EDIT, "run_shell_command": SHELL, "agent": AGENT, "task": AGENT},
         transcript_format="qwen",
         context_wrapper="qwen:user-prompt-submit-context",
+        shows_messages_only_at_stop=True,
         drops_pre_tool_context=True,
         prompts_with_stop_reason=True,
         sends_timestamp=True,
@@ -252,7 +255,12 @@ QWEN = Host(
         telltale_in_transcript_path="/.qwen/",
     ),
     # Older versions always count milliseconds, and newer ones from 1000 up.
-    setup=Setup(reads_comments=True, searches_matchers=True, timeout_units_per_second=1000),
+    setup=Setup(
+        reads_comments=True,
+        searches_matchers=True,
+        timeout_units_per_second=1000,
+        longest_wait_seconds=((PRE_TOOL, 60),),
+    ),
     folders=Folders(logs="debug", transcripts="projects", owner_marker=OwnerMarker(".qwen-session")),
     notes=Notes(
         roots=("projects/*/memory", "memories"),
@@ -286,6 +294,7 @@ GEMINI = Host(
         {"write_file": WRITE, "replace": EDIT, "run_shell_command": SHELL, "invoke_agent": AGENT},
         transcript_format="gemini",
         context_wrapper="hook_context",
+        starts_calls_together=True,
         prompts_with_stop_reason=True,
         joins_replies=True,
         drops_pre_tool_context=True,

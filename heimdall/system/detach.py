@@ -17,17 +17,19 @@ del sys.argv[0]
 __import__("heimdall.cli." + sys.argv[0].removeprefix("heimdall-"), fromlist=["main"]).main()"""
 
 
-def detach(program: str, *arguments: str) -> None:
-    """Run `program` in a session of its own, with none of our descriptors. Raises OSError if it cannot start."""
+def detach(program: str, *arguments: str, stdin: int | None = None, without: tuple[str, ...] = ()) -> None:
+    """Run `program` in a session of its own, less these variables and our descriptors. May raise OSError."""
     actions: list[tuple[object, ...]] = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
+    actions += [] if stdin is None else [(os.POSIX_SPAWN_DUP2, stdin, 0)]
     actions += [(os.POSIX_SPAWN_CLOSE, descriptor) for descriptor in _inherited_descriptors()]
     argv = [sys.executable, "-P", "-c", _BOOTSTRAP, program, *arguments]
+    environment = {name: value for name, value in os.environ.items() if name not in without}
     try:
-        os.posix_spawn(sys.executable, argv, os.environ, file_actions=actions, setsid=True)
+        os.posix_spawn(sys.executable, argv, environment, file_actions=actions, setsid=True)
     except NotImplementedError:
         # Pythons from conda and uv are built against an old libc. A group of its own keeps the child safe from the
         # host until it has made its session, for which a group's leader has to fork.
-        os.posix_spawn(sys.executable, argv, os.environ, file_actions=actions, setpgroup=0)
+        os.posix_spawn(sys.executable, argv, environment, file_actions=actions, setpgroup=0)
 
 
 def _inherited_descriptors() -> list[int]:

@@ -56,6 +56,16 @@ def read_live_sessions() -> LiveSessions:
     return LiveSessions(sessions, doubt)
 
 
+def hosts_of(host: str, session: str) -> list[Process]:
+    """The processes that run this session now, in our pid namespace."""
+    try:
+        entries, _ = read_record(record_path(host, session))
+    except (OSError, ValueError):
+        return []
+    found = ((entry, platform_source().read(entry.pid)) for entry in entries if entry.space == pid_space())
+    return [process for entry, process in found if process and process.start == entry.start and not process.is_zombie]
+
+
 def note_use(host: str, session: str, folder: str, subagent: str) -> None:
     """Call it from the hook, as the next two. Raises OSError when it cannot be stored."""
 

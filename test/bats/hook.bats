@@ -3,20 +3,20 @@ load common
 
 setup() {
     scratch_setup
-    export HEIMDALL_NO_CLEANUP=1 HMD_GATE_RED_PCT=0
+    export HEIMDALL_NO_CLEANUP=1 HMD_GATE_MARGIN=1000T
     build='{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"npm run build"}}'
 }
 
 @test "a denial is one JSON line at exit 0" {
     run -0 --separate-stderr heimdall-hook --host claude <<<"$build"
     [ "${#lines[@]}" = 1 ]
-    [ "$(json 'd["reason"].splitlines()[-1]')" = "heimdall-gate run -- npm run build" ]
+    [[ $(json 'd["reason"].splitlines()[-1]') == "heimdall-gate allow "* ]]
 }
 
 @test "the wrapper answers in an ASCII locale, with a BOM and CRLF" {
-    run -0 --separate-stderr env LC_ALL=C PYTHONUTF8=0 "$CHECKOUT/bin/heimdall-hook" --host=codex \
+    run -0 --separate-stderr env LC_ALL=C PYTHONUTF8=0 "$CHECKOUT/bin/heimdall-hook" --host=codex --wait=0 \
         < <(printf '\357\273\277%s\r\n' "${build/build/build -- é}")
-    [ "$(json 'd["reason"].endswith("build -- \xe9")')" = True ]
+    [ "$(json '"build -- \xe9" in d["systemMessage"]')" = True ]
 }
 
 @test "bad usage exits 0 with nothing on stdout" {
@@ -31,10 +31,10 @@ setup() {
 
 @test "closed or full streams and a deleted folder still exit 0" {
     heimdall-hook --host claude <&-
-    heimdall-hook --host claude <<<"$build" >&- 2>&-
-    heimdall-hook --host claude <<<"$build" >/dev/full 2>/dev/full
+    heimdall-hook --host claude --wait 0 <<<"$build" >&- 2>&-
+    heimdall-hook --host claude --wait 0 <<<"$build" >/dev/full 2>/dev/full
     rmdir "$PWD"
-    run -0 --separate-stderr heimdall-hook --host claude <<<"$build"
+    run -0 --separate-stderr heimdall-hook --host claude --wait 0 <<<"$build"
     [ "$(json 'd["decision"]')" = block ]
 }
 

@@ -2,14 +2,18 @@
 
 import shutil
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from harness import report, report_against_bare_python, script
 
 from heimdall.base.units import GIB
+from heimdall.known.hosts import SESSION_START
 from support.cgroup import memory_cgroup
 from support.gate import GROWING_JOB, eventually, gated, private_mb, tickets
+from support.sessions import Session
 
 JOBS = 12
 
@@ -22,6 +26,21 @@ def schedule(argv, at_once, meanwhile=lambda: None):
         observed = meanwhile()
         finished = list(codes).count(0)
         return time.perf_counter() - began, finished, group.oom_kills(), observed
+
+
+def unasked():
+    """Twelve sessions, in which no Heimdall command is typed, after one run that teaches the peak."""
+    Path("job.py").write_text(GROWING_JOB[-1])
+    command = f"{sys.executable} job.py"
+    with memory_cgroup(GIB) as group, ThreadPoolExecutor(JOBS) as pool:
+        sessions = [Session(wait=110, wrap=group.wrap) for _ in range(JOBS)]
+        for session in sessions:
+            session.post(SESSION_START).answer()
+        sessions[0].run(command)
+        time.sleep(1)
+        began = time.perf_counter()
+        finished = list(pool.map(lambda session: session.run(command), sessions)).count(0)
+        return time.perf_counter() - began, finished, group.oom_kills()
 
 
 def heaviest_waiter_mb():
@@ -54,6 +73,11 @@ def main():
         "twelve gated jobs: wall time against three at a time by hand", seconds / by_hand, at_most=1.7, detail=detail
     )
     report("twelve gated jobs: private memory of the heaviest waiter", waiter_mb, unit=" MB", at_most=12)
+    seconds, finished, kills = unasked()
+    report("twelve sessions, unasked: finished", finished, unit="", at_least=JOBS)
+    report("twelve sessions, unasked: OOM kills", kills, unit="", at_most=0)
+    detail = f"{seconds:.1f} s against {by_hand:.1f} s"
+    report("twelve sessions, unasked: wall time against by hand", seconds / by_hand, at_most=1.3, detail=detail)
 
 
 if __name__ == "__main__":

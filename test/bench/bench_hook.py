@@ -62,7 +62,8 @@ command = {"command": "git status --short && grep -rn 'TODO' src | head -n 20"}
 measure("hook: a shell command", "PreToolUse-Bash", 1.5, before="PreToolUse-Bash", tool_input=command)
 measure("hook: a shell command in a new folder", "PreToolUse-Bash", tool_input=command)
 measure("hook: a file write", "PreToolUse-Write", 1.5, before="PreToolUse-Bash")
-measure("hook: a build in green RAM", "PreToolUse-Bash", tool_input={"command": "npm run build"})
+os.environ["HMD_GATE_DEFAULT_NEED"] = "1M"  # These builds never start, and must not fill the machine.
+measure("hook: a build with room", "PreToolUse-Bash", 4, tool_input={"command": "npm run build"})
 measure("hook: a prompt, 10,000 insights", "UserPromptSubmit", 4, b"vault is sealed", prompt=PROMPT)
 measure("hook: session start, 10,000 insights", "SessionStart", 6, b"impact")
 measure("hook: stop", "Stop", before="UserPromptSubmit")

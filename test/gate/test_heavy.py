@@ -1,11 +1,11 @@
 import shlex
-import subprocess
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from heimdall.gate.heavy import gated_form, heavy_commands
+from heimdall.gate.heavy import task_of, why_heavy
+from heimdall.gate.workload import parts_of_line, work_in
 from heimdall.known.shell import simple_commands
 
 HEAVY = r"""
@@ -107,6 +107,32 @@ uv tool run pytest
 uv run --no-group docs pytest
 npx -y --call "next build"
 deno test
+npm run lint
+npm run dev
+npm install jest
+yarn add jest
+pnpm add -D vitest
+pip install pytest
+uv add pytest
+go vet ./...
+next dev
+node --run lint
+run-p lint format
+concurrently -n build,test "npm run dev" "npm run lint"
+uv sync
+npm ci
+yarn
+python -m pip install -r requirements.txt
+uv pip install x
+npx eslint .
+mypy src
+pyright
+npm start
+vite
+python manage.py runserver
+docker compose up -d
+docker compose -f a.yml up
+docker-compose up
 """.strip().splitlines()
 HEAVY += [
     "npm run \\\n  build",
@@ -132,14 +158,7 @@ cat build.log > make
 which pytest
 command -v make
 man make
-npm run lint
-npm run dev
-npm install jest
 npm view build
-yarn add jest
-pnpm add -D vitest
-pip install pytest
-uv add pytest
 python script.py pytest
 python -c "import pytest"
 pytest --version
@@ -148,11 +167,16 @@ make clean
 make -n
 make --help
 cargo fmt
-go vet ./...
 go help build
 docker ps
+docker compose ps
+docker compose logs web
+pip list
+npm ls
+yarn -v
+npm run format
+concurrently -n build,test ls pwd
 docker run build
-next dev
 test -f build
 mkdir build && cd build
 claude --version
@@ -167,11 +191,7 @@ ssh host make
 pytest -V
 make --just-print
 npm run clean:build
-node --run lint
-run-p lint format
-concurrently -n build,test "npm run dev" "npm run lint"
 find . -name make -exec ls {} +
-uv sync
 uv run --with-editable pytest ruff
 heimdall-gate run -- npm run build
 heimdall-gate run --need 2G -- bash -c 'cd x && npm run build'
@@ -186,56 +206,42 @@ LIGHT += [
 ]
 
 
+def heavy_commands(line):
+    return [part for part in parts_of_line(line) if why_heavy(part)]
+
+
+@pytest.mark.parametrize(
+    ("line", "tasks"),
+    [
+        ("pytest tests -x", ["pytest"]),
+        ("uv run python -m pytest test/a.py", ["pytest"]),
+        ("cd web && CI=1 timeout 60 npm test -- a.js 2>&1 | tail -5", ["npm test"]),
+        ("npm run test", ["npm test"]),
+        ("pnpm --filter web run build", ["pnpm build"]),
+        ("cargo test parser", ["cargo test"]),
+        ("npx vitest run src/a.ts", ["vitest"]),
+        ("python3 -u jobs/train.py --epochs 3", ["train.py"]),
+        ("python manage.py test app", ["manage.py test"]),
+        ("bash ci.sh fast && ./ci.sh slow", ["ci.sh", "ci.sh"]),
+        ("crunch --fast data/a.csv", ["crunch"]),
+        ("make -j8 JOBS=2", ["make"]),
+        # Other arguments would be other work.
+        ("python -c 'print(1)'", [""]),
+        ("sort big.txt", [""]),
+    ],
+)
+def test_the_task_is_what_stays_with_another_file_or_flag(line, tasks):
+    assert [task_of(part) for part in work_in(parts_of_line(line))] == tasks
+
+
 @pytest.mark.parametrize("line", HEAVY)
 def test_heavy(line):
     assert heavy_commands(line)
-    assert not heavy_commands(gated_form(line, "heimdall-gate", "bash"))
 
 
 @pytest.mark.parametrize("line", LIGHT)
 def test_light(line):
     assert not heavy_commands(line)
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "make all",
-        "make all 2>&1 | tr a-z A-Z",
-        "cd sub && make 'two words' \"it's\"",
-        "LABEL='a b' make",
-        "LABEL=~/x make; echo $?",
-        "echo fed | make - && make again",
-        "time make",
-        "! make",
-        "2>&1 make",
-        'for d in 1 2; do make "$d"; done # comment',
-        "make - <<'END'\n$fed\nEND",
-        'echo "$(make)" `make`',
-        "make & wait",
-        "PATH=$PWD/bin make",
-    ],
-)
-def test_the_gated_form_does_what_the_line_did(line, scratch, monkeypatch):
-    work = scratch / "work"
-    (work / "sub").mkdir()
-    (work / "bin").mkdir()
-    for name, body in {
-        "make": 'echo "$PWD $LABEL $# $*"; echo "$GATED" >>"$HOME/gated"; [ "$1" != - ] || cat',
-        "wrapper": 'shift 2; GATED=yes exec "$@"',
-    }.items():
-        (work / "bin" / name).write_text(f"#!/bin/sh\n{body}\n")
-        (work / "bin" / name).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{work}/bin:/usr/bin:/bin")
-
-    def outcome(shell, text):
-        done = subprocess.run([shell, "-c", text], stdin=subprocess.DEVNULL, capture_output=True)
-        return done.returncode, done.stdout
-
-    expected = outcome("bash", line)
-    (scratch / "home" / "gated").unlink()
-    assert outcome("sh", gated_form(line, "wrapper", "bash")) == expected
-    assert set((scratch / "home" / "gated").read_text().splitlines()) == {"yes"}
 
 
 @given(st.lists(st.text(), min_size=1, max_size=5))
@@ -247,10 +253,10 @@ FRAGMENTS = [*"'\"`\\$(){}<>&|;#\n =", "<<", "$(", "make", "bash -c", "sh", "-",
 
 
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=30), st.sampled_from(["", " "]))
-def test_any_text_is_read_and_a_heavy_line_has_a_gated_form(fragments, glue):
+def test_any_text_is_read_and_is_heavy_after_a_heavy_command(fragments, glue):
     line = glue.join(fragments)
-    if heavy_commands(line):
-        assert not heavy_commands(gated_form(line, "heimdall-gate", "bash"))
+    assert all(isinstance(task_of(part), str) for part in work_in(parts_of_line(line)))
+    assert heavy_commands(f"make\n{line}")
 
 
 @pytest.mark.parametrize(

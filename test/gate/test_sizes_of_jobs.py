@@ -29,6 +29,8 @@ from support.gate import (
 
 SLEEPER = "sleep 60 >/dev/null 2>&1"
 
+KEY = {"key": peaks.RUNS_REMEMBERED}
+
 
 def pid_in(name):
     return int(eventually(lambda: Path(name).exists() and Path(name).read_text()))
@@ -51,24 +53,24 @@ def test_estimates(peak, total, need):
 def test_the_estimate_is_the_largest_of_the_last_five_runs():
     seen = []
     for peak in (900, 100, 200, 100, 100, 100):
-        peaks.remember_run("key", peak, True, GIB)
-        seen.append(peaks.measured_peak("key"))
+        peaks.remember_run(KEY, [], peak, GIB)
+        seen.append(peaks.measured_peak(KEY))
     assert seen == [900] * 5 + [200]
-    assert peaks.measured_peak("other") is None
+    assert peaks.measured_peak({"other": 5}) is None
 
 
 def test_a_failed_run_can_only_raise_the_estimate():
-    peaks.remember_run("key", MIB, False, 8 * GIB)
-    assert peaks.measured_peak("key") is None
-    peaks.remember_run("key", 2 * GIB, False, 8 * GIB)
-    assert peaks.measured_peak("key") == 2 * GIB
+    peaks.remember_run(KEY, [], MIB, 8 * GIB, has_failed=True)
+    assert peaks.measured_peak(KEY) is None
+    peaks.remember_run(KEY, [], 2 * GIB, 8 * GIB, has_failed=True)
+    assert peaks.measured_peak(KEY) == 2 * GIB
 
 
 def test_a_key_names_the_command_and_the_project(monkeypatch, tmp_path):
     def key(folder, *argv):
         (tmp_path / folder).mkdir(parents=True, exist_ok=True)
         monkeypatch.chdir(tmp_path / folder)
-        return peaks.command_key(argv)
+        return peaks.command_key(os.getcwd(), argv)
 
     mark_as_repository(tmp_path / "one")
     assert key("one", "make", "all") == key("one/src", "make", "all")

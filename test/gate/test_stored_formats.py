@@ -1,6 +1,7 @@
 """What the first version stored still opens."""
 
 import fcntl
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -22,7 +23,7 @@ def test_version_1_store(home, monkeypatch):
     assert past["verdicts"][1]["metadata"] == {"used_mb": 6400, "total_mb": 8000, "pct": 80, "swap_mb": 12}
     assert gate_json()["memory_ids"] == [3]
     monkeypatch.chdir("/")
-    assert peaks.measured_peak(peaks.command_key(["make", "all"])) == 9211904
+    assert peaks.measured_peak({peaks.command_key(os.getcwd(), ["make", "all"]): 5}) == 9211904
 
 
 def test_version_1_ticket_of_a_job_that_runs_through_an_upgrade(home):

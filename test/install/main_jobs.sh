@@ -57,7 +57,7 @@ printf '{"tool_name":"write_file","tool_input":{"file_path":"%s/new.md","content
 says deny memory_guard.py <write.json
 
 echo '{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"npm run build"}}' >build.json
-says 'heimdall-gate run -- npm run build' env HMD_GATE_RED_PCT=0 heimdall-hook --host claude <build.json
+says 'Ask the user' env HMD_GATE_MARGIN=1000T heimdall-hook --host claude --wait 0 <build.json
 
 heimdall-setup install --host claude --shell bash --shell zsh --shell fish --yes >/dev/null
 ls "$HOME/.claude/skills/system-health/SKILL.md" "$HOME/.claude/agents/meta-memory-guardian.md" \

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from heimdall.gate.heavy import heavy_commands
+from heimdall.gate.heavy import why_heavy
+from heimdall.gate.workload import parts_of_line
 from heimdall.health.own_orphans import Places, is_spawner, own_signature
 from heimdall.known import roles
 from heimdall.known.commands import OPTIONS, PACKAGE_RUNNERS, parse_command, read_options, started_command
@@ -83,7 +84,7 @@ def test_an_unknown_option_proves_nothing(line):
 def test_a_guess_is_enough_to_spare_or_to_wait():
     assert roles.role_of(parsed("node --unknown tsserver.js")) == roles.LANGUAGE_SERVER
     assert agent_name(parsed("node --unknown /usr/bin/claude")) == "claude"
-    assert heavy_commands("uv run --unknown pytest")
+    assert any(map(why_heavy, parts_of_line("uv run --unknown pytest")))
 
 
 def options_of(program):

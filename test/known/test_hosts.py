@@ -16,7 +16,7 @@ from support import CHECKOUT
 from support import real_processes as real
 from support.commands import run, run_argv
 from support.garbage import write
-from support.hooks import RED, reason_of
+from support.hooks import FULL, reason_of
 
 PACKAGE = CHECKOUT / "heimdall"
 NAMES = "|".join(host.name for host in hosts.ALL_HOSTS)
@@ -114,13 +114,13 @@ def test_a_new_host_needs_only_its_record(tmp_path, home, monkeypatch):
 
     assert "Hosts: Acme Agent" in run("heimdall-setup", "install", "--yes").stdout
     [group] = json.loads((home / ".acme/config.json").read_text())["hooks"]["Using"]
-    assert (group["matcher"], group["hooks"][0]["timeout"]) == ("save|sh|delegate", 100)
+    assert (group["matcher"], group["hooks"][0]["timeout"]) == ("save|sh|delegate", 1200)
     doctor = run("heimdall-setup", "doctor", "--host", "acme")
     assert doctor.returncode == 0 and "Bye" in doctor.stdout, doctor.stdout
 
     def denial(tool, **arguments):
         payload = json.dumps({"hook_event_name": "Using", "tool_name": tool, "tool_input": arguments})
-        return reason_of(json.loads(run_argv(["sh", "-c", group["hooks"][0]["command"]], RED, payload).stdout))
+        return reason_of(json.loads(run_argv(["sh", "-c", group["hooks"][0]["command"]], FULL, payload).stdout))
 
     assert "RAM gate" in denial("sh", command="acme -p review")
     assert "no frontmatter" in denial("save", file_path="~/.acme/notes/a.md", content="text")

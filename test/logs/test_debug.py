@@ -20,7 +20,7 @@ def test_the_memory_explains_its_store_its_preferences_and_its_ranking():
 def test_the_gate_explains_its_zone_its_turn_and_what_it_learns():
     assert "gate.zone" in events(run("heimdall-gate", env=DEBUG))
     done = run("heimdall-gate", "run", "--", "echo", "ran", env=DEBUG)
-    assert events(done) == ["gate.peaks", "gate.turn", "gate.learn"] and done.stdout == "ran\n"
+    assert events(done)[-3:] == ["gate.peaks", "gate.turn", "gate.learn"] and done.stdout == "ran\n"
 
 
 def test_secrets_and_terminal_escapes_do_not_get_into_a_line():

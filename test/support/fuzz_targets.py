@@ -6,7 +6,7 @@ import os
 
 from heimdall.base.errors import HeimdallError
 from heimdall.base.secrets import mask_command, mask_secrets
-from heimdall.gate import heavy
+from heimdall.gate import heavy, workload
 from heimdall.guard.index import limits, links, pointers
 from heimdall.guard.notes import folder, frontmatter, repair, rules
 from heimdall.health import filters, own_orphans
@@ -110,8 +110,8 @@ def patches(data):
 @target("A=1 timeout 5 npm run build 2>&1 | tee \"$(date)\" && sh -c 'make' <<E\ncargo test\nE", "hosts/hook")
 def shell_commands(data):
     line = as_text(data)
-    if heavy.heavy_commands(line):
-        assert heavy.gated_form(line, "heimdall-gate", "sh").startswith("heimdall-gate run -- ")
+    for part in workload.work_in(workload.parts_of_line(line)):
+        assert heavy.why_heavy(part) != "" and isinstance(heavy.task_of(part), str) and len(workload.mark_of(part)) == 8
 
 
 @target('[wsl2]\r\nmemory=8GB # a\nswap="1.5g"\nprocessors=4\n[experimental]\n', "system/wslconfig.py", "base/units.py")

@@ -18,6 +18,8 @@ from support.garbage import mark_as_repository
 GREEN = {"HMD_GATE_YELLOW_PCT": "100", "HMD_GATE_RED_PCT": "100"}
 YELLOW = {"HMD_GATE_YELLOW_PCT": "0", "HMD_GATE_RED_PCT": "100"}
 RED = {"HMD_GATE_YELLOW_PCT": "0", "HMD_GATE_RED_PCT": "0"}
+# No room for any heavy command.
+FULL = {"HMD_GATE_MARGIN": "1000T"}
 
 
 class Agent:
@@ -35,7 +37,7 @@ class Agent:
 
     def run(self, stdin, env=None):
         variables = {"HEIMDALL_NO_CLEANUP": "1", **GREEN, **(env or {})}
-        done = run("heimdall-hook", "--host", self.name, stdin=stdin, env=variables)
+        done = run("heimdall-hook", "--host", self.name, "--wait", "0", stdin=stdin, env=variables)
         assert done.returncode == 0 and '"allow"' not in done.stdout
         return done
 
@@ -88,7 +90,13 @@ def reason_of(answer):
 def detached():
     """What hooks left running. Only for an isolated test, where every process is the test's."""
     others = (process for process in psutil.process_iter(["status", "ppid"]) if process.pid > 2)
-    return [process for process in others if process.info["ppid"] == 1 and process.info["status"] != "zombie"]
+    left = [process for process in others if process.info["ppid"] == 1 and process.info["status"] != "zombie"]
+    return [process for process in left if process not in watchers()]
+
+
+def watchers():
+    """One lives for as long as the test, which is its sessions' host."""
+    return [process for process in psutil.process_iter(["cmdline"]) if "--watcher" in (process.info["cmdline"] or ())]
 
 
 def await_detached():

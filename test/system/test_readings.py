@@ -1,15 +1,21 @@
 import json
 import os
 import subprocess
+from collections import namedtuple
 
 import pytest
 
 from heimdall.base.units import GIB, MIB
+from heimdall.gate import pools
+from heimdall.gate.queue.order import assess
+from heimdall.gate.queue.tickets import Ticket
+from heimdall.gate.verdict import judge
 from heimdall.system import wsl
 from heimdall.system.disks import volume_from
 from heimdall.system.memory import macos, read_memory
+from heimdall.system.memory.cgroups import group_limits
 from heimdall.system.memory.linux import read_linux_memory
-from heimdall.system.mounts import parse_mountinfo
+from heimdall.system.mounts import Mount, parse_mountinfo
 from support.cgroup import memory_cgroup
 from support.commands import run, run_argv, script, unavailable
 from support.garbage import write
@@ -75,6 +81,35 @@ def test_cgroup_v1_on_a_hybrid_host_and_in_a_container(tmp_path, root, folder):
     }
     memory = reading(tmp_path, V2 + V1.format(root=root), **files)
     assert (memory.total_bytes, memory.available_bytes) == (64 * MIB, 62 * MIB)
+
+
+def test_in_a_cgroup_file_cache_is_room_and_shared_memory_is_not(tmp_path):
+    files = {
+        "proc/self/cgroup": "0::/wsl-user\n",
+        "sys/fs/cgroup/wsl-user/memory.max": f"{8 * GIB}\n",
+        "sys/fs/cgroup/wsl-user/memory.current": f"{8 * GIB}\n",
+        "sys/fs/cgroup/wsl-user/memory.stat": f"shmem {2 * GIB}\nactive_file {4 * GIB}\ninactive_file {GIB}",
+    }
+    for name, text in files.items():
+        write(tmp_path / name, text)
+    [limit] = group_limits([Mount("/sys/fs/cgroup", "cgroup2")], 16 * GIB, str(tmp_path))
+    assert limit.available_bytes == 5 * GIB
+
+
+@pytest.mark.parametrize(("level", "zone", "starts"), [(1, "green", True), (2, "red", False), (4, "red", False)])
+def test_a_sandboxed_mac_uses_what_it_can_read_and_run_agrees_with_the_verdict(monkeypatch, level, zone, starts):
+    def hidden():
+        raise OSError("Operation not permitted")
+
+    ram = namedtuple("Ram", "total available")(16 * GIB, GIB)
+    monkeypatch.setattr(macos.psutil, "virtual_memory", lambda: ram)
+    monkeypatch.setattr(macos.psutil, "swap_memory", hidden)
+    monkeypatch.setattr(macos, "ask_tool", lambda *argv: f"kern.memorystatus_vm_pressure_level: {level}")
+    monkeypatch.setattr(pools, "IS_MACOS", True)
+    monkeypatch.setattr(pools, "read_memory", macos.read_macos_memory)
+    memory = macos.read_macos_memory()
+    assert (memory.total_bytes, memory.swap_total_bytes, judge(memory).zone) == (16 * GIB, None, zone)
+    assert assess(Ticket("t", 1, GIB), [], pools.read_pools()).may_start is starts
 
 
 def test_a_thrashing_mac():

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from heimdall.cli.gate.allow import allow
 from heimdall.cli.gate.check import check
 from heimdall.cli.gate.history import show_history
 from heimdall.cli.gate.run import run
@@ -73,6 +74,16 @@ def run_command(
 @runs(status)
 def status_command(as_json: Json = False) -> None:
     """List the jobs that hold memory and those that wait."""
+
+
+@app.command("allow", epilog=examples("heimdall-gate allow", "heimdall-gate allow 3fa2c91b"))
+@runs(allow)
+def allow_command(
+    call: Annotated[
+        str | None, typer.Argument(metavar="ID", help="The id in the denial. Default: the next command held back.")
+    ] = None,
+) -> None:
+    """Let an agent's command run once, although there is no room."""
 
 
 @app.command("history", epilog=examples("heimdall-gate history", "heimdall-gate history --limit 100 --json"))

@@ -1,25 +1,26 @@
 """`heimdall-gate run`: wait for room, then run the command. Standard output belongs to the job alone."""
 
+import os
 import time
 
 from heimdall.base.errors import HeimdallError, UsageError, describe
 from heimdall.base.files import working_folder
 from heimdall.base.secrets import mask_command
-from heimdall.base.text import plural, shorten
+from heimdall.base.text import plural
 from heimdall.base.units import format_duration, format_size
 from heimdall.cli.gate import render, values
 from heimdall.cli.views import output
 from heimdall.gate.job.program import find_program
-from heimdall.gate.pools import Pool, read_pools
-from heimdall.gate.queue.admission import TimedOut, join_queue, wait_for_turn
+from heimdall.gate.pools import Pool, read_pools, smallest
+from heimdall.gate.queue.admission import TimedOut, join_queue, new_ticket, wait_for_turn
 from heimdall.gate.queue.ledger import TicketFile
 from heimdall.gate.queue.order import Turn
 from heimdall.gate.queue.tickets import pid_space
+from heimdall.gate.workload import Part, parts_of, work_in
 
 OUTGREW = 137  # as if the kernel had killed it for memory
 
 _REPEAT_SECONDS = 30.0
-_STORED_WIDTH = 200
 
 
 def run(command: list[str], need: str | None, timeout: str | None, most: str | None) -> int:
@@ -30,16 +31,17 @@ def run(command: list[str], need: str | None, timeout: str | None, most: str | N
     path = find_program(command[0])
     if max_bytes and not pid_space():
         raise UsageError("--max cannot be enforced, as /proc does not show this pid namespace; mount it, or drop --max")
-    pool = min(read_pools(), key=lambda pool: pool.total_bytes - pool.margin_bytes, default=None)
+    pool = smallest(read_pools())
     origin = ""
     if need_bytes is None:
         need_bytes, origin = _estimate(command, pool, max_bytes)
     _refuse_the_impossible(need_bytes, origin, pool)
-    shown = shorten(mask_command(command), _STORED_WIDTH)
-    own = join_queue(need_bytes, shown, shorten(working_folder() or "", _STORED_WIDTH))
+    own = join_queue(new_ticket(need_bytes, mask_command(command), working_folder() or ""))
     try:
         if own.failure:
             output.warn(f"cannot share a reservation ({describe(own.failure)}); other callers will not see this job")
+        if not own.ticket.is_running:
+            _note_the_agent(own)
         wait_for_turn(own, timeout_seconds, _Announcer(format_size(need_bytes) + origin).announce)
         return _run_admitted(path, command, max_bytes, own, pool, wants_peak=need is None)
     except TimedOut as timed_out:
@@ -54,13 +56,33 @@ def _estimate(command: list[str], pool: Pool | None, max_bytes: int | None) -> t
     from heimdall.gate import peaks
 
     try:
-        peak = peaks.measured_peak(peaks.command_key(command))
+        peak = peaks.measured_peak(_keys_and_work(command)[0])
     except HeimdallError:
         peak = None  # Said once, when the new peak cannot be stored either.
     need_bytes = peaks.estimated_need(peak, pool and pool.total_bytes)
     if max_bytes and max_bytes < need_bytes:
         return max_bytes, " (its --max)"
     return need_bytes, " (from its measured peak)" if peak else " (the default; --need sets it)"
+
+
+def _keys_and_work(command: list[str]) -> tuple[dict[str, int], list[Part]]:
+    """Its very arguments come first; then the work in them, which the hook knows it by."""
+    from heimdall.gate import peaks
+
+    folder, work = working_folder() or "", work_in(parts_of(command))
+    keys = {peaks.command_key(folder, command): peaks.RUNS_REMEMBERED}
+    return keys | peaks.keys_of(folder, work) if work else keys, work
+
+
+def _note_the_agent(own: TicketFile) -> None:
+    """A wait ends with the agent that asked for it: nobody would read the result."""
+    from heimdall.system.processes.source import lineage, platform_source
+    from heimdall.system.processes.table import ProcessTable
+
+    source = platform_source()
+    table = ProcessTable(lineage(os.getppid(), source.read), source, os.getpid())
+    if agent := next(filter(table.agent, table), None):
+        own.update(own.ticket._replace(owner_pid=agent.pid, owner_start=agent.start))
 
 
 def _refuse_the_impossible(need_bytes: int, origin: str, pool: Pool | None) -> None:
@@ -80,11 +102,11 @@ def _run_admitted(
     from heimdall.gate.job.relay import exit_code_like
     from heimdall.gate.job.supervise import Job, run_job
 
-    key = peaks.command_key(command)
+    keys, work = _keys_and_work(command)
     outcome = run_job(Job(path, command, max_bytes, output.warn), own)
     try:
-        succeeded = outcome.status == 0 and not outcome.outgrew
-        peaks.remember_run(key, outcome.peak_bytes, succeeded, pool and pool.total_bytes)
+        has_failed = outcome.status != 0 or outcome.outgrew
+        peaks.remember_run(keys, work, outcome.peak_bytes, pool and pool.total_bytes, has_failed)
     except HeimdallError as error:
         if wants_peak and not own.failure:
             output.warn(f"{error}; this job's peak is not stored")

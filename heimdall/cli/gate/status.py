@@ -10,9 +10,10 @@ from heimdall.cli.views.tables import show_table
 from heimdall.gate.queue.admission import room_now
 from heimdall.gate.queue.ledger import Ledger
 from heimdall.gate.queue.order import in_turn, reserved_bytes, unused_bytes
-from heimdall.gate.queue.tickets import Ticket
+from heimdall.gate.queue.tickets import IDLE_SECONDS, Ticket
 
-_HEADERS = ("STATE", "PID", "NEED", "USED", "FOR", "COMMAND")
+_HEADERS = ("STATE", "PID", "NEED", "USED", "FOR", "SESSION", "COMMAND")
+_SESSION_WIDTH = 48
 
 
 def status(as_json: bool) -> int:
@@ -48,7 +49,8 @@ def _seconds(ticket: Ticket) -> int:
 
 def _pid(ticket: Ticket) -> int | None:
     """A pid from another namespace would name the wrong process here."""
-    return (ticket.job_pid or ticket.wrapper_pid) if ticket.is_local else None
+    has_left = ticket.lease_seconds and not ticket.job_pid  # Its hook has answered.
+    return (ticket.job_pid or ticket.wrapper_pid) if ticket.is_local and not has_left else None
 
 
 def _document(state: str, ticket: Ticket) -> dict[str, object]:
@@ -62,6 +64,9 @@ def _document(state: str, ticket: Ticket) -> dict[str, object]:
         "nested": bool(ticket.parent),
         "command": ticket.command,
         "folder": ticket.folder,
+        "host": ticket.session.partition(" ")[0] or None,
+        "session": ticket.session.partition(" ")[2] or None,
+        "idle": ticket.is_running and ticket.idle_seconds(time.time()) >= IDLE_SECONDS,
     }
 
 
@@ -72,5 +77,6 @@ def _row(state: str, ticket: Ticket) -> tuple[str, ...]:
         format_size(ticket.need_bytes),
         format_size(ticket.used_bytes) if ticket.is_running else "-",
         format_duration(_seconds(ticket)),
+        shorten(ticket.session, _SESSION_WIDTH) or "-",
         shorten(ticket.command, render.COMMAND_WIDTH),
     )

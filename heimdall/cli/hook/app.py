@@ -6,6 +6,7 @@ import typer
 
 from heimdall.cli.hook.commands import run_hook
 from heimdall.cli.typer_app import HostName, Version, examples, new_app, runs
+from heimdall.hosts.formats.events import SHORT_WAIT_SECONDS
 
 app = new_app()
 
@@ -16,6 +17,10 @@ def hook(
     host: Annotated[
         HostName | None, typer.Option(help="The host that is calling. Without it, the payload's shape decides.")
     ] = None,
+    wait: Annotated[
+        int, typer.Option(metavar="S", min=0, help="Longest wait for RAM. Keep it below the hook's timeout.")
+    ] = SHORT_WAIT_SECONDS,
+    watcher: Annotated[bool, typer.Option("--watcher", hidden=True)] = False,
     follow_up: Annotated[tuple[str, str] | None, typer.Option(hidden=True)] = None,
     version: Version = False,
 ) -> None:

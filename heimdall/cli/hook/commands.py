@@ -14,7 +14,9 @@ from heimdall.known.hosts import HOSTS
 _REPORT_SECONDS = 0.5
 
 
-def run_hook(host: str | None, follow_up: tuple[str, str] | None) -> int:
+def run_hook(host: str | None, wait: int, follow_up: tuple[str, str] | None, watcher: bool) -> int:
+    if watcher:
+        return _run_watcher()
     if follow_up:
         return _run_follow_up(host, *follow_up)
     if os.isatty(0):
@@ -27,7 +29,7 @@ def run_hook(host: str | None, follow_up: tuple[str, str] | None) -> int:
     except Exception as error:
         _report(host or "", "", [("payload", explain(error))])
         return 0
-    event = Event(HOSTS[host] if host else guess_host(payload), payload)
+    event = Event(HOSTS[host] if host else guess_host(payload), payload, wait)
     parts = Parts(dispatch.seconds_for(event))
     failures = []
     try:
@@ -51,6 +53,16 @@ def _run_follow_up(host: str | None, session: str, store: str) -> int:
         follow_up(host, session, store)
     except Exception as error:
         _report(host, "follow-up", [("memory", explain(error))])
+    return 0
+
+
+def _run_watcher() -> int:
+    from heimdall.watcher.loop import watch
+
+    try:
+        watch()
+    except Exception as error:
+        _report("", "watcher", [("gate", explain(error))])
     return 0
 
 

@@ -19,7 +19,7 @@ from heimdall.base.text import shorten
 from heimdall.base.units import MIB, format_size
 from heimdall.gate.job import program
 from heimdall.gate.job.relay import CAUGHT, Relay
-from heimdall.gate.queue.ledger import TicketFile
+from heimdall.gate.queue.ledger import Ledger, TicketFile
 from heimdall.gate.queue.usage import JobTree
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import platform_source
@@ -78,8 +78,8 @@ def run_job(job: Job, own: TicketFile) -> Outcome:
     own.release()
     if keeper:
         keeper.dismiss()
-    # The kernel's figure catches a peak that came and went between two looks.
-    return Outcome(status, max(watch.peak_bytes, relay.largest_process_bytes), watch.outgrew)
+    # The kernel's figure catches a peak that came and went between two looks, but may be that of a nested call.
+    return Outcome(status, max(watch.peak_bytes, 0 if watch.has_calls else relay.largest_process_bytes), watch.outgrew)
 
 
 class _Watch:
@@ -90,25 +90,45 @@ class _Watch:
         self.pause_seconds = _LEAST_PAUSE_SECONDS
         self.peak_bytes = 0
         self.outgrew = False
+        self.has_calls = False
+        self._is_agent = False
 
     def look(self) -> None:
         if self._tree is None or self.outgrew:
             return
         limit = self._job.max_bytes
         began = time.process_time()
-        used = sum(self._tree.sizes().values())
+        sizes = self._tree.sizes()
+        used, lent = sum(sizes.values()), self._lent_bytes(sizes)
         pause = (time.process_time() - began) / (_CPU_SHARE_WITH_LIMIT if limit else _CPU_SHARE)
         self.pause_seconds = min(max(pause, _LEAST_PAUSE_SECONDS), _MOST_PAUSE_SECONDS)
         if limit and used > limit:
             # Processes that fork or end during a look can have their shared pages counted twice.
             used = min(used, sum(self._tree.sizes().values()))
-        self.peak_bytes = max(self.peak_bytes, used)
+        self.peak_bytes = max(self.peak_bytes, used - lent)
         if abs(used - self._own.ticket.used_bytes) >= MIB:
-            self._own.update(self._own.ticket._replace(used_bytes=used))
+            self._own.update(self._own.ticket.measured(used, time.time()))
         if limit and used > limit:
             self.outgrew = True
             reason = f"the job grew to {format_size(used)}, over its --max of {format_size(limit)}"
             self._job.warn("; ".join([reason, *_end_tree(self._tree, reason)]))
+
+    def _lent_bytes(self, sizes: dict[Process, int]) -> int:
+        """What its nested calls and an agent's tool calls hold. They have peaks of their own."""
+        if len(sizes) < 2:
+            return 0
+        with Ledger() as ledger:
+            nested = [ticket for ticket in ledger.tickets() if ticket.parent == self._own.ticket.token]
+        table = ProcessTable(sizes, platform_source(), os.getpid())
+        first = min(sizes, key=lambda process: (process.start, process.pid))
+        family = [first, *table.children.get(first.pid, ())[:1]]
+        self._is_agent = self._is_agent or any(ticket.session for ticket in nested) or any(map(table.agent, family))
+        roots = {pid for ticket in nested for pid in (ticket.job_pid, ticket.wrapper_pid)}
+        # On every host, a tool call leads a session of its own.
+        lent = {process for process in sizes if self._is_agent and process.sid != first.sid}
+        lent.update(member for pid in roots & table.by_pid.keys() for member in table.tree(table.by_pid[pid]))
+        self.has_calls = self.has_calls or self._is_agent or bool(lent)
+        return sum(sizes[process] for process in lent)
 
 
 def _end_tree(tree: JobTree, reason: str) -> list[str]:

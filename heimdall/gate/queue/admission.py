@@ -7,10 +7,11 @@ import time
 
 from heimdall import settings
 from heimdall.base.errors import HeimdallError
+from heimdall.base.text import shorten
 from heimdall.gate.pools import Pool, read_pools
 from heimdall.gate.queue.ledger import Ledger, TicketFile, prepare_folder
 from heimdall.gate.queue.order import Room, Turn, assess
-from heimdall.gate.queue.tickets import Ticket, pid_space
+from heimdall.gate.queue.tickets import IDLE_SECONDS, Ticket, pid_space
 from heimdall.logs.debug import debug
 from heimdall.system.processes.source import lineage, platform_source
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 LONE_WAIT_SECONDS = 60.0
 TIMED_OUT = 75
 
+_STORED_WIDTH = 200
 _POLL_SECONDS = 0.04
 _SLOW_POLL_SECONDS = 0.25
 _SLOW_AFTER_SECONDS = 30.0
@@ -35,23 +37,56 @@ class TimedOut(HeimdallError):
         self.turn, self.waited_seconds = turn, waited_seconds
 
 
+class Abandoned(HeimdallError):
+    def __init__(self) -> None:
+        super().__init__("the agent that asked for this command has ended, so it was not started", TIMED_OUT)
+
+
 def room_now(tickets: list[Ticket]) -> Room | None:
     """What a new caller would find. Nothing is reserved."""
     pools = read_pools()
-    return assess(_last_in_line(Ticket("", 0, 0), tickets, pools), tickets, pools).room
+    return assess(_last_in_line(Ticket("", 0, 0), tickets, pools), tickets, pools, time.time()).room
 
 
-def join_queue(need_bytes: int, command: str, folder: str) -> TicketFile:
-    """Take a number. When there is room and nobody waits, the ticket is running at once."""
-    ticket = Ticket(os.urandom(8).hex(), 0, need_bytes, command, folder, int(time.time()), pid_space(), os.getpid())
+def new_ticket(need_bytes: int, command: str, folder: str) -> Ticket:
+    """`command` has its secrets masked."""
+    command, folder = shorten(command, _STORED_WIDTH), shorten(folder, _STORED_WIDTH)
+    return Ticket(os.urandom(8).hex(), 0, need_bytes, command, folder, int(time.time()), pid_space(), os.getpid())
+
+
+def join_queue(ticket: Ticket) -> TicketFile:
+    """Take a number, or for a retry the one that it had. When there is room, the ticket is running at once."""
     prepare_folder()
     with Ledger() as ledger:
         ledger.lock()
         tickets = ledger.tickets()
-        own = TicketFile(_last_in_line(ticket, tickets + ledger.suspended, read_pools()))
+        present = tickets + ledger.suspended
+        ticket = _last_in_line(ticket, present, read_pools())
+        if denied := next((t for t in present if t.call == ticket.call and t.lease_seconds and not t.is_running), None):
+            ledger.remove(denied)
+            ticket = ticket._replace(token=denied.token, number=denied.number, since=denied.since)
+        own = TicketFile(ticket)
         own.publish()
         _start_if_allowed(own, tickets)
     return own
+
+
+def admit_subagent(ticket: Ticket, is_first: bool) -> tuple[bool, Room | None]:
+    """Whether it fits beside those just launched, and the room. If so, or if it is its session's first, it is noted."""
+    prepare_folder()
+    with Ledger() as ledger:
+        ledger.lock()
+        tickets, pools = ledger.tickets(), read_pools()
+        twins = [other for other in ledger.subagents if ticket.attempt and other.attempt == ticket.attempt]
+        launched = [other for other in ledger.subagents if other not in twins or other.session != ticket.session]
+        ticket = _last_in_line(ticket, tickets, pools)._replace(is_subagent=True)
+        room = assess(ticket, tickets + launched, pools, time.time()).room
+        fits = room is None or ticket.need_bytes <= room.size_bytes
+        if (fits or is_first) and len(launched) == len(ledger.subagents):
+            own = TicketFile(started(ticket))
+            own.publish()
+            own.leave(IDLE_SECONDS)
+    return fits, room
 
 
 def wait_for_turn(
@@ -60,13 +95,18 @@ def wait_for_turn(
     on_wait: Callable[[Turn], None],
     lone_seconds: float = LONE_WAIT_SECONDS,
 ) -> None:
-    """Return once the ticket is running. With no timeout, give up after `lone_seconds` with no gated job ahead."""
+    """Return once the ticket is running. With no timeout, give up after `lone_seconds` with no gated job ahead.
+
+    `on_wait` may end the wait by raising.
+    """
     began = time.monotonic()
     deadline = began + (lone_seconds if timeout_seconds is None else timeout_seconds)
     while not own.ticket.is_running:
         with Ledger() as ledger:
             ledger.lock()
             look_began = time.monotonic()
+            if own.ticket.is_abandoned():
+                raise Abandoned
             if own.is_lost():
                 own.release()
                 own.publish()
@@ -84,6 +124,10 @@ def wait_for_turn(
             _wait_behind(turn.behind, own, step, deadline)
         else:
             time.sleep(min(max(step, (now - look_began) / _BUSY_SHARE), _HEARTBEAT_SECONDS, deadline - now))
+
+
+def started(ticket: Ticket) -> Ticket:
+    return ticket._replace(is_running=True, since=int(time.time()))
 
 
 def _wait_behind(line: list[Ticket], own: TicketFile, step_seconds: float, deadline: float) -> None:
@@ -120,13 +164,13 @@ def _enclosing_job(running: list[Ticket]) -> str:
 
 
 def _start_if_allowed(own: TicketFile, tickets: list[Ticket]) -> Turn:
-    pools = read_pools()
-    turn = assess(own.ticket, tickets, pools)
-    if turn.may_start and not assess(own.ticket, [t._replace(used_bytes=0) for t in tickets], pools).may_start:
+    pools, now = read_pools(), time.time()
+    turn = assess(own.ticket, tickets, pools, now)
+    if turn.may_start and not assess(own.ticket, [t._replace(used_bytes=0) for t in tickets], pools, now).may_start:
         turn = _assess_afresh(own.ticket, tickets, pools)
     decision, ahead = "start" if turn.may_start else "wait", [t.command for t in turn.running + turn.waiting]
     debug("gate.turn", decision=decision, need_bytes=own.ticket.need_bytes, room=turn.room, ahead=ahead)
-    own.update(own.ticket._replace(is_running=True, since=int(time.time())) if turn.may_start else own.ticket)
+    own.update(started(own.ticket) if turn.may_start else own.ticket)
     return turn
 
 
@@ -136,5 +180,5 @@ def _assess_afresh(caller: Ticket, tickets: list[Ticket], pools: list[Pool]) -> 
 
     tickets = with_current_usage(tickets)
     # Either reading may have caught a job between two sizes, so both must agree.
-    turn = assess(caller, tickets, pools)
-    return assess(caller, tickets, read_pools()) if turn.may_start else turn
+    turn = assess(caller, tickets, pools, time.time())
+    return assess(caller, tickets, read_pools(), time.time()) if turn.may_start else turn

@@ -2,6 +2,7 @@
 
 A ticket is alive while its file is locked. The kernel drops a lock however its holder dies, and shows it in every
 pid namespace. Where a reader can look the job itself up, by pid and start time, that has the last word.
+A hook cannot stay to hold a lock, so its ticket has a lease, which each write renews.
 """
 
 from __future__ import annotations
@@ -18,11 +19,13 @@ from heimdall.system.mounts import answers
 
 # A waiter that has been silent this long is suspended: it keeps its number, but holds nobody up.
 SILENT_SECONDS = 5.0
+# A denied call takes a turn of the model to come back.
+RETRY_SECONDS = 15.0
 _LOCK_WAIT_SECONDS = 5.0
 _LOCK_POLL_SECONDS = 0.004
 _SUFFIX = ".ticket"
 _MAX_TICKET_BYTES = 1 << 16
-_SPARE_BYTES = 128
+_SPARE_BYTES = 192
 
 
 def folders() -> list[str]:
@@ -40,6 +43,7 @@ class Ledger:
         self._handles: list[int] = []
         self._is_locked = False
         self.suspended: list[Ticket] = []
+        self.subagents: list[Ticket] = []
 
     def __enter__(self) -> Ledger:
         for folder in folders():
@@ -59,9 +63,9 @@ class Ledger:
         self._is_locked = all(_lock_by(handle, deadline) for handle in self._handles)
 
     def tickets(self) -> list[Ticket]:
-        """The live ones in order of arrival, less those now in `suspended`. Under the lock, dead ones are removed."""
+        """The live ones in order of arrival, less `suspended` and `subagents`. Under the lock, dead ones go."""
         active: list[Ticket] = []
-        self.suspended = []
+        self.suspended, self.subagents = [], []
         for handle in self._handles:
             for name in os.listdir(handle):
                 if name.endswith(_SUFFIX):
@@ -73,10 +77,22 @@ class Ledger:
 
     def _sort_in(self, handle: int, name: str, active: list[Ticket]) -> None:
         ticket, is_held, silent_seconds = _inspect(handle, name)
-        if ticket and (ticket.job() if ticket.job_pid and ticket.is_local else is_held):
-            (active if ticket.is_running or silent_seconds < SILENT_SECONDS else self.suspended).append(ticket)
-        elif self._is_locked and not is_held:
-            os.unlink(name, dir_fd=handle)
+        if not (ticket and _is_alive(ticket, is_held, silent_seconds)):
+            if self._is_locked and not is_held:
+                os.unlink(name, dir_fd=handle)
+        elif ticket.is_subagent:
+            self.subagents.append(ticket)
+        elif ticket.is_running or silent_seconds < (RETRY_SECONDS if ticket.lease_seconds else SILENT_SECONDS):
+            active.append(ticket)
+        else:
+            self.suspended.append(ticket)
+
+    def remove(self, ticket: Ticket) -> None:
+        for handle in self._handles:
+            try:
+                os.unlink(ticket.token + _SUFFIX, dir_fd=handle)
+            except OSError:
+                continue
 
     def is_waiting(self, ticket: Ticket) -> bool:
         """A cheap look at one ticket."""
@@ -85,7 +101,8 @@ class Ledger:
                 now, is_held, silent_seconds = _inspect(handle, ticket.token + _SUFFIX)
             except OSError:
                 continue
-            return bool(now and is_held and not now.is_running and silent_seconds < SILENT_SECONDS)
+            is_there = now and is_held and not now.is_running and not now.is_abandoned()
+            return bool(is_there and silent_seconds < SILENT_SECONDS)
         return False
 
 
@@ -133,6 +150,13 @@ class TicketFile:
     def is_lost(self) -> bool:
         """Whether somebody has deleted the file."""
         return self.descriptor is not None and not os.path.exists(self._path)
+
+    def leave(self, lease_seconds: int) -> None:
+        """Let the ticket outlive this process."""
+        self.update(self.ticket._replace(lease_seconds=lease_seconds))
+        if self.descriptor is not None:
+            os.close(self.descriptor)
+            self.descriptor = None
 
     def release(self) -> None:
         if self.descriptor is not None:
@@ -183,6 +207,14 @@ def _lock_by(handle: int, deadline: float) -> bool:
             return True
 
 
+def _is_alive(ticket: Ticket, is_held: bool, silent_seconds: float) -> bool:
+    if ticket.is_abandoned():
+        return False
+    if silent_seconds < ticket.lease_seconds:
+        return True
+    return bool(ticket.job()) if ticket.job_pid and ticket.is_local else is_held
+
+
 def _inspect(handle: int, name: str) -> tuple[Ticket | None, bool, float]:
     """A file's ticket, whether it is locked, and the seconds since it was last written."""
     descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=handle)
@@ -197,6 +229,7 @@ def _inspect(handle: int, name: str) -> tuple[Ticket | None, bool, float]:
             is_held = True
         # A read can meet a write half way; a second one will not.
         reads = (decode(os.pread(descriptor, _MAX_TICKET_BYTES, 0)) for _ in range(2))
-        return next(filter(None, reads), None), is_held, abs(time.time() - info.st_mtime)
+        ticket = next((found for found in reads if found and found.token + _SUFFIX == name), None)
+        return ticket, is_held, abs(time.time() - info.st_mtime)
     finally:
         os.close(descriptor)

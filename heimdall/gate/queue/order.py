@@ -2,11 +2,18 @@
 
 A caller inside a running job is *nested*. That job cannot end before the call does, so a nested caller goes before
 all others, and never waits for memory that is reserved by a job which is itself waiting on the gate.
+
+A caller passes an earlier one that does not fit. Once that one has been patient, and only those who passed it stand in
+its way, nobody else passes it.
 """
 
 from heimdall.base.record import Record
 from heimdall.gate.pools import Pool
-from heimdall.gate.queue.tickets import Ticket
+from heimdall.gate.queue.tickets import IDLE_SECONDS, Ticket
+
+PATIENCE_SECONDS = 15
+# A job that passed and has been at rest for this long may never end, so nobody is held back for its sake.
+_ENDLESS_SECONDS = 75
 
 
 class Room(Record):
@@ -25,33 +32,55 @@ class Turn(Record):
     room: Room | None  # None when memory cannot be read
     running: list[Ticket]  # jobs that can end without this caller
     waiting: list[Ticket]  # callers that come first
-    behind: list[Ticket]  # those of them in the same pools, which must start before this one
+    behind: list[Ticket]  # those of them that must start before this one
     may_start: bool
 
 
-def assess(caller: Ticket, tickets: list[Ticket], pools: list[Pool]) -> Turn:
+def assess(caller: Ticket, tickets: list[Ticket], pools: list[Pool], now: float = 0) -> Turn:
     """`tickets` may include the caller's."""
     others = [ticket for ticket in tickets if ticket.token != caller.token]
     running = {ticket.token: ticket for ticket in others if ticket.is_running}
     waiters = in_turn([*others, caller])
-    waiting = waiters[: waiters.index(caller)]
+    earlier = waiters[: waiters.index(caller)]
     is_nested = caller.parent in running
     stalled = _enclosing_jobs(waiters, running) if is_nested else set()
     ahead = [ticket for ticket in running.values() if ticket.token not in stalled]
-    rooms = [
+    claims = [ticket for ticket in ahead if ticket.idle_seconds(now) < IDLE_SECONDS]
+    # The enclosing job was let in with a margin, and has spent a little of it on making this call.
+    pools = [pool._replace(margin_bytes=0) for pool in pools] if is_nested else pools
+    # One that needs no more than the caller fits whenever the caller does, so its place is never taken.
+    alike = {t for t in earlier if t.cgroups == caller.cgroups and (t.need_bytes <= caller.need_bytes or not pools)}
+    waiting: list[Ticket] = []
+    for waiter in earlier:
+        own_pools = [pool for pool in pools if pool.feeds(waiter.cgroups)]
+        if waiter in alike or _comes_first(waiter, ahead, claims + waiting, own_pools, now):
+            waiting.append(waiter)
+    room = _room(claims + waiting, pools)
+    behind = [ticket for ticket in waiting if ticket in alike and not ticket.lease_seconds]
+    # With no reading there is no telling what fits, so jobs take turns.
+    fits = caller.need_bytes <= room.size_bytes if room else not claims
+    return Turn(room, ahead, waiting, behind, fits and not behind)
+
+
+def _comes_first(waiter: Ticket, running: list[Ticket], claims: list[Ticket], pools: list[Pool], now: float) -> bool:
+    """Whether it fits now, or has been patient and would fit if those that passed it ended."""
+    is_patient = now - waiter.since >= PATIENCE_SECONDS
+    later = (ticket for ticket in running if is_patient and ticket.number > waiter.number)
+    passers = [ticket for ticket in later if ticket.idle_seconds(now) < _ENDLESS_SECONDS]
+    room = _room([t for t in claims if t not in passers and t.token != waiter.parent], pools, ending=passers)
+    return room is None or waiter.need_bytes <= room.size_bytes
+
+
+def _room(claims: list[Ticket], pools: list[Pool], ending: list[Ticket] | None = None) -> Room | None:
+    rooms = (
         Room(
-            pool.available_bytes,
-            # The enclosing job was let in with a margin, and has spent a little of it on making this call.
-            0 if is_nested else pool.margin_bytes,
-            unused_bytes([ticket for ticket in ahead + waiting if pool.feeds(ticket.cgroups)]),
+            pool.available_bytes + sum(ticket.used_bytes for ticket in ending or () if pool.feeds(ticket.cgroups)),
+            pool.margin_bytes,
+            unused_bytes([ticket for ticket in claims if pool.feeds(ticket.cgroups)]),
         )
         for pool in pools
-    ]
-    room = min(rooms, key=lambda room: room.size_bytes, default=None)
-    behind = [ticket for ticket in waiting if ticket.cgroups == caller.cgroups]
-    # With no reading there is no telling what fits, so jobs take turns.
-    fits = caller.need_bytes <= room.size_bytes if room else not ahead
-    return Turn(room, ahead, waiting, behind, fits and not behind)
+    )
+    return min(rooms, key=lambda room: room.size_bytes, default=None)
 
 
 def in_turn(tickets: list[Ticket]) -> list[Ticket]:

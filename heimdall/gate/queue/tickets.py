@@ -1,5 +1,7 @@
 """A ticket: one caller's place in the queue, and then its reservation."""
 
+from __future__ import annotations
+
 import os
 
 from heimdall.base import fastjson
@@ -8,7 +10,10 @@ from heimdall.system import IS_MACOS
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import platform_source
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# A holder that has not grown for this long is a dev server, a hung test or the like, and is not about to.
+IDLE_SECONDS = 45
+_LEAST_GROWTH_BYTES = 2 << 20
 
 
 class Ticket(Record):
@@ -25,7 +30,16 @@ class Ticket(Record):
     is_running: bool = False
     job_pid: int = 0
     job_start: int = 0
-    # The only field that changes while a job runs comes last, so that a read torn by a write cannot spoil another.
+    session: str = ""  # the host and session whose hook took it
+    call: str = ""  # the same for each try at one command in that session
+    attempt: str = ""  # the host's name for this try
+    owner_pid: int = 0  # the agent, without which it has no reason to start
+    owner_start: int = 0
+    lease_seconds: int = 0  # how long after its last write it lives on with no lock and no process
+    is_subagent: bool = False
+    # What changes while a job runs comes last, so that a read torn by a write cannot spoil the rest.
+    grew_at: int = 0
+    grew_to_bytes: int = 0
     used_bytes: int = 0
 
     @property
@@ -37,10 +51,38 @@ class Ticket(Record):
         """Whether its pids are ours to look up."""
         return bool(self.pid_space) and self.pid_space == pid_space()
 
+    @property
+    def is_unstarted(self) -> bool:
+        """A tool call that was let in, and whose process has not been seen."""
+        return self.is_running and bool(self.session) and not self.job_pid
+
+    def idle_seconds(self, now: float) -> float:
+        return now - max(self.since, self.grew_at)
+
     def job(self) -> Process | None:
         """The job's first process, if it is local and alive."""
-        process = platform_source().read(self.job_pid) if self.job_pid and self.is_local else None
-        return process if process and process.start == self.job_start and not process.is_zombie else None
+        return _alive(self.job_pid, self.job_start) if self.job_pid and self.is_local else None
+
+    def is_abandoned(self) -> bool:
+        """Whether its agent died before its job started."""
+        is_awaited = self.owner_pid and not self.job_pid and self.is_local
+        return bool(is_awaited and not _alive(self.owner_pid, self.owner_start))
+
+    def measured(self, used_bytes: int, now: float) -> Ticket:
+        """Only a new high is growth, and only a clear one: a heap that fills and empties is at rest."""
+        if used_bytes >= self.grew_to_bytes + max(_LEAST_GROWTH_BYTES, self.need_bytes // 50):
+            return self._replace(used_bytes=used_bytes, grew_at=int(now), grew_to_bytes=used_bytes)
+        return self._replace(used_bytes=used_bytes)
+
+
+_ADDED_IN_VERSION_2 = {
+    name: Ticket._field_defaults[name] for name in Ticket._fields[Ticket._fields.index("session") : -1]
+}
+
+
+def _alive(pid: int, start: int) -> Process | None:
+    process = platform_source().read(pid)
+    return process if process and process.start == start and not process.is_zombie else None
 
 
 def encode(ticket: Ticket) -> bytes:
@@ -50,7 +92,7 @@ def encode(ticket: Ticket) -> bytes:
 def decode(content: bytes) -> Ticket | None:
     """None for anything but a whole ticket. Fields that a later version adds are passed over."""
     try:
-        fields = fastjson.loads(content)
+        fields = _ADDED_IN_VERSION_2 | fastjson.loads(content)
         ticket = Ticket._make(fields[name] for name in Ticket._fields)
         ticket = ticket._replace(cgroups=tuple(ticket.cgroups))
     except (ValueError, LookupError, TypeError):

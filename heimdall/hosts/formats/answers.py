@@ -1,7 +1,16 @@
 """What a hook prints. To let a call pass it prints nothing: "allow" would skip the user's permission check."""
 
 
-class Denial(str):
+class Said(str):
+    """Context for the model, which may be empty, with a message that only the user sees."""
+
+    for_user = ""
+
+    def __bool__(self) -> bool:
+        return bool(len(self) or self.for_user)
+
+
+class Denial(Said):
     """What a handler says when the tool call must not run. Any other text is context."""
 
 

@@ -13,6 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# Safe within the ten seconds that a hook has when its command names no wait.
+SHORT_WAIT_SECONDS = 6
 _MAX_ID_CHARS = 200
 # Any host's names are understood, since a hook that was wired by hand may have been taken for another host's.
 EVENT_KINDS = {name: kind for host in HOSTS.values() for kind, name in host.hooks.events.items()}
@@ -24,6 +26,7 @@ class Event(Record):
 
     host: Host
     payload: dict[str, Any]
+    wait_seconds: int = SHORT_WAIT_SECONDS  # how long the host lets this hook hold a command back
 
     def text(self, key: str) -> str:
         value = self.payload.get(key)
@@ -48,6 +51,10 @@ class Event(Record):
     @property
     def session(self) -> str:
         return self.identifier("session_id") or "default_session"
+
+    @property
+    def session_name(self) -> str:
+        return f"{self.host.name} {self.session}"
 
     @property
     def turn(self) -> str:

@@ -21,6 +21,14 @@ _STACK_BYTES = 2 << 20
 _HEAD_START = 1 / 8
 # A part that may fail is not worth waiting for past this share of the time.
 _OPTIONAL_SHARE = 0.45
+# A part that has waited on purpose has little left to do.
+_SLACK_SECONDS = 1.0
+_extra_seconds: dict[int, float] = {}  # by thread
+
+
+def extend_deadline(seconds: float) -> None:
+    """For the part that calls it, which is about to wait on purpose."""
+    _extra_seconds[_thread.get_ident()] = seconds
 
 
 class _Part:
@@ -28,6 +36,7 @@ class _Part:
         self.name, self._work, self.may_fail = name, work, may_fail
         self.text: str | None = None
         self.failure: str | None = "it did not finish in time"
+        self.thread = 0
         self._running = _thread.allocate_lock()
         self._running.acquire()
 
@@ -55,7 +64,7 @@ class Parts:
         self._parts.append(part)
         try:
             _thread.stack_size(_STACK_BYTES)
-            _thread.start_new_thread(part.run, ())
+            part.thread = _thread.start_new_thread(part.run, ())
         except RuntimeError:  # No room for a thread. The host's own timeout still holds.
             part.run()
         part.wait(min(self._seconds * _HEAD_START, self._seconds_left(part)))
@@ -64,6 +73,7 @@ class Parts:
         """What the parts have to say by the deadline, in the order in which they were started."""
         for part in self._parts:
             part.wait(self._seconds_left(part))
+            part.wait(self._seconds_left(part) + _extra_seconds.get(part.thread, 0) - _SLACK_SECONDS)
         return [part.text for part in self._parts if part.text]
 
     def failures(self) -> list[tuple[str, str]]:

@@ -25,19 +25,13 @@ ANY_EVENT = "any"
 
 
 class Handler(Record):
-    event: str
+    event: str | None  # None for one that Heimdall has no name for
     part: str  # its name in the failure log
     function: str  # text, so that its module loads only when it runs; it takes the event and returns what to say
     off: Switch | None = None
     tools: tuple[str, ...] = ()  # only for these kinds of tool
     only_if: Callable[[Event], object] | None = None  # spares most events the loading of the function
     may_fail: bool = False
-
-
-def _is_heavy(event: Event) -> object:
-    from heimdall.gate.heavy import heavy_commands
-
-    return heavy_commands(event.shell_command)
 
 
 def _asks_about_ram(event: Event) -> bool:
@@ -72,7 +66,7 @@ def _is_near_a_spool(event: Event) -> bool:
 # An event's handlers start in this order, and what they say keeps it.
 HANDLERS = (
     # A record that cannot be written is reported at the session's start, and not again at every call.
-    *(Handler(kind, "live", "live:note_event", may_fail=kind != on.SESSION_START) for kind in _KINDS),
+    *(Handler(kind, "live", "live:note_event", may_fail=kind != on.SESSION_START) for kind in (*_KINDS, None)),
     Handler(ANY_EVENT, "spool", "memory.safekeeping:deliver_spooled", NO_MEMORY, only_if=_is_near_a_spool),
     *(
         Handler(kind, "spool", "memory.safekeeping:deliver_from_other_worktrees", NO_MEMORY)
@@ -89,19 +83,22 @@ HANDLERS = (
     Handler(on.SESSION_START, "gate", "gate.verdicts:unless_green", NO_GATE),
     Handler(on.SESSION_START, "memory", "memory.capture:start_session", NO_MEMORY),
     Handler(on.SESSION_START, "brief", "memory.recall:session_brief", NO_MEMORY),
-    # Last, so that it competes with none of the others for the processor.
+    # Last, so that they compete with none of the others for the processor.
+    Handler(on.SESSION_START, "watcher", "gate.calls:start_watcher", NO_GATE),
     Handler(on.SESSION_START, "cleanup", "cleanup:collect", NO_CLEANUP),
     Handler(on.PROMPT, "gate", "gate.verdicts:verdict_now", NO_GATE, only_if=_asks_about_ram),
     Handler(on.PROMPT, "gate", "session_state:take_notice", NO_GATE),
     Handler(on.PROMPT, "memory", "memory.exchanges:remember_prompt", NO_MEMORY),
     Handler(on.PROMPT, "recall", "memory.recall:insights_for", NO_MEMORY),
-    Handler(on.PRE_TOOL, "gate", "gate.verdicts:judge_heavy_command", NO_GATE, (on.SHELL,), _is_heavy),
-    Handler(on.PRE_TOOL, "gate", "gate.verdicts:judge_subagent", NO_GATE, (on.AGENT,)),
+    Handler(on.PRE_TOOL, "gate", "gate.calls:before_shell", NO_GATE, (on.SHELL,)),
+    Handler(on.PRE_TOOL, "gate", "gate.launches:judge_subagent", NO_GATE, (on.AGENT,)),
     Handler(on.PRE_TOOL, "guard", "guard:judge_write", NO_GUARD, on.FILE_TOOLS),
     Handler(on.POST_TOOL, "gate", "gate.subagents:note_return", NO_GATE, (on.AGENT,)),
     Handler(on.SUBAGENT_START, "gate", "gate.subagents:note_start", NO_GATE),
     Handler(on.SUBAGENT_STOP, "gate", "gate.subagents:note_stop", NO_GATE),
     Handler(on.STOP, "gate", "gate.subagents:note_turn_end"),
+    Handler(on.STOP, "gate", "session_state:take_message", NO_GATE),
+    *(Handler(kind, "gate", "gate.calls:drop_unstarted", NO_GATE) for kind in (on.STOP, on.SESSION_END)),
     Handler(on.STOP, "memory", "memory.capture:log_exchange", NO_MEMORY),
     Handler(on.SESSION_END, "session", "session_state:end"),
     Handler(on.SESSION_END, "memory", "memory.capture:log_unanswered", NO_MEMORY),
@@ -143,10 +140,12 @@ def answer(event: Event, parts: Parts) -> dict[str, object] | None:
         return None
     from heimdall.hosts.formats import answers
 
+    message = "\n".join(text.for_user for text in said if isinstance(text, answers.Said) and text.for_user)
+    shown: dict[str, object] = {"systemMessage": message} if message else {}
     if denial := next((text for text in said if isinstance(text, answers.Denial)), None):
-        return answers.deny(event.name, str(denial))
-    context = _within_the_limit(said)
-    return answers.context(event.name, context) if context else None
+        return answers.deny(event.name, denial[:]) | shown
+    context = _within_the_limit([text[:] for text in said if len(text)])
+    return (answers.context(event.name, context) if context else {}) | shown or None
 
 
 def _within_the_limit(blocks: list[str]) -> str:

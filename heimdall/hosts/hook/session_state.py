@@ -10,6 +10,7 @@ import time
 from heimdall import settings
 from heimdall.base import fastjson
 from heimdall.base.files import read_bytes_or_none
+from heimdall.hosts.formats.answers import Said
 from heimdall.system.session_records import file_name
 
 TYPE_CHECKING = False
@@ -43,6 +44,8 @@ class SessionState:
         self.stopped: list[str] = []
         # Text that a host would have dropped, kept for the next prompt.
         self.notice = ""
+        # A message for the user, kept for a host that shows one only at a turn's end.
+        self.message = ""
 
     def __enter__(self) -> SessionState:
         flags = os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
@@ -163,6 +166,24 @@ def take_notice(event: Event) -> str:
     with state:
         notice, state.notice = state.notice, ""
     return notice
+
+
+def tell_user(event: Event, said: Said, message: str) -> Said:
+    """`said` with this message; or without, where the host would not show it now."""
+    if event.host.hooks.shows_messages_only_at_stop:
+        with SessionState(event.host.name, event.session) as state:
+            state.message = message
+    else:
+        said.for_user = message
+    return said
+
+
+def take_message(event: Event) -> Said:
+    said, state = Said(), SessionState(event.host.name, event.session)
+    if event.host.hooks.shows_messages_only_at_stop and state.exists():
+        with state:
+            said.for_user, state.message = state.message, ""
+    return said
 
 
 def _reset(event: Event, ended: bool) -> None:

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from heimdall import settings
 from heimdall.base.errors import describe
 from heimdall.base.text import plural
+from heimdall.hosts.formats.events import SHORT_WAIT_SECONDS
 from heimdall.hosts.hook.failures import Failure, read_failures
 from heimdall.hosts.hook.memory import outbox
 from heimdall.hosts.installation import command_path
-from heimdall.hosts.setup.files.hook_entries import Entry, find_entries, hook_command
+from heimdall.hosts.setup.files.hook_entries import Entry, find_entries, hook_command, longest_wait
 from heimdall.hosts.setup.files.json_text import JsonText
 from heimdall.hosts.setup.files.mcp_entries import SERVER, registered_program
 from heimdall.hosts.setup.files.skills import skill_files
@@ -61,8 +62,9 @@ def check_host(layout: Layout) -> Checkup | None:
             f"{problem}; run `heimdall-setup install{' --project' if layout.project else ''}` again"
         )
     else:
-        commands = {entry.event: hook_command(entry.program, layout.host) for entry in entries}
+        commands = {entry.event: hook_command(entry.program, layout.host, entry.wait_seconds) for entry in entries}
         checkup.trials = rehearse(layout.host, commands)
+    _check_the_wait(checkup, document, entries)
     if switch := hooks_switched_off(document):
         checkup.problems.append(f"no hook runs while the file has {switch}")
     checkup.problems += filter(None, [_mcp_problem(layout)])
@@ -126,6 +128,19 @@ def _unusable_program(entries: list[Entry], layout: Layout) -> str | None:
         if layout.project and os.path.realpath(program) != os.path.realpath(command_path("heimdall-hook")):
             return f"{program} belongs to another installation, so it was not run"
     return None
+
+
+def _check_the_wait(checkup: Checkup, document: JsonText, entries: list[Entry]) -> None:
+    host = checkup.layout.host
+    again = f"`heimdall-setup install{' --project' if checkup.layout.project else ''}`"
+    for entry in (entry for entry in entries if entry.event == host.hooks.events.get(PRE_TOOL)):
+        if entry.wait_seconds is None:
+            checkup.notes.append(
+                f"its hooks are from an earlier release, and wait only {SHORT_WAIT_SECONDS} s for RAM; "
+                f"upgrade them with {again}"
+            )
+        elif entry.wait_seconds > longest_wait(host, document.get((*entry.path, "timeout"))):
+            checkup.problems.append(f"the {entry.event} hook may wait past its timeout, so the call runs; run {again}")
 
 
 def _mcp_problem(layout: Layout) -> str | None:

@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from heimdall.base.files import read_text_or_none
-from heimdall.gate.verdict import current_verdict
 from heimdall.hosts.setup.files.hook_entries import SAFETY_NET, TIMEOUT_SECONDS
 from heimdall.known import hosts as on
 from heimdall.known.hosts import NOTE_HOSTS, Host
@@ -76,6 +75,11 @@ def _steps(host: Host, folder: str, store: str) -> Iterator[_Step]:
     def denied(answer: str) -> bool:
         return '"permissionDecision":"deny"' in answer
 
+    def reserved(answer: str) -> bool:
+        """On a machine with no room at all, the denial shows that the gate works."""
+        tickets = os.path.join(folder, "heimdall", "gate-jobs")
+        return denied(answer) or (os.path.isdir(tickets) and bool(os.listdir(tickets)))
+
     def counted(_: str) -> bool:
         return '"running":{"helper"' in _state(host, folder)
 
@@ -99,9 +103,8 @@ def _steps(host: Host, folder: str, store: str) -> Iterator[_Step]:
     yield _Step(on.SESSION_START, "adds the memory brief", {"source": "startup"}, lambda answer: _INSIGHT in answer)
     yield _Step(on.PROMPT, "recalls an insight", {"prompt": _PROMPT}, lambda answer: _INSIGHT in answer)
     yield _Step(on.PRE_TOOL, "denies a bad memory note", write, denied)
-    # On macOS the kernel's pressure level decides the zone, and no threshold can force it.
-    if current_verdict().memory.pressure_level is None:
-        yield _Step(on.PRE_TOOL, "denies a build in red RAM", call(on.SHELL, command="npm run build"), denied)
+    build = call(on.SHELL, command="npm run build")
+    yield _Step(on.PRE_TOOL, "reserves RAM for a build", build, reserved)
     yield _Step(
         on.PRE_TOOL, "allows one sub-agent", launch, lambda said: not denied(said) and bool(_state(host, folder))
     )
@@ -158,7 +161,8 @@ def _environment(folder: str) -> dict[str, str]:
     return inherited | {
         "HEIMDALL_HOME": os.path.join(folder, "heimdall"),
         "HEIMDALL_NO_CLEANUP": "1",
-        "HMD_GATE_RED_PCT": "0",
+        "HMD_GATE_DEFAULT_NEED": "1",
+        "HMD_GATE_MARGIN": "0",
     }
 
 

@@ -56,6 +56,11 @@ def _fellow_members(pid: int, paths: dict[str, str]) -> list[int]:
     return list(map(int, set.intersection(*groups))) if groups else [pid]
 
 
+def _kib_fields(text: bytes, labels: tuple[bytes, ...]) -> int | None:
+    sizes = [text.partition(b"\n%b:" % label)[2].split(None, 1)[:1] for label in labels]
+    return sum(int(kib) for size in sizes for kib in size) * 1024 if sizes[0] else None
+
+
 class Procfs:
     def __init__(self, root: str = "/proc") -> None:
         self._root = root
@@ -67,6 +72,11 @@ class Procfs:
             return list(map(int, filter(str.isdigit, os.listdir(self._root))))
         except OSError:
             return []  # A look that fails must not cost a gated job its wrapper.
+
+    def newest_pid(self) -> int | None:
+        """While it stays the same, no process has started. That is far cheaper to read than the list."""
+        last = (self.file(".", "loadavg") or b"").split()[4:5]
+        return int(last[0]) or None if last and last[0].isdigit() else None
 
     def scan(self) -> list[Process]:
         """Raises OSError when there is no table to see."""
@@ -154,9 +164,11 @@ class Procfs:
 
     def footprint_bytes(self, pid: int, labels: tuple[bytes, ...] = (b"Pss", b"SwapPss")) -> int | None:
         """RAM and swap, with each shared page divided among its users. None without the first of the labels."""
-        rollup = self.file(pid, "smaps_rollup") or b""
-        sizes = [rollup.partition(b"\n%b:" % label)[2].split(None, 1)[:1] for label in labels]
-        return sum(int(kib) for size in sizes for kib in size) * 1024 if sizes[0] else None
+        return _kib_fields(self.file(pid, "smaps_rollup") or b"", labels)
+
+    def private_bytes(self, pid: int) -> int | None:
+        """What the kernel cannot drop, from counters: no page table is walked, so shared pages are not divided."""
+        return _kib_fields(self.file(pid, "status") or b"", (b"RssAnon", b"RssShmem", b"VmSwap"))
 
     def control_group(self, pid: int) -> str | None:
         """Its path in the hierarchy that systemd manages."""

@@ -96,6 +96,11 @@ class PsutilProcesses:
         memory = ask(pid, psutil.Process.memory_info)
         return None if memory is None else int(getattr(memory, "phys_footprint", memory.rss))
 
+    private_bytes = footprint_bytes
+
+    def newest_pid(self) -> int | None:
+        return None
+
     def control_group(self, pid: int) -> str | None:
         return None
 

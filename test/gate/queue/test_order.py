@@ -27,14 +27,15 @@ def waiter(number, need, **fields):
         (waiter(9, 600), [job(1, 300, used=100)], 650, True),
         (waiter(9, 851), [job(1, 300, used=400)], 850, False),
         (waiter(9, 1), [job(1, 2000)], 0, False),
-        (waiter(9, 1), [waiter(1, 100)], 750, False),
+        (waiter(9, 100), [waiter(1, 100)], 750, False),
+        (waiter(9, 1), [waiter(1, 100)], 750, True),
         (waiter(1, 800), [waiter(9, 100)], 850, True),
         # A nested job's share is part of its parent's.
         (waiter(9, 250), [job(1, 600), job(2, 500, parent="t1")], 250, True),
         (waiter(9, 250), [job(1, 600), job(2, 400, parent="t1"), job(3, 400, parent="t1")], 50, False),
         # A nested caller may spend its job's reservation, goes first, and is not held up by a stalled job.
         (waiter(9, 800, parent="t1"), [job(1, 800), waiter(2, 800)], 900, True),
-        (waiter(2, 1), [job(1, 10), waiter(9, 5, parent="t1")], 840, False),
+        (waiter(2, 5), [job(1, 10), waiter(9, 5, parent="t1")], 840, False),
         (waiter(8, 800, parent="t1"), [job(1, 400), job(2, 400), waiter(9, 800, parent="t2")], 900, True),
         (waiter(9, 800, parent="t1"), [job(1, 400), job(2, 400)], 500, False),
         (waiter(9, 500, parent="t1"), [job(1, 800), job(2, 500, parent="t1")], 400, False),
@@ -44,6 +45,48 @@ def waiter(number, need, **fields):
 def test_turns(caller, others, room, may_start):
     turn = assess(caller, [*others, caller], [MACHINE])
     assert (turn.room.size_bytes, turn.may_start) == (room, may_start)
+
+
+@pytest.mark.parametrize(
+    ("others", "may_start"),
+    [
+        # A small job passes a large one that cannot start, however long that has waited for an older job.
+        ([job(1, 500, since=99), waiter(2, 600, since=99)], True),
+        ([job(1, 500, since=99), waiter(2, 600, since=0)], True),
+        # Once only those that passed it are in its way, and it has been patient, nobody else passes.
+        ([waiter(2, 700, since=90), job(3, 300, since=99)], True),
+        ([waiter(2, 700, since=80), job(3, 300, since=99)], False),
+        ([waiter(2, 900, since=80), job(3, 100, used=100, since=99)], False),
+        # Unless what passed it has been at rest for so long that it may be a server.
+        ([waiter(2, 900, since=0), job(3, 100, used=100, since=10)], True),
+        # One that fits is not passed, nor is a denied one that is about to ask again.
+        ([waiter(2, 800, since=99)], False),
+        ([waiter(2, 800, since=99, lease_seconds=600)], False),
+        ([waiter(2, 50, since=99, lease_seconds=600)], True),
+        # A holder's unused part counts for as long as it grows.
+        ([job(1, 800, used=10, since=60)], False),
+        ([job(1, 800, used=10, since=50)], True),
+        ([job(1, 800, used=10, since=0, grew_at=60)], False),
+    ],
+)
+def test_the_queue_does_not_jam(others, may_start):
+    assert assess(waiter(9, 100, since=100), others, [MACHINE], now=100).may_start is may_start
+
+
+def test_a_stream_of_small_jobs_cannot_starve_a_large_one():
+    large, running = waiter(2, 800, since=1), [job(1, 300)]
+    for now in range(2, 40):
+        running = [ticket for ticket in running if now - ticket.since < 10]
+        if assess(large, running, [MACHINE], now).may_start:
+            break
+        if assess(small := waiter(now + 1, 60, since=now), [large, *running], [MACHINE], now).may_start:
+            running.append(small._replace(is_running=True))
+    assert 16 < now < 30
+
+
+def test_only_a_clear_new_high_is_growth():
+    ticket = job(1, GIB).measured(100 * MIB, 5)
+    assert [ticket.measured(used * MIB, 9).grew_at for used in (50, 110, 125)] == [5, 5, 9]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 
 from heimdall.base.units import GIB, MIB
 from heimdall.gate.queue import ledger
-from heimdall.gate.queue.admission import TimedOut, join_queue, wait_for_turn
+from heimdall.gate.queue.admission import TimedOut, join_queue, new_ticket, wait_for_turn
 from heimdall.system.processes.table import scan_processes
 from support import isolation
 from support.cgroup import memory_cgroup
@@ -63,11 +63,11 @@ def test_run_imports_nothing_heavy():
     assert not imported_modules("heimdall-gate", "run", "--", "true") & HEAVY_MODULES
 
 
-def test_first_come_first_served_even_if_a_later_job_would_fit():
+def test_first_come_first_served_and_a_small_job_passes():
     need = share_of_room(0.6)
     ticket_of(start(until_file("go"), "--need", need))
     waiters = []
-    for name, size in (("a", need), ("b", need), ("c", need), ("small", "1M")):
+    for name, size in (("a", need), ("b", need), ("c", need)):
         waiters.append(start(["sh", "-c", f"echo {name} >>order"], "--need", size, stderr=subprocess.PIPE))
         assert "waiting for" in waiters[-1].stderr.readline()
     status = gate_json("status")
@@ -75,9 +75,10 @@ def test_first_come_first_served_even_if_a_later_job_would_fit():
     assert [waiter["pid"] for waiter in status["waiters"]] == [waiter.pid for waiter in waiters]
     assert gate_json()["reserved_mb"] == need // MIB
     assert not Path("order").exists()
+    assert start(["sh", "-c", "echo small >>order"], "--need", "1M").wait(20) == 0
     Path("go").touch()
-    assert [waiter.wait(20) for waiter in waiters] == [0] * 4
-    assert Path("order").read_text().split()[:2] == ["a", "b"]
+    assert [waiter.wait(20) for waiter in waiters] == [0] * 3
+    assert Path("order").read_text().split() == ["small", "a", "b", "c"]
 
 
 def test_of_twenty_simultaneous_callers_one_runs_at_a_time():
@@ -142,7 +143,7 @@ def test_a_timeout_starts_nothing_and_names_the_largest_processes():
 def test_with_no_timeout_the_clock_runs_only_while_no_job_is_ahead():
     too_much = share_of_room(2)
     ticket_of(start(until_file("go"), "--need", "1M"))
-    own = join_queue(too_much, "big", "")
+    own = join_queue(new_ticket(too_much, "big", ""))
     looks = itertools.count()
     with pytest.raises(TimedOut) as timed_out:
         # Ten looks take longer than the lone wait.
@@ -202,12 +203,14 @@ def test_a_job_in_another_pid_namespace_holds_until_the_namespace_dies():
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGKILL, -9), (signal.SIGTERM, -15), (signal.SIGINT, 130)])
 def test_a_waiter_that_is_ended_leaves_the_queue(number, code):
     need = share_of_room(0.6)
-    ticket_of(start(["sleep", "60"], "--need", need))
+    ticket_of(start(until_file("go"), "--need", need))
     first = start(["touch", "ran"], "--need", need)
     ticket_of(first, running=False)
-    second = start(["true"], "--need", "1M")
+    second = start(["true"], "--need", need)
     ticket_of(second, running=False)
     first.send_signal(number)
+    first.wait(20)
+    Path("go").touch()
     assert (first.wait(20), second.wait(20), Path("ran").exists()) == (code, 0, False)
 
 

@@ -21,7 +21,15 @@ def test_every_row_names_a_function(handler):
         (
             "PreToolUse-Bash",
             {},
-            {"hosts.hook.guard", "guard", "hosts.formats.answers", "hosts.hook.gate", "base.files"},
+            {
+                "hosts.hook.guard",
+                "guard",
+                "hosts.formats.answers",
+                "hosts.hook.gate.waiting",
+                "gate.peaks",
+                "gate.queue",
+                "base.files",
+            },
         ),
         ("PreToolUse-Write", {}, {"gate", "guard", "hosts.formats.answers", "hosts.hook.session_state"}),
         ("UserPromptSubmit", {"HEIMDALL_NO_MEMORY": "1"}, {"memory", "hosts.hook.memory"}),

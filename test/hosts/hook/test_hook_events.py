@@ -13,7 +13,7 @@ from heimdall.known.hosts import STOP
 from support import payloads
 from support.cgroup import memory_cgroup
 from support.commands import run_argv, script
-from support.hooks import RED, YELLOW, Agent, await_detached, context_of, reason_of
+from support.hooks import FULL, RED, YELLOW, Agent, await_detached, context_of, reason_of
 
 pytestmark = pytest.mark.isolated
 every_host = pytest.mark.parametrize("host", payloads.HOSTS)
@@ -164,8 +164,8 @@ def test_the_guard_denies_unless_it_is_off(scratch):
 @every_host
 def test_yellow_only_tells_the_cap(host, scratch):
     agent = Agent(host, scratch)
-    assert agent.shell("npm run build") is None
-    answer = agent.shell("npm run build", YELLOW)
+    assert agent.launch("first") is None
+    answer = agent.launch("second", YELLOW)
     if agent.host.hooks.drops_pre_tool_context:
         assert answer is None
         answer = agent.prompt("carry on")
@@ -177,21 +177,19 @@ def test_yellow_only_tells_the_cap(host, scratch):
 def test_the_verdict_is_given_on_a_cue_and_the_gate_can_be_turned_off(scratch):
     agent = Agent("claude", scratch)
     assert "Safe to scale" in context_of(agent.prompt("is it safe to scale?"))
-    off = {**RED, "HEIMDALL_NO_GATE": "1"}
+    off = {**RED, **FULL, "HEIMDALL_NO_GATE": "1"}
     answers = agent.send("SessionStart", off), agent.prompt("swarm", off), agent.shell("make", off)
     assert [*answers, agent.launch("a", off), agent.launch("b", off)] == [None] * 5
 
 
 @pytest.mark.parametrize("path", [None, "/usr/bin:/bin"], ids=["on PATH", "not on PATH"])
-def test_red_denies_a_build_with_a_command_that_runs(path, scratch):
+def test_room_decides_in_any_zone_and_the_users_way_out_runs(path, scratch):
     agent = Agent("claude", scratch)
-    (agent.project / "my app").mkdir()
-    (agent.project / "my app" / "test_it.py").write_text("import os; print(os.environ['LABEL'])")
-    env = {**RED, "PATH": path or os.environ["PATH"], "HMD_GATE_DEFAULT_NEED": "1M"}
-    line = f"cd 'my app' && LABEL=\"it's\" {sys.executable} -m unittest 2>/dev/null | tr a-z A-Z"
-    suggested = reason_of(agent.shell(line, env)).partition("\n")[2]
-    assert agent.shell(suggested, env) is None and agent.shell('echo "npm run build"', env) is None
-    assert run_argv(["sh", "-c", suggested], env=env).stdout == "IT'S\n"
+    assert [agent.shell(f"make {at}", zone) for at, zone in enumerate((YELLOW, RED))] == [None, None]
+    env = {**FULL, "PATH": path or os.environ["PATH"]}
+    way_out = reason_of(agent.shell("npm test", env)).rpartition("\n")[2]
+    assert agent.shell('echo "npm run build"', env) is None
+    assert run_argv(["sh", "-c", way_out], env=env).returncode == 0 and agent.shell("npm test", env) is None
 
 
 @every_host
@@ -209,16 +207,16 @@ def test_red_lets_one_of_a_burst_through_until_it_stops(host, scratch):
     assert "decision" not in (agent.launch("g", RED) or {})
 
 
-@pytest.mark.parametrize(("held_mb", "said"), [(390, "YELLOW"), (464, "Denied")])
+@pytest.mark.parametrize(("held_mb", "said"), [(300, ""), (464, "Denied")])
 def test_real_memory_pressure(held_mb, said, scratch):
     build = Agent("claude", scratch).payload("PreToolUse-Bash", tool_input={"command": "make"})
     ballast = [sys.executable, "-c", f"held = b'x' * ({held_mb} << 20); print(flush=True); input()"]
     with memory_cgroup(512 << 20) as group:
         holder = subprocess.Popen(group.wrap(ballast), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         holder.stdout.readline()
-        done = run_argv(group.wrap([script("heimdall-hook"), "--host", "claude"]), stdin=json.dumps(build))
+        done = run_argv(group.wrap([script("heimdall-hook"), "--wait", "0"]), stdin=json.dumps(build))
         holder.communicate(b"\n")
-    assert said in done.stdout
+    assert said in done.stdout and bool(said) is bool(done.stdout)
 
 
 @pytest.mark.parametrize("name", ["SessionStart", "SessionEnd"])

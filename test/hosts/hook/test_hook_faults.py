@@ -19,7 +19,7 @@ from heimdall.hosts.hook.memory import capture, outbox
 from heimdall.hosts.hook.session_state import KEPT_SECONDS, SessionState, outbox_folder
 from support import CHECKOUT, payloads
 from support.commands import HEAVY_MODULES, imported_modules, run, run_through_typer, script
-from support.hooks import RED, Agent, await_detached, context_of, detached, reason_of
+from support.hooks import FULL, RED, Agent, await_detached, context_of, detached, reason_of
 from support.isolation import mount
 
 pytestmark = pytest.mark.isolated
@@ -35,7 +35,7 @@ def build(agent, command="make"):
 def test_input_that_is_no_payload_passes_and_is_logged(scratch):
     agent = Agent("claude", scratch)
     inputs = ["", build(agent)[:-20], "[]", "\udcff\0", "[" * 100_000, "x" * 10_000_000, " " * (33 << 20)]
-    assert [agent.run(text, RED).stdout for text in inputs] == [""] * len(inputs)
+    assert [agent.run(text, RED | FULL).stdout for text in inputs] == [""] * len(inputs)
     assert [failure.part for failure in read_failures()] == ["payload"] * len(inputs)
 
 
@@ -57,8 +57,9 @@ def test_ten_megabytes_get_the_right_answer_in_64_mb(scratch):
         done = run(
             "heimdall-hook",
             "--host=claude",
+            "--wait=0",
             stdin=json.dumps(agent.payload(name, **fields)),
-            env=RED,
+            env=RED | FULL,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (64 << 20, 64 << 20)),
         )
         assert (done.returncode, done.stderr) == (0, "")
@@ -66,7 +67,7 @@ def test_ten_megabytes_get_the_right_answer_in_64_mb(scratch):
 
     assert send("PreToolUse-Write", tool_input={"file_path": "a.txt", "content": bulk}) is None
     assert send("PreToolUse-Bash", tool_input={"command": f"cat > f <<END\n{bulk}END"}) is None
-    assert len(reason_of(send("PreToolUse-Bash", tool_input={"command": f"cat <<END\n{bulk}END\nmake"}))) < 500
+    assert len(reason_of(send("PreToolUse-Bash", tool_input={"command": f"cat <<END\n{bulk}END\nmake"}))) < 1500
     assert "RED" in context_of(send("UserPromptSubmit", prompt=bulk + "memory check"))
     assert send("Stop", last_assistant_message=bulk) is None
     [(request, response)] = agent.exchanges()
@@ -77,7 +78,7 @@ def test_ten_megabytes_get_the_right_answer_in_64_mb(scratch):
 def test_a_stdin_that_never_closes(whole, scratch):
     text = build(Agent("claude", scratch))
     with subprocess.Popen(
-        [script("heimdall-hook")], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | RED
+        [script("heimdall-hook"), "--wait=0"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | FULL
     ) as hook:
         hook.stdin.write((text if whole else text[: text.index("}") + 1]).encode())
         hook.stdin.flush()
@@ -151,7 +152,7 @@ def test_a_home_that_cannot_be_written(flags, options, scratch):
     mount("tmpfs", str(agent.home), "tmpfs", flags, options)
     if options:
         (agent.home / "filler").write_bytes(bytes(4096))
-    assert "Denied" in agent.run(build(agent), RED).stdout
+    assert "Denied" in agent.run(build(agent), FULL).stdout
     assert INSIGHT in agent.run(json.dumps(agent.payload("SessionStart"))).stdout
     for name in ("UserPromptSubmit", "PreToolUse-Agent", "Stop", "SessionEnd"):
         assert agent.run(json.dumps(agent.payload(name))).stdout == ""

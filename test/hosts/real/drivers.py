@@ -46,6 +46,7 @@ def leave_the_network():
 
 class Driver:
     name = package = ""
+    wrap = list
 
     def __init__(self, hosts, home, project, model):
         self.hosts, self.home, self.project, self.model = hosts, home, project, model
@@ -72,7 +73,7 @@ class Driver:
         path = [self.hosts / "node" / "bin", Path(sys.executable).parent, "/usr/bin", "/bin"]
         environment = {name: os.environ[name] for name in ("HOME", "TMPDIR", "HMD_GC_TMP_ROOTS")}
         done = subprocess.run(
-            [self._program(), *arguments],
+            self.wrap([self._program(), *arguments]),
             cwd=self.project,
             env=environment | {"PATH": ":".join(map(str, path)), **self.environment(), **variables},
             stdin=subprocess.DEVNULL,

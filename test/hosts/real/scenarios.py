@@ -6,6 +6,7 @@ import re
 import sqlite3
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import drivers
@@ -15,6 +16,7 @@ import scripted_model
 
 from heimdall.hosts.hook.failures import read_failures
 from heimdall.known.hosts import HOSTS, STOP
+from support.cgroup import memory_cgroup
 from support.commands import run, script
 
 pytestmark = [pytest.mark.isolated, pytest.mark.parametrize("kind", drivers.DRIVERS, ids=lambda kind: kind.name)]
@@ -22,6 +24,11 @@ pytestmark = [pytest.mark.isolated, pytest.mark.parametrize("kind", drivers.DRIV
 GOOD_NOTE = "---\nname: tabs\ndescription: We indent with tabs\ntype: project\n---\n\nTabs.\n"
 INSIGHT = "The ledger exporter needs the vault unsealed before midnight"
 RED = {"HMD_GATE_RED_PCT": "0"}
+FULL = {"HMD_GATE_MARGIN": "1000T"}
+SUITE = """const began = Date.now(), held = [];
+const timer = setInterval(() => held.length < 20 ? held.push(Buffer.alloc(19 << 20, 1)) : clearInterval(timer), 50);
+setTimeout(() => require("fs").writeFileSync(`passed-${process.argv[2]}`, JSON.stringify([began, Date.now()])), 6000);
+"""
 YELLOW = {"HMD_GATE_YELLOW_PCT": "0", "HMD_GATE_RED_PCT": "100"}
 
 
@@ -36,11 +43,12 @@ def hosts(tmp_path_factory):
     return folder
 
 
-def installed(kind, hosts, scratch, *flags):
-    drivers.leave_the_network()
+def installed(kind, hosts, scratch, *flags, is_offline=False):
+    if not is_offline:
+        drivers.leave_the_network()
     project = scratch / "work"
     subprocess.run(["git", "init", "-q", project], check=True)
-    (project / "app").mkdir()
+    (project / "app").mkdir(exist_ok=True)
     (project / "app" / "Makefile").write_text("all:\n\t@echo $$LABEL > built\n")
     host = kind(hosts, scratch / "home", project, scripted_model.ScriptedModel())
     assert run("heimdall-setup", "install", "--host", kind.name, "--yes", *flags).returncode == 0
@@ -111,14 +119,44 @@ def test_a_stop_that_another_hook_blocks_is_logged_once(kind, hosts, scratch):
     assert read_failures() == []
 
 
-def test_red_denies_a_build_and_the_suggested_command_runs(kind, hosts, scratch):
+def test_on_a_full_machine_a_build_runs_only_once_the_user_allows_it(kind, hosts, scratch):
     host = installed(kind, hosts, scratch)
-    built = host.project / "app" / "built"
-    seen = host.ask("build the app", host.shell("cd app && LABEL=ok make 2>&1 | tail -n 1"), **RED)
-    assert not built.exists()
-    suggested = re.search(r"until there is room:\\n(.*?tail -n 1')", seen)[1]
-    host.ask("build it as suggested", host.shell(suggested), **RED, HMD_GATE_DEFAULT_NEED="10M")
+    built, build = host.project / "app" / "built", host.shell("cd app && LABEL=ok make 2>&1 | tail -n 1")
+    seen = host.ask("build the app", build, **FULL)
+    assert not built.exists() and "Ask the user" in seen and re.search(r"heimdall-gate allow \w{8}", seen)
+    assert run("heimdall-gate", "allow").returncode == 0
+    host.ask("build it now", build, **FULL)
     assert built.read_text() == "ok\n"
+
+
+def test_a_batch_of_two_builds_with_room_for_one_does_not_stall(kind, hosts, scratch):
+    host = installed(kind, hosts, scratch)
+    (host.project / "Makefile").write_text("a b:\n\t@sleep 1; touch $@\n")
+    available = psutil.virtual_memory().available
+    one = {"HMD_GATE_DEFAULT_NEED": "1G", "HMD_GATE_MARGIN": str(available - (1800 << 20))}
+    began = time.monotonic()
+    seen = host.ask("build both", [host.shell("make a"), host.shell("make b")], host.shell("sleep 2; make b"), **one)
+    assert (host.project / "b").exists() and time.monotonic() - began < 45
+    assert ("of this batch" in seen) is HOSTS[kind.name].hooks.starts_calls_together
+
+
+def test_four_sessions_run_npm_test_with_room_for_two_and_nothing_learned(kind, hosts, scratch):
+    """All four hosts at once, in one limit with their jobs."""
+    kinds = [kind, *(other for other in drivers.DRIVERS if other is not kind)]
+    everyone = [installed(kind, hosts, scratch)]
+    everyone += [installed(other, hosts, scratch, is_offline=True) for other in kinds[1:]]
+    project = everyone[0].project
+    (project / "package.json").write_text(json.dumps({"scripts": {"test": "node test.js"}}))
+    (project / "test.js").write_text(SUITE)
+    with memory_cgroup(2 << 30) as group, ThreadPoolExecutor(4) as pool:
+        for host in everyone:
+            host.wrap = group.wrap
+        list(pool.map(lambda host: host.ask("run the tests", host.shell(f"npm test -- {host.name}")), everyone))
+        assert sorted(path.name for path in project.glob("passed-*")) == sorted(f"passed-{k.name}" for k in kinds)
+        assert group.oom_kills() == 0
+    spans = sorted(json.loads(path.read_text()) for path in project.glob("passed-*"))
+    print(" at once:", max(sum(a <= start < b for a, b in spans) for start, _ in spans), end=" ")
+    assert read_failures() == []
 
 
 def test_red_lets_one_sub_agent_of_a_burst_through(kind, hosts, scratch):
@@ -132,8 +170,7 @@ def test_yellow_tells_the_cap_and_lets_the_build_run(kind, hosts, scratch):
     host = installed(kind, hosts, scratch)
     seen = host.ask("build the app", host.shell("make -C app"), **YELLOW)
     assert (host.project / "app" / "built").exists()
-    # Once at the start, and once for the build. Gemini CLI would hear the second with a next prompt.
-    assert seen.count("Cap at 2 parallel") == (1 if kind is drivers.Gemini else 2)
+    assert seen.count("Cap at 2 parallel") == 1  # At the start. With room, nothing is said before the build.
 
 
 def test_the_mcp_server_is_registered(kind, hosts, scratch):
@@ -150,7 +187,7 @@ def test_after_uninstall_no_hook_fires(kind, hosts, scratch):
     host = installed(kind, hosts, scratch)
     assert run("heimdall-setup", "uninstall", "--yes").returncode == 0
     note = host.memory_folder() / "bad.md"
-    seen = host.ask("work as before", host.write(note, "No frontmatter.\n"), host.shell("make -C app"), **RED)
+    seen = host.ask("work as before", host.write(note, "No frontmatter.\n"), host.shell("make -C app"), **FULL)
     assert note.exists() and (host.project / "app" / "built").exists()
     assert "heimdall" not in seen.lower().replace(os.path.dirname(script("python")).lower(), "")
     assert not (host.project / "memory.db").exists() and not (host.home / ".heimdall" / "hook").exists()
@@ -161,12 +198,12 @@ def test_hooks_are_harmless_once_heimdall_is_gone(kind, hosts, scratch):
     settings = host.home / f".{kind.name}" / ("hooks.json" if kind is drivers.Codex else "settings.json")
     settings.write_text(settings.read_text().replace(script("heimdall-hook"), "/moved/heimdall-hook"))
     note = host.project / "note.txt"
-    seen = host.ask("work as before", host.write(note, "text\n" * 40_000), host.shell("make -C app"), **RED)
+    seen = host.ask("work as before", host.write(note, "text\n" * 40_000), host.shell("make -C app"), **FULL)
     assert note.exists() and (host.project / "app" / "built").exists()
     assert "/moved/heimdall-hook" not in seen + host.printed
 
 
 def test_a_projects_own_settings_work_too(kind, hosts, scratch):
     host = installed(kind, hosts, scratch, "--project")
-    assert "Denied by Heimdall" in host.ask("build the app", host.shell("make -C app"), **RED)
+    assert "Denied by Heimdall" in host.ask("build the app", host.shell("make -C app"), **FULL)
     assert not (host.project / "app" / "built").exists()

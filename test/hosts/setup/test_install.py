@@ -7,6 +7,7 @@ import shutil
 import stat
 import subprocess
 import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -16,8 +17,9 @@ from heimdall.hosts.setup.apply import apply_install, apply_uninstall
 from heimdall.hosts.setup.files import shells
 from heimdall.hosts.setup.layout import Layout
 from heimdall.hosts.setup.plan import Plan
-from heimdall.known.hosts import CLAUDE, CODEX, GEMINI, HOSTS, QWEN
+from heimdall.known.hosts import CLAUDE, CODEX, GEMINI, HOSTS, PRE_TOOL, QWEN
 from support import CHECKOUT, payloads
+from support.commands import run
 from support.isolation import mount
 
 pytestmark = pytest.mark.isolated
@@ -87,7 +89,7 @@ def test_a_second_install_changes_nothing_and_uninstall_leaves_no_trace(lived_in
 
 def test_each_host_gets_its_own_events_tools_and_units(home):
     install(*HOSTS.values())
-    timeouts = {"claude": {10}, "qwen": {10000}, "gemini": {10000}, "codex": {10, 3}}
+    timeouts = {"claude": {10, 120}, "qwen": {10000, 60000}, "gemini": {10000, 120000}, "codex": {10, 120, 3}}
     for name, host in HOSTS.items():
         with open(Layout(host).hooks_file) as file:
             events = json.load(file)["hooks"]
@@ -254,3 +256,39 @@ def test_an_install_of_the_first_format_is_still_undone(home):
     uninstall()
     left = {str(path.relative_to(home)): path.read_text() for path in home.rglob("*") if path.is_file()}
     assert left == {".claude/settings.json": '{"hooks": { }}', ".bashrc": "alias l=ls"}
+
+
+@pytest.mark.isolated
+@pytest.mark.parametrize(
+    ("name", "old_timeout", "timeout", "wait"),
+    [
+        ("claude", 10, 120, 110),
+        ("claude", 30, 30, 20),
+        ("codex", 5, 5, 3),
+        ("qwen", 10000, 60000, 50),
+        ("qwen", 300, 300, 50),
+        ("gemini", 10000, 120000, 110),
+    ],
+)
+def test_hooks_of_an_earlier_release_are_pointed_out_and_upgraded(name, old_timeout, timeout, wait):
+    host, path = HOSTS[name], Path(Layout(HOSTS[name]).hooks_file)
+
+    def pre_tool_hook(document):
+        return document["hooks"][host.hooks.events[PRE_TOOL]][0]["hooks"][0]
+
+    assert run("heimdall-setup", "install", "--host", name, "--yes").returncode == 0
+    document = json.loads(path.read_text())
+    hook = pre_tool_hook(document)
+    hook.update(command=re.sub(r" --wait \d+", "", hook["command"]), timeout=old_timeout)
+    path.write_text(json.dumps(document))
+    if old_timeout == 10:
+        done = run("heimdall-setup", "doctor", "--host", name)
+        assert done.returncode == 0 and "upgrade them with `heimdall-setup install`" in done.stdout
+    run("heimdall-setup", "install", "--host", name, "--yes")
+    hook = pre_tool_hook(json.loads(path.read_text()))
+    assert hook["timeout"] == timeout and f" --wait {wait} " in hook["command"]
+    if old_timeout == 10:
+        path.write_text(path.read_text().replace('"timeout": 120', '"timeout": 20'))
+        assert "past its timeout" in run("heimdall-setup", "doctor", "--host", name).stdout
+    run("heimdall-setup", "uninstall", "--yes")
+    assert not path.exists() or "heimdall" not in path.read_text()

@@ -4,6 +4,8 @@ import json
 import shlex
 from typing import NamedTuple
 
+from heimdall.base.text import whole_number
+from heimdall.hosts.formats.events import SHORT_WAIT_SECONDS
 from heimdall.hosts.setup.files.json_text import JsonText
 from heimdall.hosts.setup.files.settings_file import SettingsFile
 from heimdall.known.hosts import AGENT, POST_TOOL, PRE_TOOL, Host
@@ -11,6 +13,10 @@ from heimdall.known.hosts import AGENT, POST_TOOL, PRE_TOOL, Host
 # Keeps a hook silent and successful when Heimdall is gone: Gemini CLI takes the shell's 127 for a denial.
 SAFETY_NET = " 2>/dev/null || true"
 TIMEOUT_SECONDS = 10
+# The pre-tool hook may wait for RAM. It answers a little before the timeout, which would let the call run.
+_WAITING_TIMEOUT_SECONDS = 120
+_ANSWER_SECONDS = 10
+_LEAST_DEFAULT_TIMEOUT_SECONDS = 60
 
 
 class Entry(NamedTuple):
@@ -18,14 +24,27 @@ class Entry(NamedTuple):
     group: int
     position: int
     program: str
+    wait_seconds: int | None = None
 
     @property
     def path(self) -> tuple[str, str, int, str, int]:
         return "hooks", self.event, self.group, "hooks", self.position
 
 
-def hook_command(program: str, host: Host) -> str:
-    return shlex.quote(program) + _command_tail(host)
+def hook_command(program: str, host: Host, wait_seconds: int | None = None) -> str:
+    wait = "" if wait_seconds is None else f" --wait {wait_seconds}"
+    return f"{shlex.quote(program)} --host {host.name}{wait}{SAFETY_NET}"
+
+
+def longest_wait(host: Host, timeout: object) -> int:
+    """How long a pre-tool hook with this `timeout` setting may wait for RAM."""
+    units, most = host.setup.timeout_units_per_second, _timeout(host, PRE_TOOL)
+    is_capped = PRE_TOOL in dict(host.setup.longest_wait_seconds)
+    given = timeout if isinstance(timeout, int | float) and timeout > 0 else _LEAST_DEFAULT_TIMEOUT_SECONDS * units
+    # Such a host also takes a small number for seconds, or else no hook would ever have answered.
+    seconds = given if given < units else given / units
+    seconds = min(seconds, most / units) if is_capped else seconds
+    return int(max(seconds - _ANSWER_SECONDS, min(seconds * 0.6, SHORT_WAIT_SECONDS)))
 
 
 def wanted_groups(program: str, host: Host) -> dict[str, dict[str, object]]:
@@ -34,7 +53,7 @@ def wanted_groups(program: str, host: Host) -> dict[str, dict[str, object]]:
     return {
         event: {
             **({"matcher": _matcher(host, tools[kind])} if kind in tools else {}),
-            "hooks": [{"type": "command", "command": hook_command(program, host), "timeout": _timeout(host, kind)}],
+            "hooks": [{"type": "command", "command": _command(program, host, kind), "timeout": _timeout(host, kind)}],
         }
         for kind, event in host.hooks.events.items()
     }
@@ -52,8 +71,8 @@ def find_entries(document: JsonText, host: Host) -> list[Entry]:
     for event in events if isinstance(events, dict) else ():
         for group in _indexes(document.get(("hooks", event))):
             for position in _indexes(document.get(("hooks", event, group, "hooks"))):
-                if program := _program_of(document.get(("hooks", event, group, "hooks", position, "command")), host):
-                    entries.append(Entry(event, group, position, program))
+                if found := _read_command(document.get(("hooks", event, group, "hooks", position, "command")), host):
+                    entries.append(Entry(event, group, position, *found))
     return entries
 
 
@@ -61,8 +80,14 @@ def add_hooks(file: SettingsFile, program: str, host: Host) -> None:
     """An entry that is there keeps the matcher and timeout that its user may have tuned."""
     present = find_entries(file, host)
     for entry in present:
-        if entry.program != program:
-            file.replace((*entry.path, "command"), hook_command(program, host))
+        timeout, wait_seconds = (*entry.path, "timeout"), None
+        if entry.event == host.hooks.events.get(PRE_TOOL):
+            usual = TIMEOUT_SECONDS * host.setup.timeout_units_per_second
+            if entry.wait_seconds is None and file.get(timeout) == usual:
+                file.replace(timeout, _timeout(host, PRE_TOOL))  # An earlier release chose that.
+            wait_seconds = longest_wait(host, file.get(timeout))
+        if (entry.program, entry.wait_seconds) != (program, wait_seconds):
+            file.replace((*entry.path, "command"), hook_command(program, host, wait_seconds))
     for event, group in wanted_groups(program, host).items():
         if not any(entry.event == event for entry in present):
             file.put(("hooks", event), group)
@@ -74,18 +99,19 @@ def remove_hooks(file: SettingsFile, host: Host) -> None:
         file.take(entry.path[:3] if is_alone else entry.path)
 
 
-def _command_tail(host: Host) -> str:
-    return f" --host {host.name}{SAFETY_NET}"
+def _command(program: str, host: Host, kind: str) -> str:
+    return hook_command(program, host, longest_wait(host, _timeout(host, kind)) if kind == PRE_TOOL else None)
 
 
-def _program_of(command: object, host: Host) -> str | None:
-    if not isinstance(command, str) or not command.endswith(_command_tail(host)):
-        return None
+def _read_command(command: object, host: Host) -> tuple[str, int | None] | None:
+    """The program and the wait, if an install worded this command."""
     try:
-        (program,) = shlex.split(command.removesuffix(_command_tail(host)))
+        program, *options = shlex.split(str(command).removesuffix(SAFETY_NET))
     except ValueError:
         return None
-    return program if program.endswith("/heimdall-hook") and hook_command(program, host) == command else None
+    wait_seconds = whole_number(options[-1]) if options else None
+    is_ours = program.endswith("/heimdall-hook") and hook_command(program, host, wait_seconds) == command
+    return (program, wait_seconds) if is_ours else None
 
 
 def _indexes(value: object) -> range:
@@ -97,4 +123,5 @@ def _matcher(host: Host, tools: list[str]) -> str:
 
 
 def _timeout(host: Host, kind: str) -> int:
-    return dict(host.setup.longest_wait_seconds).get(kind, TIMEOUT_SECONDS) * host.setup.timeout_units_per_second
+    usual = _WAITING_TIMEOUT_SECONDS if kind == PRE_TOOL else TIMEOUT_SECONDS
+    return dict(host.setup.longest_wait_seconds).get(kind, usual) * host.setup.timeout_units_per_second

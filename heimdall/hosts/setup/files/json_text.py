@@ -80,7 +80,7 @@ class JsonText:
             self.get(path)[key] = value
         self._splice(*edits)
 
-    def replace(self, path: KeyPath, value: str) -> None:
+    def replace(self, path: KeyPath, value: str | int) -> None:
         item = self._find(path)
         self.get(path[:-1])[path[-1]] = value
         self._splice((item.value_start, item.end, json.dumps(value, ensure_ascii=False)))

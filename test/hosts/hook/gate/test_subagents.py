@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from heimdall.hosts.formats.events import Event
@@ -12,19 +14,25 @@ def event(host=CLAUDE, session="s", **fields):
     return Event(host, {"session_id": session, **fields})
 
 
+def admit(launch, cap):
+    """None if it is admitted, else how many are at work."""
+    is_admitted, others = subagents.admit(launch, launch.text("tool_use_id") or os.urandom(4).hex(), cap)
+    return None if is_admitted else others
+
+
 def at_work(host=CLAUDE, session="s"):
-    return subagents.admit(event(host, session), cap=0)
+    return admit(event(host, session), cap=0)
 
 
 def launched(*agents, host=CLAUDE):
     for agent in agents:
-        assert subagents.admit(event(host, tool_use_id=f"call-{agent}"), cap=None) is None
+        assert admit(event(host, tool_use_id=f"call-{agent}"), cap=None) is None
         subagents.note_start(event(host, agent_id=agent, agent_type="general"))
 
 
 def test_a_launch_counts_once_from_its_call_to_its_stop():
     for _ in range(2):
-        assert subagents.admit(event(tool_use_id="call"), cap=1) is None
+        assert admit(event(tool_use_id="call"), cap=1) is None
     assert (at_work(), at_work(session="other")) == (1, 0)
     for _ in range(2):
         subagents.note_start(event(agent_id="a", agent_type="general"))
@@ -35,7 +43,7 @@ def test_a_launch_counts_once_from_its_call_to_its_stop():
 
 def test_only_a_first_stop_of_a_real_sub_agent_frees_a_place():
     for call in "abc":
-        subagents.admit(event(tool_use_id=call), cap=None)
+        admit(event(tool_use_id=call), cap=None)
     subagents.note_stop(event(agent_id="compaction", agent_type=""))
     assert at_work() == 3
     for _ in range(2):
@@ -48,7 +56,7 @@ def test_only_a_first_stop_of_a_real_sub_agent_frees_a_place():
 )
 def test_a_missed_event_does_not_hold_a_place_for_ever(age, left):
     launched("a")
-    subagents.admit(event(tool_use_id="refused-by-the-user"), cap=None)
+    admit(event(tool_use_id="refused-by-the-user"), cap=None)
     with SessionState("claude", "s") as state:
         for times in (state.launching, state.running):
             times.update({key: then - age for key, then in times.items()})
@@ -61,14 +69,14 @@ def test_the_end_of_a_turn_keeps_only_background_work():
     subagents.note_turn_end(event(background_tasks=tasks))
     launched("a", host=CODEX)
     subagents.note_turn_end(event(CODEX))
-    subagents.admit(event(GEMINI), cap=None)
+    admit(event(GEMINI), cap=None)
     subagents.note_turn_end(event(GEMINI))
     assert (at_work(), at_work(CODEX), at_work(GEMINI)) == (1, 1, 0)
 
 
 @pytest.mark.parametrize("session", ["../../escape", "a/b", "x" * 200, "é\udcff\0"])
 def test_a_session_id_cannot_name_a_path(session, home):
-    subagents.admit(event(session=session), cap=None)
+    admit(event(session=session), cap=None)
     assert at_work(session=session) == 1
     assert [path.parent for path in home.rglob("*.json")] == [home / ".heimdall" / "hook" / "sessions"]
 

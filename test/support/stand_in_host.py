@@ -1,0 +1,37 @@
+"""A process that acts as an agent host does: it asks the hook, and starts each call as a child that leads a session.
+
+It reads a JSON request a line and answers with one. It imports little, because a benchmark runs twelve in 1 GiB.
+"""
+
+import json
+import os
+import sys
+
+
+def spawn(command, stdin, stdout):
+    actions = [(os.POSIX_SPAWN_DUP2, stdin, 0), (os.POSIX_SPAWN_DUP2, stdout, 1)]
+    return os.posix_spawn("/bin/sh", ["sh", "-c", command], os.environ, file_actions=actions, setsid=True)
+
+
+def ask_hook(command, payload):
+    (stdin, feed), (answer, stdout) = os.pipe(), os.pipe()
+    os.write(feed, json.dumps(payload).encode())
+    os.close(feed)
+    pid = spawn(command, stdin, stdout)
+    os.close(stdin)
+    os.close(stdout)
+    with open(answer) as said:
+        text = said.read()
+    os.waitpid(pid, 0)
+    return json.loads(text) if text else None
+
+
+for line in sys.stdin:
+    verb, *arguments = json.loads(line)
+    if verb == "hook":
+        result = ask_hook(*arguments)
+    elif verb == "start":
+        result = spawn(arguments[0], null := os.open(os.devnull, os.O_RDWR), null)
+    else:
+        result = os.waitstatus_to_exitcode(os.waitpid(arguments[0], 0)[1])
+    print(json.dumps(result), flush=True)

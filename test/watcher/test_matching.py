@@ -1,0 +1,30 @@
+import shlex
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from heimdall.gate.workload import parts_of, parts_of_line, work_in
+from heimdall.watcher.matching import SAME_PROGRAM, SAME_WORDS, UNRELATED, likeness
+
+
+@pytest.mark.parametrize(
+    ("line", "argv", "expected"),
+    [
+        ("npm test", ["bash", "-c", "source snapshot.sh && eval 'npm test' < /dev/null && pwd -P"], SAME_WORDS),
+        ("cd web && CI=1 npm test | tail", ["npm test"], SAME_WORDS),
+        ("python3 job.py tests/*.py $OUT", ["/usr/bin/python3.12", "job.py", "tests/a.py", "out"], SAME_WORDS),
+        ("./ci.sh 'it is'", ["/bin/sh", "./ci.sh", "it is"], SAME_WORDS),
+        ("make all", ["make", "clean"], SAME_PROGRAM),
+        ("make all", ["node", "server.js"], UNRELATED),
+        ("claude -p hi", ["sh", "-c", "/bin/heimdall-hook --host claude -p hi"], UNRELATED),
+    ],
+)
+def test_likeness(line, argv, expected):
+    assert likeness(work_in(parts_of_line(line)), argv) == expected
+
+
+@given(st.lists(st.text(st.characters(codec="ascii"), max_size=300), max_size=5))
+def test_however_a_host_quotes_a_command_it_is_recognised(arguments):
+    argv = ["tool", *arguments]
+    assert likeness(work_in(parts_of(argv)), ["sh", "-c", shlex.quote(shlex.join(argv))]) == SAME_WORDS
