@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -11,6 +12,7 @@ from harness import BARE_PYTHON, report, script, time_ms
 
 from heimdall.memory import records
 from heimdall.memory.store import open_store, transaction
+from heimdall.system.session_records import records_folder
 from support import payloads
 from support.hooks import await_detached
 
@@ -34,6 +36,7 @@ def fill(store):
 def measure(what, name, at_most=None, says=b"", before=None, **fields):
     """Every run is a new session. Detached work ends before the next timing starts."""
     ours, bare = [], []
+    shutil.rmtree(records_folder(), ignore_errors=True)  # No one has the last row's sessions open beside these.
     for run in range(RUNS + 1):
         session = {"session_id": f"{name}-{time.time_ns()}"}
         if before:

@@ -25,7 +25,7 @@ class Session:
     def post(self, kind, **fields):
         """Send an event without waiting for its answer."""
         payload = {"hook_event_name": self.host.hooks.events[kind], "session_id": self.id, "cwd": os.getcwd()}
-        self._request("hook", self.hook, payload | fields)
+        self._request("hook", self.hook, json.dumps(payload | fields))
         return self
 
     def propose(self, command, **fields):
@@ -61,4 +61,4 @@ class Session:
         self.process.wait()
 
     def _request(self, *words):
-        print(json.dumps(words), file=self.process.stdin, flush=True)
+        print(ascii(words), file=self.process.stdin, flush=True)

@@ -59,7 +59,7 @@ def _document(state: str, ticket: Ticket) -> dict[str, object]:
         "pid": _pid(ticket),
         "wrapper_pid": ticket.wrapper_pid if ticket.is_local else None,
         "need_bytes": ticket.need_bytes,
-        "used_bytes": ticket.used_bytes,
+        "used_bytes": ticket.used_bytes if ticket.is_running else 0,
         "seconds": _seconds(ticket),
         "nested": bool(ticket.parent),
         "command": ticket.command,

@@ -127,7 +127,7 @@ def wait_for_turn(
 
 
 def started(ticket: Ticket) -> Ticket:
-    return ticket._replace(is_running=True, since=int(time.time()))
+    return ticket._replace(is_running=True, since=int(time.time()), used_bytes=0)
 
 
 def _wait_behind(line: list[Ticket], own: TicketFile, step_seconds: float, deadline: float) -> None:

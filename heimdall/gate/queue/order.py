@@ -58,7 +58,7 @@ def assess(caller: Ticket, tickets: list[Ticket], pools: list[Pool], now: float 
     room = _room(claims + waiting, pools)
     behind = [ticket for ticket in waiting if ticket in alike and not ticket.lease_seconds]
     # With no reading there is no telling what fits, so jobs take turns.
-    fits = caller.need_bytes <= room.size_bytes if room else not claims
+    fits = caller.unused_bytes <= room.size_bytes if room else not claims
     return Turn(room, ahead, waiting, behind, fits and not behind)
 
 
@@ -68,7 +68,7 @@ def _comes_first(waiter: Ticket, running: list[Ticket], claims: list[Ticket], po
     later = (ticket for ticket in running if is_patient and ticket.number > waiter.number)
     passers = [ticket for ticket in later if ticket.idle_seconds(now) < _ENDLESS_SECONDS]
     room = _room([t for t in claims if t not in passers and t.token != waiter.parent], pools, ending=passers)
-    return room is None or waiter.need_bytes <= room.size_bytes
+    return room is None or waiter.unused_bytes <= room.size_bytes
 
 
 def _room(claims: list[Ticket], pools: list[Pool], ending: list[Ticket] | None = None) -> Room | None:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
-from fnmatch import fnmatchcase
 
 from heimdall.base import fastjson, project
 from heimdall.base.files import read_text_or_none
@@ -44,7 +42,7 @@ def _npm(folder: str, name: str) -> Leak | None:
     if not isinstance(package, dict) or not (package.get("name") and package.get("version")):
         return None
     if isinstance(listed := package.get("files"), list):
-        patterns = [re.sub(r"^(!?)\./", r"\1/", str(entry)).lower() for entry in listed]
+        patterns = [_without_leading_dot(str(entry)).lower() for entry in listed]
         is_packed, fix = _selects(patterns, name.lower()), f'add "!{name}*" to "files" in package.json'
     else:
         rules = ".npmignore" if os.path.exists(os.path.join(folder, ".npmignore")) else ".gitignore"
@@ -52,6 +50,10 @@ def _npm(folder: str, name: str) -> Leak | None:
         fix = f"add {name}* to {rules}"
     warning = f"`npm pack` in {folder} would put {name}, with its prompts, in the package; {fix}"
     return Leak("npm", warning, not package.get("private")) if is_packed else None
+
+
+def _without_leading_dot(pattern: str) -> str:
+    return pattern.replace("./", "/", 1) if pattern.startswith(("./", "!./")) else pattern
 
 
 def _docker(folder: str, name: str) -> Leak | None:
@@ -75,7 +77,7 @@ def _is_recipe(name: str) -> bool:
 def _is_compose_context(folder: str) -> bool:
     for place in filter(os.path.isdir, (os.path.join(folder, name) for name in _COMPOSE_FOLDERS)):
         for name in os.listdir(place):
-            if re.fullmatch(r"(docker-)?compose.*\.ya?ml", name):
+            if name.startswith(("compose", "docker-compose")) and name.endswith((".yml", ".yaml")):
                 contexts = _build_contexts(_read(place, name))
                 if folder in (os.path.normpath(os.path.join(place, context)) for context in contexts):
                     return True
@@ -84,6 +86,8 @@ def _is_compose_context(folder: str) -> bool:
 
 def _build_contexts(compose: str) -> list[str]:
     """`build` is a path, or a mapping whose `context` is `.` unless it says otherwise."""
+    import re
+
     contexts = []
     for _, inline, block in re.findall(r"(?m)^( +)build:(.*)((?:\n\1 .*|\n *(?=\n))*)", re.sub(r"#.*", "", compose)):
         named = re.search(r"\bcontext: *([^,}\n]+)", inline + block)
@@ -114,6 +118,8 @@ def _selects(patterns: list[str], name: str) -> bool:
 
 
 def _matches(steps: list[str], parts: list[str]) -> bool:
+    from fnmatch import fnmatchcase  # It loads `re`, which most session starts can do without.
+
     if not steps or not parts:
         return not steps and not parts
     if steps[0] == "**":

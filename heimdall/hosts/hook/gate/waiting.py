@@ -1,5 +1,6 @@
 """Holding a heavy command back until there is room for it. The command is never changed."""
 
+import os
 import time
 from collections.abc import Callable
 
@@ -16,6 +17,7 @@ from heimdall.hosts.formats.events import Event
 from heimdall.hosts.hook.deadline import extend_deadline
 from heimdall.logs.debug import debug
 from heimdall.system.live_sessions import find_host_process
+from heimdall.system.processes.source import platform_source
 
 # How long a call that was let in keeps its room with no process, and a denied one its place.
 START_SECONDS, PLACE_SECONDS = 15, 600
@@ -76,6 +78,8 @@ def _ticket_for(event: Event, parts: list[Part], need_bytes: int) -> Ticket:
         attempt=attempt,
         owner_pid=host.pid if host else 0,
         owner_start=host.start if host else 0,
+        # The hook ends before its call starts, so what it holds is room for the call.
+        used_bytes=min(platform_source().private_bytes(os.getpid()) or 0, need_bytes // 16),
     )
 
 
@@ -146,5 +150,6 @@ def _deny(event: Event, own: TicketFile, turn: Turn, need: peaks.Need, pool: Poo
     if word is wording.ask_the_user:
         own.release()
     else:
+        own.update(ticket._replace(used_bytes=0))
         own.leave(PLACE_SECONDS)
     return word(event, wording.Shortage(ticket, turn, need.is_measured))
