@@ -1,4 +1,4 @@
-"""What the first version stored still opens."""
+"""What each version stored still opens."""
 
 import fcntl
 import os
@@ -32,4 +32,13 @@ def test_version_1_ticket_of_a_job_that_runs_through_an_upgrade(home):
         fcntl.flock(ticket, fcntl.LOCK_EX)
         (holder,) = gate_json("status")["holders"]
     assert (holder["command"], holder["need_bytes"], holder["used_bytes"]) == ("make all", 320 * MIB, MIB)
+    assert gate_json("status")["holders"] == []
+
+
+def test_version_2_ticket_of_a_tool_call_lives_on_its_lease(home):
+    (home / ".heimdall/gate-jobs").mkdir(parents=True)
+    ticket = shutil.copy(FROZEN.with_name("gate-v2") / "61af852a189c6d2f.ticket", home / ".heimdall/gate-jobs")
+    (holder,) = gate_json("status")["holders"]
+    assert (holder["command"], holder["host"], holder["session"]) == ("npm test", "claude", "9b761896")
+    os.utime(ticket, (0, 0))
     assert gate_json("status")["holders"] == []
