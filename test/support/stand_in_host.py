@@ -1,6 +1,7 @@
 """A process that acts as an agent host does: it asks the hook, and starts each call as a child that leads a session.
 
-It reads a request a line, as a Python literal, and answers with a line of JSON. It imports little, because a benchmark runs twelve in 1 GiB.
+It reads a request a line, as a Python literal, and answers with a line of JSON.
+It imports little, because a benchmark runs twelve in 1 GiB.
 """
 
 import os
