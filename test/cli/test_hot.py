@@ -21,7 +21,7 @@ from heimdall.cli import hot, typer_app
 from heimdall.cli.memory.free_text import in_plain_order
 from heimdall.cli.reference.files import read_programs
 from heimdall.cli.reference.grammar import Takes
-from heimdall.reclaim.kinds import KINDS
+from heimdall.reclaim.kinds import AS_HOLD, KINDS
 from support.commands import HEAVY_MODULES, imported_modules, run, run_through_typer
 from support.garbage import age, claude_versions, gc, old, repository, worktree
 from support.spellings import SPELLINGS
@@ -85,7 +85,8 @@ def value_of(parameter):
 def natural_calls(draw, verb):
     """Any options, in any order and spelling, among the arguments."""
     options = [option for option in verb.options if option.flags[-1] not in ("--help", "--version")]
-    chosen = draw(st.lists(st.sampled_from(options), max_size=5)) + [one for one in options if one.is_required]
+    chosen = draw(st.lists(st.sampled_from(options), max_size=5)) if options else []
+    chosen += [one for one in options if one.is_required]
     before, pieces = [], []
     for option in chosen:
         piece = [draw(st.sampled_from(option.flags))]
@@ -174,7 +175,8 @@ def lay_out_garbage(scratch):
 @pytest.mark.isolated
 def test_the_scene_has_every_kind_of_garbage(scratch):
     lay_out_garbage(scratch)
-    assert {item["kind"] for item in gc("-n", "--repo", scratch / "repo")["items"]} == {kind.name for kind in KINDS}
+    found = {item["kind"] for item in gc("-n", "--repo", scratch / "repo")["items"]}
+    assert found == {kind.name for kind in KINDS if kind.taken_as != AS_HOLD}  # Only a run makes a hold.
 
 
 @pytest.mark.isolated

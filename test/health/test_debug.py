@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from heimdall.gate.heavy import heavy_commands
+from heimdall.gate.peaks import need_of
+from heimdall.gate.workload import parts_of_line
 from heimdall.health.checkup import check_health
 from support.tables import proc, table_of
 
@@ -18,7 +19,8 @@ def decide():
             proc(15, 1, "node --unknown mcp-server.js"),
         )
     )
-    heavy_commands("ls && npm run build")
+    for line in ("ls", "npm run build"):
+        need_of("", parts_of_line(line), None)
 
 
 @pytest.mark.parametrize(
@@ -33,8 +35,8 @@ def decide():
         ("health.stray", "pid=13", "decision='likely'", "MCP server"),
         ("health.stray", "pid=14", "decision='spared'", "another pid namespace"),
         ("health.stray", "pid=15", "decision='no stray'"),
-        ("gate.heavy", "command='ls'", "decision='light'"),
-        ("gate.heavy", "decision='heavy'", "the script build"),
+        ("gate.need", "decision='light'"),
+        ("gate.need", "decision='heavy'", "the script build"),
     ],
     ids=" ".join,
 )

@@ -135,7 +135,8 @@ def _is_hopeless(ticket: Ticket, turn: Turn, pool: Pool | None) -> bool:
     best_bytes = turn.room.available_bytes - turn.room.margin_bytes + sum(job.used_bytes for job in ending)
     # A job's size is reported a moment late, so one that is growing always leaves hope.
     is_growing = any(job.idle_seconds(now) < _LONE_SECONDS for job in ending)
-    return (ticket.need_bytes > best_bytes and not is_growing) or now - ticket.since > _HOPE_SECONDS
+    best_bytes = pool.total_bytes - turn.room.margin_bytes if is_growing else best_bytes
+    return ticket.need_bytes > best_bytes or now - ticket.since > _HOPE_SECONDS
 
 
 def _deny(event: Event, own: TicketFile, turn: Turn, need: peaks.Need, pool: Pool | None, waited: float) -> str:
