@@ -7,6 +7,7 @@ mutating mode can refuse to run.
 from __future__ import annotations
 
 import os
+import sys
 
 from heimdall.base.text import whole_number
 
@@ -99,6 +100,20 @@ class Switch(Variable):
         return self.parse(self.text())
 
 
+class Choice(Variable):
+    def __init__(self, name: str, words: tuple[str, ...], default: str, meaning: str) -> None:
+        super().__init__(name, default, meaning)
+        self.words = words
+
+    def parse(self, text: str) -> str:
+        if (word := text.strip().lower()) not in self.words:
+            raise ValueError(f"is not one of {', '.join(self.words)}")
+        return word
+
+    def get(self) -> str:
+        return self.parse(self.text())
+
+
 class Pids(Variable):
     def parse(self, text: str) -> frozenset[int]:
         if any(whole_number(word) is None for word in text.split()):
@@ -137,8 +152,16 @@ LOG = Variable("HEIMDALL_LOG", "", "`debug` prints each decision, its reason and
 MEMORY_DB = Variable("HEIMDALL_MEMORY_DB", "", "The memory store, in place of the project's `memory.db`")
 NO_CLEANUP = Switch("HEIMDALL_NO_CLEANUP", "Turns off `--auto`, `--advise` and `heimdall-gc`")
 NO_MEMORY = Switch("HEIMDALL_NO_MEMORY", "The hook stores and recalls nothing")
-NO_GATE = Switch("HEIMDALL_NO_GATE", "The hook does not check RAM")
+NO_GATE = Switch("HEIMDALL_NO_GATE", "The hook holds no command back")
+NO_BRAKE = Switch("HEIMDALL_NO_BRAKE", "No job is paused, ended or warned of when memory runs out")
 NO_GUARD = Switch("HEIMDALL_NO_GUARD", "The memory guard passes every write")
+PAUSE, WARN, END = "pause", "warn", "end"
+BRAKE = Choice(
+    "HEIMDALL_BRAKE",
+    (PAUSE, WARN, END),
+    WARN if sys.platform == "darwin" else PAUSE,
+    "What the brake does when memory runs out: `pause`, `warn` (the default on macOS) or `end`",
+)
 
 DISK_WARN_PCT = Number("HMD_SYSMON_DISK_WARN_PCT", 85, "Disk bytes or inodes used: warn")
 DISK_CRIT_PCT = Number("HMD_SYSMON_DISK_CRIT_PCT", 93, "Disk bytes or inodes used: crit")
@@ -242,6 +265,11 @@ def opted_out(switch: Switch) -> bool:
     """`HEIMDALL_NO_X` is on, or the marker file `no-x` is in Heimdall's folder."""
     marker = switch.name.removeprefix("HEIMDALL_").lower().replace("_", "-")
     return switch.get() or os.path.lexists(home_path(marker))
+
+
+def brake_mode() -> str:
+    """Empty when it is off. A bad value may have been meant to turn it off, so with one it only warns."""
+    return "" if opted_out(NO_BRAKE) else WARN if BRAKE.problem() else BRAKE.get()
 
 
 def temp_folder() -> str:

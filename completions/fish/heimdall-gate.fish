@@ -2,7 +2,7 @@
 
 # Prints the verbs so far, then `options` or `ended`, then the arguments so far.
 function _heimdall_gate_read
-    set -l verbs /run /status /allow /history
+    set -l verbs /run /status /allow /resume /history
     set -l valued :--agents :--need /run:--need /run:--timeout /run:--max /history:--limit
     set -l wrappers /run
     set -l route ''
@@ -49,8 +49,9 @@ complete -c heimdall-gate -n "_heimdall_gate_at '' '-'" -l no-record -d 'Do not 
 complete -c heimdall-gate -n "_heimdall_gate_at '' '-'" -l version -d 'Show the version and exit'
 complete -c heimdall-gate -n "_heimdall_gate_at '' '-'" -s h -l help -d 'Show this message and exit'
 complete -c heimdall-gate -n "_heimdall_gate_at '' '1'" -a run -d 'Wait until there is room, then run a command'
-complete -c heimdall-gate -n "_heimdall_gate_at '' '1'" -a status -d 'List the jobs that hold memory and those that wait'
+complete -c heimdall-gate -n "_heimdall_gate_at '' '1'" -a status -d 'List the jobs that hold memory, those that are paused and those that wait'
 complete -c heimdall-gate -n "_heimdall_gate_at '' '1'" -a allow -d 'Let an agent\'s command run once, although there is no room'
+complete -c heimdall-gate -n "_heimdall_gate_at '' '1'" -a resume -d 'Continue a job that the brake has paused, and leave it alone from now on'
 complete -c heimdall-gate -n "_heimdall_gate_at '' '1'" -a history -d 'Show past verdicts, with a chart'
 complete -c heimdall-gate -n "_heimdall_gate_at '/run' '-'" -l need -r -f -d 'RAM to reserve'
 complete -c heimdall-gate -n "_heimdall_gate_at '/run' '-'" -l timeout -r -f -d 'Longest wait'
@@ -60,6 +61,7 @@ complete -c heimdall-gate -n "_heimdall_gate_at '/run' '*'" -a '(_heimdall_gate_
 complete -c heimdall-gate -n "_heimdall_gate_at '/status' '-'" -l json -d 'Print one JSON document'
 complete -c heimdall-gate -n "_heimdall_gate_at '/status' '-'" -s h -l help -d 'Show this message and exit'
 complete -c heimdall-gate -n "_heimdall_gate_at '/allow' '-'" -s h -l help -d 'Show this message and exit'
+complete -c heimdall-gate -n "_heimdall_gate_at '/resume' '-'" -s h -l help -d 'Show this message and exit'
 complete -c heimdall-gate -n "_heimdall_gate_at '/history' '-'" -l limit -r -f -d 'How many verdicts to show'
 complete -c heimdall-gate -n "_heimdall_gate_at '/history' '-'" -l json -d 'Print one JSON document'
 complete -c heimdall-gate -n "_heimdall_gate_at '/history' '-'" -s h -l help -d 'Show this message and exit'

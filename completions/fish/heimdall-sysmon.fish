@@ -45,6 +45,8 @@ complete -c heimdall-sysmon -f
 complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -l json -d 'Print one JSON document'
 complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -s q -l quiet -d 'Print nothing unless action is advised'
 complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -l agents -d 'List agent sessions and the memory of each'
+complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -l incidents -d 'Tell of past pauses, OOM kills and crashes; exits 0'
+complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -l line -d 'Print one short line for a status bar; exits 0'
 complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -l watch -d 'Show a live view until Ctrl-C'
 complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -l prometheus -d 'Print the figures as metrics; exits 0'
 complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -l reap -l reap-hmd-orphans -d 'End Heimdall\'s own orphans and their spawner'

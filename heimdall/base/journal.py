@@ -14,8 +14,17 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def append_lines(path: str, lines: bytes, max_bytes: int, rescue: Callable[[bytes], bytes] = lambda older: b"") -> None:
-    """Past `max_bytes` the older half goes, except the lines that `rescue` picks from it."""
+def append_lines(
+    path: str,
+    lines: bytes,
+    max_bytes: int,
+    rescue: Callable[[bytes], bytes] = lambda older: b"",
+    is_durable: bool = False,
+) -> None:
+    """Past `max_bytes` the older half goes, except the lines that `rescue` picks from it.
+
+    Durable lines are on the disk when this returns.
+    """
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     while True:
         with open(path, "a+b", buffering=0, opener=_open_private) as journal:
@@ -28,11 +37,35 @@ def append_lines(path: str, lines: bytes, max_bytes: int, rescue: Callable[[byte
             if info.st_size + len(lines) <= max_bytes:
                 while lines:
                     lines = lines[journal.write(lines) :]
+                if is_durable:
+                    fcntl.flock(journal, fcntl.LOCK_UN)  # Nobody else has to wait for the disk.
+                    os.fsync(journal.fileno())
                 return
             content = os.pread(journal.fileno(), max_bytes, max(info.st_size - max_bytes, 0)) + lines
             cut = content.find(b"\n", len(content) - max_bytes // 2) + 1
             write_atomically(path, rescue(content[:cut]) + content[cut:])
             return
+
+
+def take_lines(path: str, max_bytes: int, keep: Callable[[list[bytes]], bytes]) -> None:
+    """Hand the lines to `keep`, and leave only what it returns. No line is taken twice, or lost to a writer."""
+    while True:
+        try:
+            descriptor = _open_private(path, os.O_RDONLY)
+        except FileNotFoundError:
+            return
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            if os.fstat(descriptor).st_nlink == 0:
+                continue
+            content = os.read(descriptor, max_bytes)
+            if not (kept := keep(content.splitlines())):
+                os.unlink(path)
+            elif kept != content:
+                write_atomically(path, kept)
+            return
+        finally:
+            os.close(descriptor)
 
 
 def _open_private(path: str, flags: int) -> int:

@@ -26,6 +26,11 @@ def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else text[: max(width - 3, 0)] + "..."
 
 
+def quoted(text: str, width: int = 80) -> str:
+    """Somebody's text inside a sentence of ours."""
+    return "`" + shorten(printable(text), width).replace("`", "'") + "`"
+
+
 def shell_quote(word: str) -> str:
     """One shell word that is also safe to print: control characters use the `$'...'` form."""
     if word and _SHELL_SAFE.issuperset(word):

@@ -7,7 +7,7 @@ from heimdall.base.record import Record
 from heimdall.base.units import GIB, MIB
 from heimdall.system import IS_MACOS
 from heimdall.system.memory import read_memory
-from heimdall.system.memory.cgroups import group_limits
+from heimdall.system.memory.cgroups import Limit, group_limits
 from heimdall.system.memory.linux import read_linux_memory
 from heimdall.system.memory.record import Memory
 from heimdall.system.mounts import mounts
@@ -38,12 +38,19 @@ def read_pools() -> list[Pool]:
     pools = [Pool(machine.total_bytes, machine.available_bytes, margin_bytes(machine.total_bytes, MACHINE_MARGIN_PCT))]
     if machine.pressure_level is not None:
         return [_by_pressure(pools[0], machine)]
-    for limit in () if IS_MACOS else group_limits(mounts(), machine.total_bytes):
-        # A group that allows as much as the one around it never binds, and its callers queue with that one's.
-        if limit.limit_bytes < pools[-1].total_bytes:
-            margin = margin_bytes(limit.limit_bytes, CGROUP_MARGIN_PCT)
-            pools.append(Pool(limit.limit_bytes, limit.available_bytes, margin, _ancestry(limit.folder)))
+    for limit in binding_limits(machine.total_bytes):
+        margin = margin_bytes(limit.limit_bytes, CGROUP_MARGIN_PCT)
+        pools.append(Pool(limit.limit_bytes, limit.available_bytes, margin, ancestry(limit.folder)))
     return pools
+
+
+def binding_limits(machine_bytes: int, membership: str | None = None) -> list[Limit]:
+    """A group that allows as much as the one around it never binds, and its processes belong with that one's."""
+    binding: list[Limit] = []
+    for limit in () if IS_MACOS else group_limits(mounts(), machine_bytes, membership=membership):
+        if not binding or limit.limit_bytes < binding[-1].limit_bytes:
+            binding.append(limit)
+    return binding
 
 
 def _by_pressure(pool: Pool, machine: Memory) -> Pool:
@@ -65,7 +72,7 @@ def margin_bytes(total_bytes: int, pct: int) -> int:
     return min(max(total_bytes * pct // 100, _LEAST_MARGIN_BYTES), _MOST_MARGIN_BYTES)
 
 
-def _ancestry(folder: str) -> tuple[int, ...]:
+def ancestry(folder: str) -> tuple[int, ...]:
     inodes: list[int] = []
     try:
         device = os.stat(folder).st_dev

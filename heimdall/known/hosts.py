@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # Kinds of event, and of tool. Each host has its own names for them.
 SESSION_START, PROMPT, PRE_TOOL, POST_TOOL = "session start", "prompt", "pre-tool", "post-tool"
+TOOL_FAILURE = "tool failure"  # on a host that sends this in place of the post-tool event
 SUBAGENT_START, SUBAGENT_STOP, STOP, SESSION_END = "sub-agent start", "sub-agent stop", "stop", "session end"
 WRITE, EDIT, PATCH, SHELL, AGENT = "write", "edit", "patch", "shell", "agent"
 FILE_TOOLS = (WRITE, EDIT, PATCH)
@@ -169,6 +170,8 @@ _USUAL_EVENTS = {
     SESSION_START: "SessionStart",
     PROMPT: "UserPromptSubmit",
     PRE_TOOL: "PreToolUse",
+    POST_TOOL: "PostToolUse",
+    TOOL_FAILURE: "PostToolUseFailure",
     SUBAGENT_START: "SubagentStart",
     SUBAGENT_STOP: "SubagentStop",
     STOP: "Stop",
@@ -324,7 +327,7 @@ CODEX = Host(
     ),
     sandbox=Sandbox((("CODEX_SANDBOX", ""), ("CODEX_SANDBOX_NETWORK_DISABLED", "")), inits=("codex",)),
     hooks=Hooks(
-        _USUAL_EVENTS,
+        {kind: name for kind, name in _USUAL_EVENTS.items() if kind != TOOL_FAILURE},
         {"apply_patch": PATCH, "Bash": SHELL, "spawn_agent": AGENT},
         transcript_format="codex",
         uses_login_shell=True,

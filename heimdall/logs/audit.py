@@ -1,4 +1,4 @@
-"""The audit log: one JSON line for every kill and deletion, in `$HEIMDALL_HOME/audit.jsonl`."""
+"""The audit log: one JSON line for every kill, pause and deletion, in `$HEIMDALL_HOME/audit.jsonl`."""
 
 from __future__ import annotations
 

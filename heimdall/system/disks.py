@@ -25,9 +25,9 @@ class Volume(Record):
         return max(self.used_pct or 0, self.inodes_used_pct or 0)
 
 
-def read_volumes() -> list[Volume]:
-    """Those that hold `/`, the home folder and the temp folder, and on WSL the Windows drive."""
-    paths = [MACOS_DATA_VOLUME if IS_MACOS else "/", settings.user_home(), settings.temp_folder()]
+def read_volumes(*more: str) -> list[Volume]:
+    """Those that hold `/`, the home folder, the temp folder and these paths, and on WSL the Windows drive."""
+    paths = [MACOS_DATA_VOLUME if IS_MACOS else "/", settings.user_home(), settings.temp_folder(), *more]
     if not IS_MACOS and wsl.is_wsl() and (drive := wsl.windows_drive(mounts())):
         paths.append(drive)
     volumes = {volume.path: volume for path in paths if (volume := _read_volume(path))}

@@ -43,6 +43,11 @@ def record_path(host: str, session: str) -> str:
     return f"{records_folder()}/{host}-{file_name(session)}{ENDING}"
 
 
+def notices_box(host: str, session: str) -> str:
+    """Where the watcher leaves word for this session."""
+    return f"{settings.home_path('notices')}/{host}-{file_name(session)}"
+
+
 def file_name(session: str) -> str:
     """A session's id, or a digest of one that would not do as a name."""
     if session.isascii() and session.replace("-", "").replace("_", "").isalnum() and len(session) <= _MAX_NAME_CHARS:

@@ -1,1 +1,1 @@
-"""One small process for each user, which follows agents' tool calls: it holds their reservations and learns peaks."""
+"""One small process for each user, which follows tool calls and gated jobs for the gate, brake and recorder."""

@@ -1,51 +1,67 @@
-"""One tool call, from its announcement to the end of its last process."""
+"""One tool call or gated job, from its announcement to the end of its last process."""
 
+import os
 import time
 from collections.abc import Iterable
 
-from heimdall.base.errors import HeimdallError
+from heimdall import settings
+from heimdall.base.secrets import mask_secrets
+from heimdall.base.text import shorten
 from heimdall.base.units import MIB
 from heimdall.gate import peaks
 from heimdall.gate.queue.ledger import Ledger, TicketFile
-from heimdall.gate.queue.tickets import IDLE_SECONDS, Ticket
-from heimdall.gate.workload import Part
+from heimdall.gate.queue.tickets import IDLE_SECONDS, Ticket, decode, encode
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import platform_source
+from heimdall.watcher.background import Worker
+from heimdall.watcher.channel import Announcement
 
+COMMAND_WIDTH = 200
 # The ticket must not die with a first process that has left others behind.
 _LEASE_SECONDS = 3
 _RENEWAL_SECONDS = 1.0
+_MOST_HANDED_OVER = 200
 
 
 class Call:
-    def __init__(
-        self, hosts: list[Process], announced: float, folder: str, parts: list[Part], ticket: Ticket | None
-    ) -> None:
-        self.hosts, self.announced, self.folder, self.parts = hosts, announced, folder, parts
-        self.is_reserved = ticket is not None
-        self.members: dict[int, Process] = {}
+    def __init__(self, told: Announcement, hosts: list[Process], books: Worker) -> None:
+        """`books` keeps its reservation and its peak."""
+        self.told, self.hosts, self._books = told, hosts, books
+        self.key = os.urandom(6).hex()
+        self.members: dict[int, Process] = {}  # parents first
         self.leaders: set[int] = set()  # An orphan is known by the session or group that it was born into.
+        self.sizes: dict[int, int] = {}  # by pid
+        self.vanished_bytes: list[int] = []  # the last size of each member that the latest look found gone
         self.began = 0.0
-        self._file = TicketFile(ticket or Ticket("", 0, 0))
+        self.is_sure = False  # that its processes are the call's, and not another child of its host
+        self.earlier_peak_bytes: int | None = None
+        ticket = decode(told.ticket.encode()) if told.ticket else None
+        self.is_reserved = ticket is not None
+        self._ticket = ticket or Ticket("", 0, 0)
+        self._file = TicketFile(self._ticket)
         self._inherited_bytes: dict[int, tuple[int | None, int]] = {}
         self._peak_bytes = self._learned_bytes = 0
         self._renewed = 0.0
+        self._command = ""
 
     @property
     def is_idle(self) -> bool:
-        return self._file.ticket.idle_seconds(time.time()) >= IDLE_SECONDS
+        return self._ticket.idle_seconds(time.time()) >= IDLE_SECONDS
 
-    def begin(self, root: Process) -> None:
-        """The hook's reservation may have lapsed, while the user was asked for one. It is taken again."""
-        self.began = time.monotonic()
+    @property
+    def command(self) -> str:
+        """With its secrets masked."""
+        self._command = self._command or shorten(mask_secrets(self.told.command), COMMAND_WIDTH)
+        return self._command
+
+    def begin(self, root: Process, is_sure: bool) -> None:
+        self.began, self.is_sure = time.monotonic(), is_sure
         self.add(root)
         fields = {"job_pid": root.pid, "job_start": root.start, "since": int(time.time())}
-        self._file = TicketFile(self._file.ticket._replace(lease_seconds=_LEASE_SECONDS, **fields))  # type: ignore[arg-type]
+        self._ticket = self._ticket._replace(lease_seconds=_LEASE_SECONDS, **fields)  # type: ignore[arg-type]
+        self._file = TicketFile(self._ticket)
         if self.is_reserved:
-            with Ledger() as ledger:
-                ledger.lock()
-                ledger.remove(self._file.ticket)
-                self._file.publish()
+            self._books.do(self._reserve_again)
 
     def add(self, process: Process) -> None:
         parent = self.members.get(process.ppid)
@@ -56,48 +72,93 @@ class Call:
             shared = min(platform_source().private_bytes(member.pid) or 0 for member in (parent, process))
             self._inherited_bytes[process.pid] = process.code_bytes, shared
 
+    def give_up(self, root: Process) -> None:
+        """That process and its descendants have turned out to be a job of their own."""
+        leaving = {root.pid}
+        for process in list(self.members.values()):
+            if process.pid in leaving or process.ppid in leaving:
+                leaving.add(process.pid)
+                del self.members[process.pid]
+        self.leaders -= leaving
+
     def drop_the_ended(self) -> None:
-        source = platform_source()
-        now = ((known, source.read(pid)) for pid, known in self.members.items())
+        source, before = platform_source(), self.members
+        now = ((known, source.read(pid)) for pid, known in before.items())
         self.members = {p.pid: p for known, p in now if p and p.start == known.start and not p.is_zombie}
+        self.vanished_bytes = [self.sizes.get(pid, 0) for pid in before.keys() - self.members.keys()]
         self._inherited_bytes = {pid: kept for pid, kept in self._inherited_bytes.items() if pid in self.members}
 
     def measure(self) -> None:
-        used_bytes = sum(map(self._own_bytes, self.members.values()))
+        self.sizes = {pid: self._own_bytes(process) for pid, process in self.members.items()}
+        used_bytes = sum(self.sizes.values())
         self._peak_bytes = max(self._peak_bytes, used_bytes, 1)
-        ticket = self._file.ticket
-        has_changed = abs(used_bytes - ticket.used_bytes) >= MIB or ticket.job_pid not in self.members
+        has_changed = abs(used_bytes - self._ticket.used_bytes) >= MIB or self._ticket.job_pid not in self.members
         if has_changed or time.monotonic() - self._renewed >= _RENEWAL_SECONDS:
             first = next(iter(self.members.values()))
-            self._file.update(
-                ticket.measured(used_bytes, time.time())._replace(job_pid=first.pid, job_start=first.start)
-            )
+            self._ticket = self._ticket.measured(used_bytes, time.time())
+            self._ticket = self._ticket._replace(job_pid=first.pid, job_start=first.start)
             self._renewed = time.monotonic()
+            if self.is_reserved:
+                self._books.do(self._file.update, self._ticket)
         if self.is_idle and self._peak_bytes > self._learned_bytes * 1.25:
-            self.learn()  # A server may outlive the watcher.
+            self._learn()  # A server may outlive the watcher.
+
+    def look_up_peak(self) -> None:
+        def look_up() -> None:
+            self.earlier_peak_bytes = peaks.measured_peak(peaks.keys_of(self.told.folder, self.told.parts))
+
+        if self.told.parts:
+            self._books.do(look_up)
 
     def end(self) -> None:
         """The peak is stored first, so that whoever sees the reservation gone finds it."""
-        self.learn()
-        self._file.release()
+        self._learn()
+        if self.is_reserved:
+            self._books.do(self._file.release)
 
-    def learn(self) -> None:
-        if self.parts and self._peak_bytes > self._learned_bytes:
+    def hand_over(self) -> Announcement:
+        """What the next watcher needs to carry on. The reservation's lease bridges the gap."""
+        if not self.members:
+            return self.told
+        self._learn()
+        members = [(process.pid, process.start) for process in self.members.values()][:_MOST_HANDED_OVER]
+        return self.told._replace(
+            members=members,
+            ticket=encode(self._ticket).decode() if self.is_reserved and not self.is_idle else "",
+            brake=self.told.brake if self.is_sure else self.told.brake and settings.WARN,
+        )
+
+    def _reserve_again(self) -> None:
+        """The hook's reservation may have lapsed, while the user was asked for one."""
+        with Ledger() as ledger:
+            ledger.lock()
+            ledger.remove(self._file.ticket)
+            self._file.publish()
+
+    def _learn(self) -> None:
+        told = self.told
+        if told.learns and told.parts and self._peak_bytes > self._learned_bytes:
             self._learned_bytes = self._peak_bytes
-            try:
-                peaks.remember_call(self.folder, self.parts, self._peak_bytes, self.is_reserved)
-            except HeimdallError:
-                pass  # `doctor` and the gate's verdict say when the store cannot be used.
+            self._books.do(peaks.remember_call, told.folder, list(told.parts), self._peak_bytes, self.is_reserved)
 
     def _own_bytes(self, process: Process) -> int:
         code_bytes, inherited = self._inherited_bytes.get(process.pid, (None, 0))
-        size = platform_source().private_bytes(process.pid) or 0
+        size = platform_source().private_bytes(process.pid)
+        if size is None:
+            return self.sizes.get(process.pid, 0)  # It is ending, and what it held may say why.
         return max(size - inherited, 0) if code_bytes == process.code_bytes else size
 
 
 def holder_of(process: Process, calls: Iterable[Call]) -> Call | None:
     """The call that its parent is in, or else the one that it was orphaned from."""
     calls = list(calls)
+    by_token = (call for call in calls if process.ppid == call.told.wrapper_pid and _carries_token(process, call))
     by_parent = (call for call in calls if process.ppid in call.members)
     by_birth = (call for call in calls if process.sid in call.leaders or process.pgid in call.leaders)
-    return next(by_parent, None) or next(by_birth, None)
+    return next(by_token, None) or next(by_parent, None) or next(by_birth, None)
+
+
+def _carries_token(process: Process, call: Call) -> bool:
+    """A wrapper adopts its job's orphans, and has helpers of its own."""
+    name = settings.GATE_HOLDER.name
+    return platform_source().environment(process.pid, [name]) == {name: call.told.token}

@@ -1,16 +1,48 @@
-"""The pipe on which hooks tell the watcher of each shell call. With no reader on it, there is no watcher.
+"""The pipe on which the watcher is told of each session, shell call and gated job. With no reader, there is no watcher.
 
 A command may hold secrets, and a pipe keeps it off the disk.
 """
+
+from __future__ import annotations
 
 import os
 
 from heimdall import settings
 from heimdall.base import fastjson
+from heimdall.base.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from heimdall.gate.workload import Part
 
 # Well inside a pipe's buffer, which on macOS is 16 KB.
 MAX_MESSAGE_BYTES = 12_000
+MAX_COMMAND_CHARS = 600
+LEAVE = b"leave"
+_LEAVING_MILLISECONDS = 3000
 _FLAGS = os.O_NONBLOCK | os.O_NOFOLLOW
+
+
+class Announcement(Record):
+    host: str = ""
+    session: str = ""
+    brake: str = ""  # the mode that its sender has set
+    time: float = 0.0  # on the monotonic clock; 0 for a session's start, which names no call
+    folder: str = ""
+    command: str = ""
+    parts: Sequence[Part] = ()
+    subagent: str = ""
+    ticket: str = ""  # a reservation for the watcher to hold
+    learns: bool = False  # whether the watcher stores its peak
+    members: Sequence[Sequence[int]] = ()  # each pid and start, parents first, where the sender knows them
+    wrapper_pid: int = 0  # these two are of `heimdall-gate run`
+    token: str = ""
+
+    @property
+    def session_name(self) -> str:
+        return f"{self.host} {self.session}" if self.host else ""
 
 
 def pipe_path() -> str:
@@ -22,20 +54,90 @@ def pipe_path() -> str:
     return settings.home_path("watcher", f"{namespace}.pipe")
 
 
-def tell(message: dict[str, object]) -> None:
-    """Starts the watcher if there is none. Raises OSError where it cannot run, or has stopped reading."""
-    line = fastjson.dumps(message)
-    if len(line) > MAX_MESSAGE_BYTES:
-        line = fastjson.dumps(message | {"parts": []})
+def pipe_paths(home: str = "") -> list[str]:
+    """Those of every pid namespace, in Heimdall's folder or in this one."""
+    folder = f"{home or settings.HOME.get()}/watcher"
     try:
-        pipe = os.open(pipe_path(), os.O_WRONLY | _FLAGS)
+        return [f"{folder}/{name}" for name in os.listdir(folder) if name.endswith(".pipe")]
     except OSError:
-        pipe = _start_watcher()
+        return []
+
+
+def tell(told: Announcement, may_start: bool = True) -> None:
+    """Starts the watcher if there is none. Raises OSError where it cannot run, or has stopped reading."""
+    fields = told._asdict()
+    if len(told.command) > MAX_COMMAND_CHARS:
+        # Half a secret might not be known for one.
+        fields["command"] = told.command[:MAX_COMMAND_CHARS].rpartition(" ")[0] + " ..."
+    line = fastjson.dumps(fields)
+    if len(line) > MAX_MESSAGE_BYTES:
+        line = fastjson.dumps(fields | {"parts": []})
+    if pipe := _open_pipe(pipe_path()) or (may_start and _start_watcher()):
+        try:
+            os.write(pipe, f"\n{line}\n".encode())  # The first newline closes a message that a full pipe cut short.
+        finally:
+            os.close(pipe)
+
+
+def start_apart() -> None:
+    """For a caller that must not become the watcher's parent."""
+    if is_watched(pipe_path()):
+        return
+    if pid := os.fork():
+        try:
+            os.waitpid(pid, 0)
+        except ChildProcessError:
+            pass  # The caller ignores SIGCHLD.
+        return
     try:
-        # The first newline closes a message that a full pipe cut short.
-        os.write(pipe, f"\n{line}\n".encode())
+        tell(Announcement())
     finally:
+        os._exit(0)
+
+
+def is_watched(path: str) -> bool:
+    if pipe := _open_pipe(path):
         os.close(pipe)
+    return bool(pipe)
+
+
+def dismiss_all(home: str = "") -> None:
+    """Ask each watcher to continue what it has paused and end, and wait a while for that."""
+    import select
+
+    for pipe in filter(None, map(_open_pipe, pipe_paths(home))):
+        try:
+            os.write(pipe, b"\n%b\n" % LEAVE)
+            poll = select.poll()
+            poll.register(pipe, 0)  # The loss of its last reader is reported unasked.
+            poll.poll(_LEAVING_MILLISECONDS)
+        except OSError:
+            pass  # It has just ended.
+        finally:
+            os.close(pipe)
+
+
+def decode(line: bytes) -> Announcement | None:
+    """A hook may be newer than its watcher, so fields that are not known here are passed over."""
+    from heimdall.gate.workload import Part
+
+    try:
+        fields = fastjson.loads(line)
+        told = Announcement(**{name: fields[name] for name in Announcement._fields if name in fields})
+        told = told._replace(
+            parts=tuple(Part(*part) for part in told.parts),
+            members=tuple((int(pid), int(start)) for pid, start in told.members),
+        )
+    except (ValueError, LookupError, TypeError):
+        return None
+    return told if all(map(isinstance, told, map(type, Announcement()))) else None
+
+
+def _open_pipe(path: str) -> int | None:
+    try:
+        return os.open(path, os.O_WRONLY | _FLAGS)
+    except OSError:
+        return None
 
 
 def _start_watcher() -> int:
@@ -50,16 +152,16 @@ def _start_watcher() -> int:
     lock = os.open(os.path.dirname(path), os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        try:
-            return os.open(path, os.O_WRONLY | _FLAGS)  # Another hook has just started one.
-        except OSError:
-            if os.path.lexists(path):
-                os.unlink(path)
+        if pipe := _open_pipe(path):
+            return pipe  # Another hook has just started one.
+        if os.path.lexists(path):
+            os.unlink(path)
         os.mkfifo(path, 0o600)
         pipe = os.open(path, os.O_RDWR | _FLAGS)
-        # It serves every session, so it must not pass for a stray of this one, or for part of a gated job.
-        marks = (settings.GATE_HOLDER.name, *(name for host in ALL_HOSTS for name in host.signature.variables))
-        detach("heimdall-hook", "--watcher", stdin=pipe, without=marks)
+        # It serves every session, so it must not pass for a stray of this one or part of a job, or take their settings.
+        marks = [name for host in ALL_HOSTS for name in host.signature.variables]
+        own = (settings.GATE_HOLDER, settings.BRAKE, settings.NO_BRAKE, settings.LOG)
+        detach("heimdall-hook", "--watcher", stdin=pipe, without=(*marks, *(variable.name for variable in own)))
         return pipe
     finally:
         os.close(lock)

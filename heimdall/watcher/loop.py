@@ -1,96 +1,127 @@
-"""The watcher's life: it reads announcements on stdin, looks at the calls, and ends after the last session."""
+"""The watcher's life: it reads announcements on stdin, keeps its lookout going, and ends after the last session."""
 
 import os
 import select
 import signal
 import stat
+import sys
 import time
 
-from heimdall.base import fastjson
 from heimdall.base.errors import HeimdallError
-from heimdall.gate.queue.tickets import decode
-from heimdall.gate.workload import Part
-from heimdall.system.live_sessions import hosts_of
-from heimdall.watcher.calls import Call
-from heimdall.watcher.channel import pipe_path
-from heimdall.watcher.tracker import Tracker
+from heimdall.system.processes import oom_score
+from heimdall.watcher import channel
+from heimdall.watcher.code import Code, load_everything
+from heimdall.watcher.lookout import Lookout
 
-_LEAST_PAUSE_SECONDS, _RUNNING_PAUSE_SECONDS, _MOST_PAUSE_SECONDS = 0.01, 0.25, 1.0
-# The share of one CPU that looking may take: while a call is new, and afterwards.
-_FIRST_CPU_SHARE, _CPU_SHARE = 0.2, 0.015
-_NEW_SECONDS = 0.5
+_BEAT_SECONDS = 1.0
+# Starting a watcher costs more than keeping one for the next job of a script.
+_LINGER_SECONDS = 5.0
+# An installer removes the old files a moment before it writes the new ones.
+_MISSING_SECONDS = 3.0
+_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+
+
+class _Dismissed(BaseException):
+    pass
 
 
 def watch() -> None:
     if not stat.S_ISFIFO(os.fstat(0).st_mode):
         raise HeimdallError("the hook starts the watcher by itself")
     signal.alarm(0)  # Other detached work has a deadline.
-    path = pipe_path()
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     os.chdir("/")  # A working folder counts as in use.
-    code = _code_stamp()
-    tracker = Tracker()
-    sessions: set[tuple[str, str]] = set()
-    unread, pause, checked = b"", 0.0, time.monotonic()
-    while True:
-        if select.select([0], [], [], pause)[0]:
-            *lines, unread = (unread + os.read(0, 1 << 16)).split(b"\n")
-            sessions.update(filter(None, (_take(line, tracker) for line in lines if line)))
-        began = time.process_time()
-        tracker.look()
-        pause = _pause_seconds(tracker, time.process_time() - began)
-        if time.monotonic() - checked < _MOST_PAUSE_SECONDS:
-            continue
-        checked = time.monotonic()
-        sessions = {session for session in sessions if hosts_of(*session)}
-        is_needed = any(sessions or not call.is_idle for call in tracker.running)
-        if _is_ours(path):
-            # From here the next hook starts a new watcher, and this one sees its own calls through.
-            if not (sessions or is_needed) or _code_stamp() != code:
-                os.unlink(path)
-        elif all(call.is_idle for call in tracker.running) and not _expects_soon(tracker, sessions):
-            return
+    sys.setswitchinterval(0.001)  # A worker must not keep a pause waiting.
+    if (score := oom_score.read(os.getpid()) or 0) > 0:
+        oom_score.lower(os.getpid(), score, 0)  # A tool call may have started it.
+    load_everything()
+    _Life().run()
 
 
-def _take(line: bytes, tracker: Tracker) -> tuple[str, str] | None:
-    """The session that has spoken. One at its start names no call."""
-    try:
-        message = fastjson.loads(line)
-        session = message["host"], message["session"]
-        if "parts" in message:
-            parts, ticket = [Part(*part) for part in message["parts"]], decode(message["ticket"].encode())
-            tracker.expect(Call(hosts_of(*session), message["time"], message["folder"], parts, ticket))
-    except (ValueError, LookupError, TypeError):
-        return None
-    return session
+class _Life:
+    def __init__(self) -> None:
+        self._path, self._code, self._lookout = channel.pipe_path(), Code(), Lookout()
+        self._unread = b""
+        self._needed_at = self._whole_at = time.monotonic()
 
+    def run(self) -> None:
+        hands_over = False
+        try:
+            for number in _ENDING_SIGNALS:
+                signal.signal(number, _dismiss)
+            hands_over = self._serve()
+        except _Dismissed:
+            pass
+        finally:
+            for number in _ENDING_SIGNALS:
+                signal.signal(number, signal.SIG_IGN)
+            self._give_up_the_pipe()
+            news = self._lookout.close(hands_over)
+        # With what came in as the pipe was given up.
+        for told in news + self._read() if hands_over else ():
+            channel.tell(told)
 
-def _pause_seconds(tracker: Tracker, cost_seconds: float) -> float:
-    """A call is looked at often while it is young, when most calls end and the others grow."""
-    now = time.monotonic()
-    ages = [(now - call.announced, _MOST_PAUSE_SECONDS) for call in tracker.pending]
-    ages += [
-        (now - call.began, _MOST_PAUSE_SECONDS if call.is_idle else _RUNNING_PAUSE_SECONDS) for call in tracker.running
-    ]
-    wanted = min((min(age / 20, most) for age, most in ages), default=_MOST_PAUSE_SECONDS)
-    share = _FIRST_CPU_SHARE if any(age < _NEW_SECONDS for age, _ in ages) else _CPU_SHARE
-    return min(max(wanted, cost_seconds / share, _LEAST_PAUSE_SECONDS), _MOST_PAUSE_SECONDS)
+    def _serve(self) -> bool:
+        """Returns whether a new watcher is to carry on."""
+        lookout, seconds, beat_due = self._lookout, 0.0, 0.0
+        while True:
+            for told in self._read(seconds):
+                lookout.hear(told)
+                self._needed_at = time.monotonic()
+            seconds = lookout.tick()
+            if time.monotonic() >= beat_due:
+                beat_due = time.monotonic() + _BEAT_SECONDS
+                lookout.records = self._has_the_pipe()
+                lookout.beat()
+                if self._is_outdated():
+                    return True
+                if self._is_done():
+                    return False
+            seconds = max(min(seconds, beat_due - time.monotonic()), 0)
 
+    def _read(self, seconds: float = 0) -> list[channel.Announcement]:
+        if not select.select([0], [], [], seconds)[0]:
+            return []
+        *lines, self._unread = (self._unread + os.read(0, 1 << 16)).split(b"\n")
+        if channel.LEAVE in lines:
+            raise _Dismissed
+        return [told for line in lines if line and (told := channel.decode(line))]
 
-def _expects_soon(tracker: Tracker, sessions: set[tuple[str, str]]) -> bool:
-    is_recent = any(time.monotonic() - call.announced < 2 * _MOST_PAUSE_SECONDS for call in tracker.pending)
-    return bool(sessions and is_recent) or bool(select.select([0], [], [], 0)[0])
+    def _is_outdated(self) -> bool:
+        """The next watcher could not take over a pause, or know how a job has grown, so that is waited out."""
+        is_calm = self._lookout.records and not self._lookout.brake.growing
+        return self._code.has_changed() and is_calm and self._code.is_there()
 
-
-def _is_ours(path: str) -> bool:
-    try:
-        return os.path.samestat(os.lstat(path), os.fstat(0))
-    except OSError:
+    def _is_done(self) -> bool:
+        lookout, now = self._lookout, time.monotonic()
+        self._whole_at = now if self._code.is_there() else self._whole_at
+        has_work = any(call.told.token or not call.is_idle for call in lookout.tracker.running)
+        if lookout.brake.paused or has_work or (lookout.sessions.by_name and lookout.records):
+            self._needed_at = now
+        if now - self._whole_at >= _MISSING_SECONDS:
+            return True
+        if now - self._needed_at < (_LINGER_SECONDS if lookout.records else _BEAT_SECONDS):
+            return False
+        if not lookout.records:
+            return True
+        # From here the next hook starts a new watcher. This one waits a beat for a hook that had the pipe open.
+        self._give_up_the_pipe()
         return False
 
+    def _has_the_pipe(self) -> bool:
+        try:
+            return os.path.samestat(os.lstat(self._path), os.fstat(0))
+        except OSError:
+            return False
 
-def _code_stamp() -> int | None:
-    """It changes with an upgrade."""
-    try:
-        return os.stat(__file__).st_ctime_ns
-    except OSError:
-        return None
+    def _give_up_the_pipe(self) -> None:
+        if self._has_the_pipe():
+            self._lookout.end_record()
+            try:
+                os.unlink(self._path)
+            except OSError:
+                pass  # With no reader, it is replaced.
+
+
+def _dismiss(*_: object) -> None:
+    raise _Dismissed

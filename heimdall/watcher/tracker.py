@@ -5,9 +5,11 @@ import stat
 import time
 
 from heimdall.known.commands import SHELLS
+from heimdall.known.hosts import HOSTS
 from heimdall.logs.debug import debug
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import lineage, platform_source
+from heimdall.watcher.arrivals import Arrivals
 from heimdall.watcher.calls import Call, holder_of
 from heimdall.watcher.matching import SAME_PROGRAM, SAME_WORDS, UNRELATED, likeness
 
@@ -18,7 +20,6 @@ _UNDECIDED_SECONDS = 1.5
 # A call gets a process that does not look like it only after this long without one that does.
 _GUESS_AFTER_SECONDS = 0.2
 _CLOCK_SLACK_SECONDS = 0.03
-_RELIST_SECONDS = 2.0
 _MOST_PENDING = 256
 
 
@@ -26,17 +27,18 @@ class Tracker:
     def __init__(self) -> None:
         self.pending: list[Call] = []
         self.running: list[Call] = []
-        self._known: set[int] = set()
+        self._arrivals = Arrivals()
         self._undecided: dict[int, float] = {}  # by pid, when it began
-        self._newest_pid: int | None = None
-        self._listed = 0.0
 
     def expect(self, call: Call) -> None:
-        self.pending = [*self.pending, call][-_MOST_PENDING:]
+        if call.told.members:
+            self._adopt(call)
+        else:
+            self.pending = [*self.pending, call][-_MOST_PENDING:]
 
     def look(self) -> None:
         now = time.monotonic()
-        self.pending = [call for call in self.pending if now - call.announced < _PENDING_SECONDS]
+        self.pending = [call for call in self.pending if now - call.told.time < _PENDING_SECONDS]
         for call in self.running:
             call.drop_the_ended()
         # After that, so that a process which a member left behind as it ended is found in this same look.
@@ -49,67 +51,83 @@ class Tracker:
                 self.running.remove(call)
                 call.end()
 
+    def _adopt(self, call: Call) -> None:
+        found = ((platform_source().read(pid), start) for pid, start in call.told.members)
+        members = [process for process, start in found if process and process.start == start]
+        if not members:
+            return
+        for other in self.running:
+            other.give_up(members[0])
+        self.running.append(call)
+        call.begin(members[0], is_sure=True)
+        for process in members[1:]:
+            call.add(process)
+        self._arrivals.rewind(members[0].pid)
+
     def _sort_in(self, now: float) -> None:
-        source = platform_source()
-        pids = set(self._undecided)
-        newest = source.newest_pid()
-        if newest is None or newest != self._newest_pid or now - self._listed >= _RELIST_SECONDS:
-            present = set(source.pids())
-            pids |= present - self._known
-            self._known, self._newest_pid, self._listed = present, newest, now
-        earliest = min(call.announced for call in self.pending + self.running) - _CLOCK_SLACK_SECONDS
+        pids = self._arrivals.pids() | set(self._undecided)
+        source, read_at = platform_source(), time.monotonic()
+
+        def began_at(process: Process) -> float:
+            return read_at - (source.age_seconds(process) or 0)
+
+        pids = pids.difference([os.getpid()], *(call.members for call in self.running))
+        earliest = min(call.told.time for call in self.pending + self.running) - _CLOCK_SLACK_SECONDS
         seen_before, self._undecided = self._undecided, {}
-        for process in sorted(filter(None, map(source.read, pids)), key=lambda process: (process.start, process.pid)):
-            began = seen_before.get(process.pid) or time.monotonic() - (source.age_seconds(process) or 0)
-            if began < earliest or process.is_zombie or self._place(process, began):
-                continue
-            if self.pending and now - began < _UNDECIDED_SECONDS:
+        found = filter(None, map(source.read, pids))
+        dated = ((seen_before.get(p.pid) or began_at(p), p) for p in found if not p.is_zombie)
+        recent = (pair for pair in dated if pair[0] >= earliest)
+        for began, process in sorted(recent, key=lambda pair: (pair[1].start, pair[1].pid)):
+            if not self._place(process, began) and self.pending and now - began < _UNDECIDED_SECONDS:
                 self._undecided[process.pid] = began
 
     def _place(self, process: Process, began: float) -> bool:
-        due = [call for call in reversed(self.pending) if call.announced - _CLOCK_SLACK_SECONDS <= began]
+        due = [call for call in reversed(self.pending) if call.told.time - _CLOCK_SLACK_SECONDS <= began]
         holder = holder_of(process, self.running)
         parent = _parent_past_shells(process) if due and not holder else process.ppid
         if expected := [call for call in due if any(host.pid in (parent, process.ppid) for host in call.hosts)]:
             # Even inside another call: that is an agent which a tool call started.
             call = _call_run_by(process, began, expected)
+            is_sure = call is not None and _is_surely_run_by(process, call)
         elif holder:
             holder.add(process)
             return True
         else:
             call = self._call_that_left(process, began, due)
+            is_sure = call is not None and (began - call.told.time < _UNDECIDED_SECONDS or _is_marked(process, call))
         if call in self.running:
             call.add(process)
         elif call:
-            self._begin(call, process)
+            self._begin(call, process, is_sure)
         return call is not None
 
     def _call_that_left(self, process: Process, began: float, due: list[Call]) -> Call | None:
         """`server &` leaves an orphan behind, and its shell may be gone before anyone has looked."""
         settled = due if time.monotonic() - began >= _GUESS_AFTER_SECONDS else []
-        calls = [call for call in self.running if 0 <= began - call.announced + _CLOCK_SLACK_SECONDS < 1] + settled
+        tool_calls = (call for call in self.running if not call.told.token)
+        calls = [call for call in tool_calls if 0 <= began - call.told.time + _CLOCK_SLACK_SECONDS < 1] + settled
         source = platform_source()
         if not calls or process.has_terminal or (process.ppid != 1 and source.read(process.sid)):
             return None
         argv = source.argv(process.pid) or ()
         for call in calls:
-            if likeness(call.parts, argv) == SAME_WORDS and source.is_mine(process.pid):
+            if likeness(call.told.parts, argv) == SAME_WORDS and source.is_mine(process.pid):
                 adopters = {above.pid for host in call.hosts for above in lineage(host.pid, source.read)}
                 if process.ppid in adopters | {1}:
                     return call
         return None
 
-    def _begin(self, call: Call, root: Process) -> None:
+    def _begin(self, call: Call, root: Process, is_sure: bool) -> None:
         debug("watcher.call", decision="began", pid=root.pid, is_reserved=call.is_reserved)
         # An earlier call of the same host that has no process by now was refused, or was too quick to see.
         self.pending = [
             other
             for other in self.pending
             if other is not call
-            and (other.hosts != call.hosts or other.is_reserved or call.announced - other.announced < 120)
+            and (other.hosts != call.hosts or other.is_reserved or call.told.time - other.told.time < 120)
         ]
         self.running.append(call)
-        call.begin(root)
+        call.begin(root, is_sure)
 
 
 def _call_run_by(process: Process, began: float, calls: list[Call]) -> Call | None:
@@ -118,14 +136,25 @@ def _call_run_by(process: Process, began: float, calls: list[Call]) -> Call | No
     argv = source.argv(process.pid) or ()
     if not argv or any(argv == source.argv(host.pid) for call in calls for host in call.hosts):
         return None
-    best = max(calls, key=lambda call: likeness(call.parts, argv))
-    match = likeness(best.parts, argv)
+    best = max(calls, key=lambda call: likeness(call.told.parts, argv))
+    match = likeness(best.told.parts, argv)
     if match == SAME_WORDS:
         return best
     # A wrapper script may have become another program. Hooks and MCP servers read from their host, and a call does not.
-    is_prompt = time.monotonic() - began >= _GUESS_AFTER_SECONDS and began - best.announced < _UNDECIDED_SECONDS
+    is_prompt = time.monotonic() - began >= _GUESS_AFTER_SECONDS and began - best.told.time < _UNDECIDED_SECONDS
     is_call = match == SAME_PROGRAM or (match == UNRELATED and not _reads_a_pipe(process))
     return best if is_prompt and is_call else None
+
+
+def _is_surely_run_by(process: Process, call: Call) -> bool:
+    """Two signs of three. A guess will do for a reservation, but a pause must never reach a host's own helper."""
+    has_words = likeness(call.told.parts, platform_source().argv(process.pid) or ()) == SAME_WORDS
+    return has_words + (process.sid == process.pid) + (not _reads_a_pipe(process)) >= 2
+
+
+def _is_marked(process: Process, call: Call) -> bool:
+    host = HOSTS.get(call.told.host)
+    return bool(host and platform_source().environment(process.pid, host.signature.variables))
 
 
 def _parent_past_shells(process: Process) -> int:

@@ -1,4 +1,4 @@
-"""`--history`: recent kills and deletions, from the audit log."""
+"""`--history`: recent kills, pauses and deletions, from the audit log."""
 
 from __future__ import annotations
 

@@ -7,6 +7,7 @@ import typer
 from heimdall.cli.gate.allow import allow
 from heimdall.cli.gate.check import check
 from heimdall.cli.gate.history import show_history
+from heimdall.cli.gate.resume import resume
 from heimdall.cli.gate.run import run
 from heimdall.cli.gate.status import status
 from heimdall.cli.typer_app import Json, Version, examples, new_app, runs
@@ -73,7 +74,7 @@ def run_command(
 @app.command("status", epilog=examples("heimdall-gate status", "heimdall-gate status --json"))
 @runs(status)
 def status_command(as_json: Json = False) -> None:
-    """List the jobs that hold memory and those that wait."""
+    """List the jobs that hold memory, those that are paused and those that wait."""
 
 
 @app.command("allow", epilog=examples("heimdall-gate allow", "heimdall-gate allow 3fa2c91b"))
@@ -84,6 +85,16 @@ def allow_command(
     ] = None,
 ) -> None:
     """Let an agent's command run once, although there is no room."""
+
+
+@app.command("resume", epilog=examples("heimdall-gate resume", "heimdall-gate resume 4242"))
+@runs(resume)
+def resume_command(
+    pid: Annotated[
+        str | None, typer.Argument(metavar="PID", help="Any process of the job. Default: every paused job.")
+    ] = None,
+) -> None:
+    """Continue a job that the brake has paused, and leave it alone from now on."""
 
 
 @app.command("history", epilog=examples("heimdall-gate history", "heimdall-gate history --limit 100 --json"))

@@ -5,5 +5,6 @@ VERBS = {
     ('run',): ('heimdall.cli.gate.run:run', 'first', (('command', 'COMMAND', -1, None, ...), ('need', '--need', 1, None, None), ('timeout', '--timeout', 1, None, None), ('most', '--max', 1, None, None))),
     ('status',): ('heimdall.cli.gate.status:status', 'anywhere', (('as_json', '--json', 0, None, False),)),
     ('allow',): ('heimdall.cli.gate.allow:allow', 'anywhere', (('call', 'ID', 1, None, None),)),
+    ('resume',): ('heimdall.cli.gate.resume:resume', 'anywhere', (('pid', 'PID', 1, None, None),)),
     ('history',): ('heimdall.cli.gate.history:show_history', 'anywhere', (('limit', '--limit', 1, 1, 20), ('as_json', '--json', 0, None, False))),
 }

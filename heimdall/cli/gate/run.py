@@ -101,9 +101,12 @@ def _run_admitted(
     from heimdall.gate import peaks
     from heimdall.gate.job.relay import exit_code_like
     from heimdall.gate.job.supervise import Job, run_job
+    from heimdall.watcher.escort import Escort
 
     keys, work = _keys_and_work(command)
-    outcome = run_job(Job(path, command, max_bytes, output.warn), own)
+    escort = Escort(own.ticket, work, output.warn)
+    outcome = run_job(Job(path, command, max_bytes, output.warn, escort.announce, escort.pass_on_notices), own)
+    escort.see_off(was_killed=os.waitstatus_to_exitcode(outcome.status) in (-9, OUTGREW) and not outcome.outgrew)
     try:
         has_failed = outcome.status != 0 or outcome.outgrew
         peaks.remember_run(keys, work, outcome.peak_bytes, pool and pool.total_bytes, has_failed)
@@ -130,6 +133,7 @@ class _Announcer:
 
 def _situation(turn: Turn) -> str:
     ahead = [f"{plural(len(turn.running), 'gated job')} running"] if turn.running else []
+    ahead += [f"{len(turn.paused)} paused for lack of memory"] if turn.paused else []
     ahead += [f"{len(turn.waiting)} waiting ahead"] if turn.waiting else []
     return f"{render.room_text(turn.room)}; {', '.join(ahead) or 'no gated job is ahead'}"
 

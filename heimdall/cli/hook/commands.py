@@ -62,7 +62,7 @@ def _run_watcher() -> int:
     try:
         watch()
     except Exception as error:
-        _report("", "watcher", [("gate", explain(error))])
+        _report("", "watcher", [("watcher", explain(error))])
     return 0
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from heimdall import settings
 from heimdall.base.errors import HeimdallError, UsageError
-from heimdall.base.text import plural
+from heimdall.base.text import plural, quoted
 from heimdall.cli.setup.preview import show_plan, show_refusal
 from heimdall.cli.views import output
 from heimdall.hosts.installation import command_path, commands_folder
@@ -18,12 +18,18 @@ from heimdall.hosts.setup.files import shells
 from heimdall.hosts.setup.layout import Layout, current_project, installed_hosts
 from heimdall.hosts.setup.plan import Plan
 from heimdall.known.hosts import HOSTS
+from heimdall.watcher.resuming import release_the_brake
 
 _PIPED_ANSWER_SECONDS = 2
 _PRIVACY = (
     "Your prompts and the agent's replies will be stored locally, in memory.db at the root of each git project,",
     "with secrets masked. Nothing is sent anywhere. To store nothing, set HEIMDALL_NO_MEMORY=1.",
 )
+_BRAKE = {
+    settings.PAUSE: "pauses growing commands until there is room. It kills nothing.",
+    settings.WARN: "warns you and the agent. It pauses and kills nothing.",
+    settings.END: "pauses growing commands, and ends the largest if that cannot help.",
+}
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,7 @@ def install(request: Request, with_mcp: bool, with_hosts: bool) -> int:
         plan.steps_left.append("Restart any agent that is running; `heimdall-setup doctor` then checks the hooks.")
     show_plan(plan)
     if hosts:
-        output.say("", *_PRIVACY)
+        output.say("", *_PRIVACY, "", *_brake_notice())
     code = _finish(plan, request, apply_install, "Nothing to change.")
     if plan.steps_left:
         output.say("", "Left to you:", *(f"  {step}" for step in dict.fromkeys(plan.steps_left)))
@@ -80,9 +86,23 @@ def uninstall(request: Request) -> int:
         shells.plan_shell_removal(plan, shell)
     show_plan(plan)
     code = _finish(plan, request, apply_uninstall, "Nothing to remove.")
+    if (everything or request.hosts) and not request.dry_run:
+        is_last = everything or not any(map(planners.is_wired, staying))
+        for job in release_the_brake(None if is_last else request.hosts, "heimdall-setup", "Heimdall was uninstalled"):
+            output.say(f"Continued {quoted(job.command)}, which was paused.")
     if plan.changes() and not request.dry_run:
         output.say(f"Your data is kept: each project's memory.db, and {settings.HOME.get()}.")
     return code
+
+
+def _brake_notice() -> tuple[str, ...]:
+    if not (mode := settings.brake_mode()):
+        return ("The brake is turned off, so nothing is paused when memory runs out.",)
+    return (
+        f"The brake: when memory is about to run out, Heimdall {_BRAKE[mode]}",
+        "It touches only what an agent's command or `heimdall-gate run` started.",
+        "HEIMDALL_BRAKE chooses pause, warn or end, and HEIMDALL_NO_BRAKE=1 turns it off.",
+    )
 
 
 def _project(request: Request) -> str | None:

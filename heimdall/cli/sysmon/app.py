@@ -16,6 +16,10 @@ def sysmon(
     as_json: Json = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print nothing unless action is advised.")] = False,
     agents: Annotated[bool, typer.Option("--agents", help="List agent sessions and the memory of each.")] = False,
+    incidents: Annotated[
+        bool, typer.Option("--incidents", help="Tell of past pauses, OOM kills and crashes; exits 0.")
+    ] = False,
+    line: Annotated[bool, typer.Option("--line", help="Print one short line for a status bar; exits 0.")] = False,
     watch: Annotated[bool, typer.Option("--watch", help="Show a live view until Ctrl-C.")] = False,
     prometheus: Annotated[bool, typer.Option("--prometheus", help="Print the figures as metrics; exits 0.")] = False,
     reap: Annotated[

@@ -10,12 +10,29 @@ MAX_ROW_CHARACTERS = 1 << 16
 
 
 def run(
-    as_json: bool, quiet: bool, agents: bool, watch: bool, prometheus: bool, reap: bool, dry_run: bool, **filters: bool
+    as_json: bool,
+    quiet: bool,
+    agents: bool,
+    incidents: bool,
+    line: bool,
+    watch: bool,
+    prometheus: bool,
+    reap: bool,
+    dry_run: bool,
+    **filters: bool,
 ) -> int:
     filters = {"--" + name.replace("_", "-"): is_chosen for name, is_chosen in filters.items()}
-    without_json = {"--watch": watch, "--prometheus": prometheus, **filters}
-    mode = only_one({"--reap-hmd-orphans": reap, "--agents": agents, **without_json})
+    without_json = {"--line": line, "--watch": watch, "--prometheus": prometheus, **filters}
+    mode = only_one({"--reap-hmd-orphans": reap, "--agents": agents, "--incidents": incidents, **without_json})
     only_one({"--json": as_json, **without_json})
+    if line:
+        from heimdall.cli.sysmon.line import print_line
+
+        return print_line()
+    if incidents:
+        from heimdall.cli.sysmon.incidents import list_incidents
+
+        return list_incidents(as_json)
     if watch:
         from heimdall.cli.sysmon.watch import run_watch
 
@@ -42,12 +59,16 @@ def _report(quiet: bool, as_json: bool) -> int:
         return health.exit_code
     from heimdall.cli.views import health_view
 
-    if as_json:
-        output.say_json(health_view.document(health))
-    elif quiet:
+    if quiet and not as_json:
         output.say(*health_view.brief(health))
+        return health.exit_code
+    from heimdall.cli.views import flight_view
+
+    outlook = flight_view.look_back_and_ahead()
+    if as_json:
+        output.say_json(health_view.document(health) | flight_view.document(outlook))
     else:
-        health_view.show(health)
+        health_view.show(health, *flight_view.sections(outlook))
     return health.exit_code
 
 

@@ -11,6 +11,7 @@ import signal
 import time
 
 from heimdall.gate.job.program import find_program
+from heimdall.gate.queue.paused import is_listed
 from heimdall.system import IS_MACOS
 
 _STOPS = {signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU}
@@ -167,10 +168,13 @@ class Relay:
 
     def _follow_stop(self) -> None:
         """Stop when the job does, but only where somebody will continue the wrapper and not just the job."""
+        # In this order: a job stays on the brake's list until it has been continued.
+        is_paused = self._stopped_by == signal.SIGSTOP and is_listed(self._job_pid)
         self._reap()
         has_just_stopped, self._has_just_stopped = self._has_just_stopped, False
         if self._stopped_by is None:
             return
+        has_just_stopped &= not (is_paused or is_listed(self._job_pid))
         wants_terminal = self._stopped_by in (signal.SIGTTIN, signal.SIGTTOU)
         if time.monotonic() < self._stop_asked_until or (has_just_stopped and (wants_terminal or _is_foreground_job())):
             self._stop_asked_until, self._has_sent_stop = 0.0, False

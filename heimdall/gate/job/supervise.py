@@ -44,6 +44,8 @@ class Job(Record):
     argv: Sequence[str]
     max_bytes: int | None
     warn: Callable[[str], None]
+    on_start: Callable[[Process], None]  # just before it runs
+    on_look: Callable[[], None]
 
 
 class Outcome(Record):
@@ -71,9 +73,12 @@ def run_job(job: Job, own: TicketFile) -> Outcome:
     if tree:
         tree.rule_out_existing()
     watch = _Watch(job, own, tree)
+    if root:
+        job.on_start(root)
     _nudge(start)
     while (status := relay.serve(watch.pause_seconds)) is None:
         watch.look()
+        job.on_look()
     relay.close()
     own.release()
     if keeper:

@@ -11,6 +11,7 @@ from heimdall.base.text import shorten
 from heimdall.gate.pools import Pool, read_pools
 from heimdall.gate.queue.ledger import Ledger, TicketFile, prepare_folder
 from heimdall.gate.queue.order import Room, Turn, assess
+from heimdall.gate.queue.paused import paused_jobs
 from heimdall.gate.queue.tickets import IDLE_SECONDS, Ticket, pid_space
 from heimdall.logs.debug import debug
 from heimdall.system.processes.source import lineage, platform_source
@@ -114,7 +115,7 @@ def wait_for_turn(
         if turn.may_start:
             return
         now = time.monotonic()
-        if timeout_seconds is None and (turn.running or turn.waiting):
+        if timeout_seconds is None and (turn.running or turn.waiting or turn.paused):
             deadline = now + lone_seconds
         if now >= deadline:
             raise TimedOut(turn, now - began)
@@ -165,7 +166,7 @@ def _enclosing_job(running: list[Ticket]) -> str:
 
 def _start_if_allowed(own: TicketFile, tickets: list[Ticket]) -> Turn:
     pools, now = read_pools(), time.time()
-    turn = assess(own.ticket, tickets, pools, now)
+    turn = assess(own.ticket, tickets, pools, now, paused_jobs())
     if turn.may_start and not assess(own.ticket, [t._replace(used_bytes=0) for t in tickets], pools, now).may_start:
         turn = _assess_afresh(own.ticket, tickets, pools)
     decision, ahead = "start" if turn.may_start else "wait", [t.command for t in turn.running + turn.waiting]

@@ -7,9 +7,17 @@ A caller passes an earlier one that does not fit. Once that one has been patient
 its way, nobody else passes it.
 """
 
+from __future__ import annotations
+
 from heimdall.base.record import Record
 from heimdall.gate.pools import Pool
 from heimdall.gate.queue.tickets import IDLE_SECONDS, Ticket
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from heimdall.gate.queue.paused import PausedJob
 
 PATIENCE_SECONDS = 15
 # A job that passed and has been at rest for this long may never end, so nobody is held back for its sake.
@@ -34,9 +42,12 @@ class Turn(Record):
     waiting: list[Ticket]  # callers that come first
     behind: list[Ticket]  # those of them that must start before this one
     may_start: bool
+    paused: Sequence[PausedJob] = ()  # by the brake, for lack of the memory that this caller wants
 
 
-def assess(caller: Ticket, tickets: list[Ticket], pools: list[Pool], now: float = 0) -> Turn:
+def assess(
+    caller: Ticket, tickets: list[Ticket], pools: list[Pool], now: float = 0, paused: Sequence[PausedJob] = ()
+) -> Turn:
     """`tickets` may include the caller's."""
     others = [ticket for ticket in tickets if ticket.token != caller.token]
     running = {ticket.token: ticket for ticket in others if ticket.is_running}
@@ -59,7 +70,8 @@ def assess(caller: Ticket, tickets: list[Ticket], pools: list[Pool], now: float 
     behind = [ticket for ticket in waiting if ticket in alike and not ticket.lease_seconds]
     # With no reading there is no telling what fits, so jobs take turns.
     fits = caller.unused_bytes <= room.size_bytes if room else not claims
-    return Turn(room, ahead, waiting, behind, fits and not behind)
+    first = [job for job in paused if not is_nested and any([*pool.cgroups] == job.cgroups for pool in pools)]
+    return Turn(room, ahead, waiting, behind, fits and not behind and not first, first)
 
 
 def _comes_first(waiter: Ticket, running: list[Ticket], claims: list[Ticket], pools: list[Pool], now: float) -> bool:

@@ -14,6 +14,10 @@ class Denial(Said):
     """What a handler says when the tool call must not run. Any other text is context."""
 
 
+class News(Said):
+    """Context that is said only once, so it is added to a denial too."""
+
+
 def deny(event: str, reason: str) -> dict[str, object]:
     """Gemini CLI reads only the outer keys, and of their values only "block" also stops Claude Code and Codex."""
     return {

@@ -8,7 +8,7 @@ _OUR_TAGS = ("heimdall-recalled", "/heimdall-recalled", "heimdall-status", "/hei
 
 
 def wrap_status(text: str) -> str:
-    return _STATUS_OPENING + text + _STATUS_CLOSING
+    return _STATUS_OPENING + text.replace("</", "<\\/") + _STATUS_CLOSING
 
 
 def without_added_context(text: str) -> str:

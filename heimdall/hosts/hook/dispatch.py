@@ -10,7 +10,8 @@ from heimdall.hosts.formats.events import EVENT_KINDS, Event
 from heimdall.hosts.hook.deadline import Parts
 from heimdall.known import hosts as on
 from heimdall.logs.debug import debug
-from heimdall.settings import NO_CLEANUP, NO_GATE, NO_GUARD, NO_MEMORY, SPOOL_FOLDER, Switch, opted_out
+from heimdall.settings import NO_CLEANUP, NO_GATE, NO_GUARD, NO_MEMORY, SPOOL_FOLDER, Switch, home_path, opted_out
+from heimdall.system.session_records import notices_box
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +41,14 @@ def _asks_about_ram(event: Event) -> bool:
     return asks_about_ram(typed_prompt(event))
 
 
+def _has_notices(event: Event) -> bool:
+    return os.access(notices_box(event.host.name, event.session), os.F_OK)
+
+
+def _has_a_flight_record(_: Event) -> bool:
+    return os.access(home_path("flight"), os.F_OK)
+
+
 def _has_a_spool_in_a_worktree(checkout: str) -> bool:
     """`project.linked_worktrees` without its import, for the top of a main checkout."""
     records = f"{checkout}/.git/worktrees"
@@ -67,6 +76,7 @@ def _is_near_a_spool(event: Event) -> bool:
 HANDLERS = (
     # A record that cannot be written is reported at the session's start, and not again at every call.
     *(Handler(kind, "live", "live:note_event", may_fail=kind != on.SESSION_START) for kind in (*_KINDS, None)),
+    Handler(ANY_EVENT, "brake", "brake:pass_on_notices", only_if=_has_notices),
     Handler(ANY_EVENT, "spool", "memory.safekeeping:deliver_spooled", NO_MEMORY, only_if=_is_near_a_spool),
     *(
         Handler(kind, "spool", "memory.safekeeping:deliver_from_other_worktrees", NO_MEMORY)
@@ -81,16 +91,17 @@ HANDLERS = (
     Handler(on.SESSION_START, "owner", "cleanup:note_owner"),
     Handler(on.SESSION_START, "advice", "cleanup:advise", NO_CLEANUP),
     Handler(on.SESSION_START, "gate", "gate.verdicts:unless_green", NO_GATE),
+    Handler(on.SESSION_START, "incident", "brake:mention_incidents", only_if=_has_a_flight_record),
     Handler(on.SESSION_START, "memory", "memory.capture:start_session", NO_MEMORY),
     Handler(on.SESSION_START, "brief", "memory.recall:session_brief", NO_MEMORY),
     # Last, so that they compete with none of the others for the processor.
-    Handler(on.SESSION_START, "watcher", "gate.calls:start_watcher", NO_GATE),
+    Handler(on.SESSION_START, "watcher", "gate.calls:start_watcher"),
     Handler(on.SESSION_START, "cleanup", "cleanup:collect", NO_CLEANUP),
     Handler(on.PROMPT, "gate", "gate.verdicts:verdict_now", NO_GATE, only_if=_asks_about_ram),
     Handler(on.PROMPT, "gate", "session_state:take_notice", NO_GATE),
     Handler(on.PROMPT, "memory", "memory.exchanges:remember_prompt", NO_MEMORY),
     Handler(on.PROMPT, "recall", "memory.recall:insights_for", NO_MEMORY),
-    Handler(on.PRE_TOOL, "gate", "gate.calls:before_shell", NO_GATE, (on.SHELL,)),
+    Handler(on.PRE_TOOL, "gate", "gate.calls:before_shell", tools=(on.SHELL,)),
     Handler(on.PRE_TOOL, "gate", "gate.launches:judge_subagent", NO_GATE, (on.AGENT,)),
     Handler(on.PRE_TOOL, "guard", "guard:judge_write", NO_GUARD, on.FILE_TOOLS),
     Handler(on.POST_TOOL, "gate", "gate.subagents:note_return", NO_GATE, (on.AGENT,)),
@@ -101,6 +112,7 @@ HANDLERS = (
     *(Handler(kind, "gate", "gate.calls:drop_unstarted", NO_GATE) for kind in (on.STOP, on.SESSION_END)),
     Handler(on.STOP, "memory", "memory.capture:log_exchange", NO_MEMORY),
     Handler(on.SESSION_END, "session", "session_state:end"),
+    Handler(on.SESSION_END, "incident", "brake:note_end", only_if=_has_a_flight_record, may_fail=True),
     Handler(on.SESSION_END, "memory", "memory.capture:log_unanswered", NO_MEMORY),
     Handler(on.SESSION_END, "memory", "memory.capture:complete_in_the_background", NO_MEMORY),
     Handler(on.SESSION_END, "cleanup", "cleanup:collect", NO_CLEANUP),
@@ -143,7 +155,8 @@ def answer(event: Event, parts: Parts) -> dict[str, object] | None:
     message = "\n".join(text.for_user for text in said if isinstance(text, answers.Said) and text.for_user)
     shown: dict[str, object] = {"systemMessage": message} if message else {}
     if denial := next((text for text in said if isinstance(text, answers.Denial)), None):
-        return answers.deny(event.name, denial[:]) | shown
+        news = [text[:] for text in said if isinstance(text, answers.News) and len(text)]
+        return answers.deny(event.name, "\n".join((denial, *news))) | shown
     context = _within_the_limit([text[:] for text in said if len(text)])
     return (answers.context(event.name, context) if context else {}) | shown or None
 

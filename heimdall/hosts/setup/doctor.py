@@ -21,13 +21,14 @@ from heimdall.hosts.setup.layout import Layout, installed_hosts
 from heimdall.hosts.setup.plan import CannotEdit, read_text
 from heimdall.hosts.setup.planners import hooks_switched_off, is_wired, missing_sdk_step
 from heimdall.hosts.setup.rehearsal import Trial, rehearse
-from heimdall.known.hosts import AGENT, FILE_TOOLS, PRE_TOOL, SHELL
+from heimdall.known.hosts import AGENT, FILE_TOOLS, POST_TOOL, PRE_TOOL, SHELL
 
 RECENT_SECONDS = 7 * 86400
 _PARTS = {
     "cleanup": settings.NO_CLEANUP,
     "memory": settings.NO_MEMORY,
     "gate": settings.NO_GATE,
+    "brake": settings.NO_BRAKE,
     "guard": settings.NO_GUARD,
 }
 
@@ -64,7 +65,7 @@ def check_host(layout: Layout) -> Checkup | None:
     else:
         commands = {entry.event: hook_command(entry.program, layout.host, entry.wait_seconds) for entry in entries}
         checkup.trials = rehearse(layout.host, commands)
-    _check_the_wait(checkup, document, entries)
+    _check_the_tool_hooks(checkup, document, entries)
     if switch := hooks_switched_off(document):
         checkup.problems.append(f"no hook runs while the file has {switch}")
     checkup.problems += filter(None, [_mcp_problem(layout)])
@@ -130,9 +131,12 @@ def _unusable_program(entries: list[Entry], layout: Layout) -> str | None:
     return None
 
 
-def _check_the_wait(checkup: Checkup, document: JsonText, entries: list[Entry]) -> None:
+def _check_the_tool_hooks(checkup: Checkup, document: JsonText, entries: list[Entry]) -> None:
     host = checkup.layout.host
     again = f"`heimdall-setup install{' --project' if checkup.layout.project else ''}`"
+    after = [document.get((*e.path[:3], "matcher")) for e in entries if e.event == host.hooks.events.get(POST_TOOL)]
+    if not any(_matches(matcher, tool) for matcher in after for tool in host.hooks.tools_of(SHELL)):
+        checkup.notes.append(f"no hook runs after a command, so the agent hears late of a pause; run {again}")
     for entry in (entry for entry in entries if entry.event == host.hooks.events.get(PRE_TOOL)):
         if entry.wait_seconds is None:
             checkup.notes.append(

@@ -19,6 +19,7 @@ from heimdall.known.hosts import NOTE_HOSTS, Host
 from heimdall.memory import records
 from heimdall.memory.store import open_store
 from heimdall.system.processes.source import platform_source
+from heimdall.watcher.channel import dismiss_all
 
 _SESSION = "doctor"
 _INSIGHT = "The lighthouse importer needs the tide tables loaded first"
@@ -61,6 +62,7 @@ def rehearse(host: Host, commands: dict[str, str]) -> list[Trial]:
             return trials
         finally:
             _await_follow_ups(store)
+            dismiss_all(os.path.join(folder, "heimdall"))
 
 
 def _steps(host: Host, folder: str, store: str) -> Iterator[_Step]:

@@ -12,11 +12,12 @@ class Limit(Record):
     folder: str
     limit_bytes: int
     available_bytes: int
+    is_v2: bool = False
 
 
-def group_limits(table: list[Mount], machine_bytes: int, root: str = "") -> list[Limit]:
-    """Those on our group and its ancestors, outermost first. A limit above the machine's RAM is none."""
-    located = _locate(read_text_or_none(f"{root}/proc/self/cgroup") or "", table)
+def group_limits(table: list[Mount], machine_bytes: int, root: str = "", membership: str | None = None) -> list[Limit]:
+    """Those on a group, by default ours, and its ancestors, outermost first. One above the machine's RAM is none."""
+    located = _locate(membership_of("self", root) if membership is None else membership, table)
     if located is None:
         return []
     mount, folder = located
@@ -31,6 +32,40 @@ def group_limits(table: list[Mount], machine_bytes: int, root: str = "") -> list
         if folder == (folder := os.path.dirname(folder)):
             break
     return limits[::-1]
+
+
+def membership_of(pid: int | str, root: str = "") -> str:
+    return read_text_or_none(f"{root}/proc/{pid}/cgroup") or ""
+
+
+def read_again(limit: Limit, machine_bytes: int) -> Limit | None:
+    return (_read_v2 if limit.is_v2 else _read_v1)(limit.folder, machine_bytes)
+
+
+def swap_allowance(limit: Limit) -> int | None:
+    """How much more the group may swap out; None if only the machine limits that."""
+    if limit.is_v2:
+        most, used = _number(limit.folder, "memory.swap.max"), _number(limit.folder, "memory.swap.current")
+    else:
+        stats = _stats(limit.folder)
+        with_swap, used = stats.get("hierarchical_memsw_limit"), stats.get("total_swap")
+        most = None if with_swap is None else with_swap - limit.limit_bytes
+    return None if most is None else max(most - (used or 0), 0)
+
+
+def oom_counter(table: list[Mount], membership: str, root: str = "") -> str:
+    """The file that counts the kernel's kills nearest to this group. Its line is `oom_kill N`."""
+    mount, folder = _locate(membership, table) or (Mount("/", ""), "")
+    name = "memory.events" if mount.kind == "cgroup2" else "memory.oom_control"
+    while folder and is_within(folder, mount.point):
+        if oom_kills(path := f"{root}{folder}/{name}") is not None:
+            return path
+        folder = folder.rpartition("/")[0]
+    return f"{root}/proc/vmstat"
+
+
+def oom_kills(counter: str) -> int | None:
+    return whole_number((read_text_or_none(counter) or "").partition("\noom_kill ")[2].partition("\n")[0])
 
 
 def _locate(membership: str, table: list[Mount]) -> tuple[Mount, str] | None:
@@ -63,7 +98,7 @@ def _read_v2(folder: str, machine_bytes: int) -> Limit | None:
     limits = [limit for name in ("memory.max", "memory.high") if (limit := _number(folder, name)) is not None]
     if min(limits, default=machine_bytes) >= machine_bytes:
         return None
-    return _headroom(folder, min(limits), _number(folder, "memory.current"), _droppable(_stats(folder)))
+    return _headroom(folder, min(limits), _number(folder, "memory.current"), _droppable(_stats(folder)), is_v2=True)
 
 
 def _droppable(stats: dict[str, int], prefix: str = "") -> int:
@@ -71,10 +106,10 @@ def _droppable(stats: dict[str, int], prefix: str = "") -> int:
     return sum(stats.get(prefix + name, 0) for name in ("inactive_file", "active_file", "slab_reclaimable"))
 
 
-def _headroom(folder: str, limit: int, usage: int | None, droppable_cache: int) -> Limit | None:
+def _headroom(folder: str, limit: int, usage: int | None, droppable_cache: int, is_v2: bool = False) -> Limit | None:
     if usage is None:
         return None
-    return Limit(folder, limit, min(max(limit - usage + droppable_cache, 0), limit))
+    return Limit(folder, limit, min(max(limit - usage + droppable_cache, 0), limit), is_v2)
 
 
 def _number(folder: str, name: str) -> int | None:

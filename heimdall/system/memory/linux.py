@@ -26,12 +26,12 @@ def read_linux_memory(table: list[Mount], root: str = "") -> Memory:
         machine_bytes=machine,
         swap_total_bytes=swap_total,
         swap_used_bytes=None if swap_total is None or swap_free is None else swap_total - swap_free,
-        psi_full_avg60=_full_avg60(f"{root}/proc/pressure/memory"),
+        psi_full_avg60=stalled_pct(f"{root}/proc/pressure/memory", 60),
     )
     limit = min(reversed(group_limits(table, machine, root)), key=lambda group: group.available_bytes, default=None)
     if limit is None or limit.available_bytes >= info.get("MemAvailable", machine):
         return memory
-    pressures = (memory.psi_full_avg60, _full_avg60(f"{limit.folder}/memory.pressure"))
+    pressures = (memory.psi_full_avg60, stalled_pct(f"{limit.folder}/memory.pressure", 60))
     return memory._replace(
         total_bytes=limit.limit_bytes,
         available_bytes=limit.available_bytes,
@@ -41,6 +41,7 @@ def read_linux_memory(table: list[Mount], root: str = "") -> Memory:
     )
 
 
-def _full_avg60(path: str) -> float | None:
-    value = (read_text_or_none(path) or "").partition("full ")[2].partition("avg60=")[2].partition(" ")[0]
+def stalled_pct(path: str, seconds: int) -> float | None:
+    """The share of the last 10, 60 or 300 seconds in which every task waited for memory."""
+    value = (read_text_or_none(path) or "").partition("full ")[2].partition(f"avg{seconds}=")[2].partition(" ")[0]
     return float(value) if value.replace(".", "", 1).isdecimal() else None

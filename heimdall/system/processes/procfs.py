@@ -7,7 +7,7 @@ import sys
 import time
 
 from heimdall.base.files import read_text_or_none
-from heimdall.system.processes.record import Process
+from heimdall.system.processes.record import Process, SignalState
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,9 +56,15 @@ def _fellow_members(pid: int, paths: dict[str, str]) -> list[int]:
     return list(map(int, set.intersection(*groups))) if groups else [pid]
 
 
-def _kib_fields(text: bytes, labels: tuple[bytes, ...]) -> int | None:
-    sizes = [text.partition(b"\n%b:" % label)[2].split(None, 1)[:1] for label in labels]
-    return sum(int(kib) for size in sizes for kib in size) * 1024 if sizes[0] else None
+def kib_fields(text: bytes, labels: tuple[bytes, ...]) -> int | None:
+    """Their sum in bytes; None without the first."""
+    sizes = [_field(text, label) for label in labels]
+    return sum(int(kib) for kib in sizes if kib) * 1024 if sizes[0] else None
+
+
+def _field(text: bytes, label: bytes) -> bytes:
+    words = text.partition(b"\n%b:" % label)[2].split(None, 1)
+    return words[0] if words else b""
 
 
 class Procfs:
@@ -164,11 +170,22 @@ class Procfs:
 
     def footprint_bytes(self, pid: int, labels: tuple[bytes, ...] = (b"Pss", b"SwapPss")) -> int | None:
         """RAM and swap, with each shared page divided among its users. None without the first of the labels."""
-        return _kib_fields(self.file(pid, "smaps_rollup") or b"", labels)
+        return kib_fields(self.file(pid, "smaps_rollup") or b"", labels)
 
     def private_bytes(self, pid: int) -> int | None:
         """What the kernel cannot drop, from counters: no page table is walked, so shared pages are not divided."""
-        return _kib_fields(self.file(pid, "status") or b"", (b"RssAnon", b"RssShmem", b"VmSwap"))
+        return kib_fields(self.file(pid, "status") or b"", (b"RssAnon", b"RssShmem", b"VmSwap"))
+
+    def signal_state(self, pid: int) -> SignalState | None:
+        status = self.file(pid, "status") or b""
+        if (state := _field(status, b"State")) in (b"", b"X", b"Z"):
+            return None
+        pending = int(_field(status, b"ShdPnd") or b"0", 16) | int(_field(status, b"SigPnd") or b"0", 16)
+        return SignalState(state in (b"T", b"t"), pending)
+
+    def is_process(self, pid: int) -> bool:
+        """Threads have numbers from the same series, and answer to them although they are not listed."""
+        return _field(self.file(pid, "status") or b"", b"Tgid") == b"%d" % pid
 
     def control_group(self, pid: int) -> str | None:
         """Its path in the hierarchy that systemd manages."""

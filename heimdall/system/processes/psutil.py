@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import psutil
 
-from heimdall.system.processes.record import Process
+from heimdall.system.processes.record import Process, SignalState
 
 T = TypeVar("T")
 
@@ -97,6 +97,10 @@ class PsutilProcesses:
         return None if memory is None else int(getattr(memory, "phys_footprint", memory.rss))
 
     private_bytes = footprint_bytes
+
+    def signal_state(self, pid: int) -> SignalState | None:
+        status = ask(pid, psutil.Process.status)
+        return None if status is None else SignalState(status == psutil.STATUS_STOPPED)
 
     def newest_pid(self) -> int | None:
         return None

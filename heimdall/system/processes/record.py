@@ -18,3 +18,8 @@ class Process(Record):
     cpu_seconds: float | None = None
     # With the name it tells binaries apart without a further read; None where the platform does not say.
     code_bytes: int | None = None
+
+
+class SignalState(Record):
+    is_stopped: bool  # by a signal, or by a debugger
+    pending: int = 0  # a bit for each signal that waits for it, from bit 0 for signal 1; none where that is not known

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection
     from typing import Protocol
 
-    from heimdall.system.processes.record import Process
+    from heimdall.system.processes.record import Process, SignalState
 
     class ProcessSource(Protocol):
         """Every answer is None when the process is gone or may not be inspected."""
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         def environment(self, pid: int, keys: Collection[str]) -> dict[str, str] | None: ...
         def footprint_bytes(self, pid: int) -> int | None: ...
         def private_bytes(self, pid: int) -> int | None: ...
+        def signal_state(self, pid: int) -> SignalState | None: ...
         def control_group(self, pid: int) -> str | None: ...
         def shares_pid_namespace(self, pid: int) -> bool | None: ...
 
@@ -39,6 +40,12 @@ def platform_source() -> ProcessSource:
     from heimdall.system.processes.procfs import Procfs
 
     return Procfs()
+
+
+def is_running(process: Process, source: ProcessSource | None = None) -> bool:
+    """Whether this very process is alive now."""
+    now = (source or platform_source()).read(process.pid)
+    return now is not None and now.start == process.start and not now.is_zombie
 
 
 def lineage(pid: int, read: Callable[[int], Process | None]) -> list[Process]:

@@ -10,7 +10,7 @@ from heimdall.known.hosts import agent_name
 from heimdall.logs.debug import debug
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.sandbox import find_sandbox
-from heimdall.system.processes.source import lineage, platform_source
+from heimdall.system.processes.source import is_running, lineage, platform_source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -98,8 +98,7 @@ class ProcessTable:
 
     def is_running(self, process: Process) -> bool:
         """Whether this very process is alive now, not at the time of the scan."""
-        now = self.source.read(process.pid)
-        return now is not None and now.start == process.start and not now.is_zombie
+        return is_running(process, self.source)
 
 
 def scan_processes(even_in_a_sandbox: bool = False) -> ProcessTable:

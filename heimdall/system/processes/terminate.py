@@ -1,15 +1,14 @@
 """The only code that ends processes: TERM, one short wait for all, then KILL."""
 
-import errno
 import os
 import signal
 import time
 from collections.abc import Callable, Iterable
 
-from heimdall.base.errors import describe
 from heimdall.base.record import Record
 from heimdall.logs.debug import debug
 from heimdall.system.processes.record import Process
+from heimdall.system.processes.signals import send_signal
 from heimdall.system.processes.table import ProcessTable, may_be_running
 
 GRACE_SECONDS = 1.5
@@ -29,11 +28,13 @@ def end_processes(
     targets: Iterable[Process],
     objection: Callable[[Process], str | None] = lambda process: None,
     grace_seconds: float = GRACE_SECONDS,
+    is_urgent: Callable[[], bool] = lambda: False,
 ) -> list[Ending]:
     """End the targets and say what happened to each.
 
     `objection` is asked just before a target's first signal, and spares it by giving a reason. The caller, its
-    ancestors, pid 1, another user's process and a reused pid are spared whatever it says.
+    ancestors, pid 1, another user's process and a reused pid are spared whatever it says. `is_urgent` cuts the wait
+    before KILL short.
     """
     untouchable = {1, os.getpid(), *(process.pid for process in table.lineage(os.getpid()))}
     endings: list[Ending] = []
@@ -41,19 +42,23 @@ def end_processes(
     def signal_all(processes: Iterable[Process], number: signal.Signals, wait_seconds: float) -> list[Process]:
         waiting = []
         for process in processes:
-            if failure := _send(table, process, number):
+            if failure := send_signal(process, number):
                 is_alive = may_be_running(process.pid, process.start)
                 obeyed_late = number is signal.SIGKILL and not is_alive
                 endings.append(Ending(process, obeyed_late, "TERM" if obeyed_late else failure, is_alive))
             else:
                 debug("process.signal", pid=process.pid, signal=number.name)
                 waiting.append(process)
+        is_asking = number is signal.SIGTERM
+        for process in waiting if is_asking else ():
+            if (state := table.source.signal_state(process.pid)) and state.is_stopped:
+                send_signal(process, signal.SIGCONT)  # Until then it cannot act on TERM.
         deadline = time.monotonic() + wait_seconds
         while True:
             gone = {process for process in waiting if not may_be_running(process.pid, process.start)}
             endings.extend(Ending(process, True, number.name[3:]) for process in waiting if process in gone)
             waiting = [process for process in waiting if process not in gone]
-            if not waiting or time.monotonic() >= deadline:
+            if not waiting or time.monotonic() >= deadline or (is_asking and is_urgent()):
                 return waiting
             time.sleep(_POLL_SECONDS)
 
@@ -71,52 +76,3 @@ def end_processes(
     stubborn = signal_all(filter(is_allowed, targets), signal.SIGTERM, grace_seconds)
     stuck = signal_all(stubborn, signal.SIGKILL, _KILL_WAIT_SECONDS)
     return endings + [Ending(process, False, "it is still there after KILL", True) for process in stuck]
-
-
-def _send(table: ProcessTable, process: Process, number: signal.Signals) -> str | None:
-    """Returns why the signal was not sent. The handle is taken before the identity check, so no reuse slips between."""
-    handle = None
-    try:
-        handle = _open_pidfd(process.pid)
-        if handle is None:
-            return _send_with_psutil(table, process, number)
-        if not table.is_running(process):
-            raise ProcessLookupError
-        signal.pidfd_send_signal(handle, number)
-    except ProcessLookupError:
-        return "it had already ended"
-    except OSError as error:
-        return f"it could not be signalled ({describe(error)})"
-    finally:
-        if handle is not None:
-            os.close(handle)
-    return None
-
-
-def _open_pidfd(pid: int) -> int | None:
-    """None on macOS, before Linux 5.3, and where a sandbox filters the call."""
-    try:
-        return os.pidfd_open(pid)
-    except AttributeError:
-        return None
-    except OSError as error:
-        if error.errno in (errno.ENOSYS, errno.EPERM, errno.ENODEV):
-            return None
-        raise
-
-
-def _send_with_psutil(table: ProcessTable, process: Process, number: signal.Signals) -> str | None:
-    import psutil
-
-    try:
-        handle = psutil.Process(process.pid)
-        if not table.is_running(process):
-            raise ProcessLookupError
-        handle.send_signal(number)
-    except psutil.NoSuchProcess:
-        raise ProcessLookupError from None
-    except psutil.AccessDenied:
-        return "it could not be signalled (Operation not permitted)"
-    except RuntimeError as error:
-        return f"it could not be signalled ({error})"
-    return None

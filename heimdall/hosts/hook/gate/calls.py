@@ -7,7 +7,8 @@ import time
 from heimdall.gate.workload import may_have_grown, parts_of_line, work_in
 from heimdall.known.hosts import SESSION_END
 from heimdall.logs.debug import debug
-from heimdall.watcher.channel import tell
+from heimdall.settings import NO_GATE, brake_mode, opted_out
+from heimdall.watcher.channel import Announcement, tell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,21 +17,26 @@ if TYPE_CHECKING:
 
 
 def start_watcher(event: Event) -> None:
-    tell({"host": event.host.name, "session": event.session})
+    if (brake := brake_mode()) or not opted_out(NO_GATE):
+        tell(Announcement(event.host.name, event.session, brake))
 
 
 def before_shell(event: Event) -> str | None:
+    is_gate_on = not opted_out(NO_GATE)
+    if not (is_gate_on or brake_mode()):
+        return None
     parts = work_in(parts_of_line(event.shell_command))
     # A call through `heimdall-gate run` reserves and measures for itself.
     is_gated = any(part.program == "heimdall-gate" and "run" in part.arguments[:1] for part in parts)
-    parts = [part for part in parts if part.program != "heimdall-gate"] if is_gated else parts
-    if may_have_grown(parts) or _is_in_the_table(parts):
+    work = [part for part in parts if part.program != "heimdall-gate"] if is_gated else parts
+    learns = is_gate_on and not is_gated
+    if is_gate_on and (may_have_grown(work) or _is_in_the_table(work)):
         from heimdall.hosts.hook.gate.waiting import wait_for_room
 
-        return wait_for_room(event, parts, lambda ticket: is_gated or _announce(event, parts, ticket))
+        return wait_for_room(event, work, lambda ticket: _announce(event, parts, learns, ticket) or is_gated)
     debug("gate.need", decision="light", reason="it is not in the table, and its tool never grew large")
-    if parts and not is_gated:
-        _announce(event, parts, "")
+    if parts:
+        _announce(event, parts, learns)
     return None
 
 
@@ -53,11 +59,22 @@ def _is_in_the_table(parts: list[Part]) -> bool:
     return any(map(why_heavy, parts))
 
 
-def _announce(event: Event, parts: list[Part], ticket: str) -> bool:
+def _announce(event: Event, parts: list[Part], learns: bool, ticket: str = "") -> bool:
     """Whether a watcher will follow the call. `doctor` says when none can run."""
-    call = {"time": time.monotonic(), "folder": event.folder, "parts": parts, "ticket": ticket}
+    told = Announcement(
+        event.host.name,
+        event.session,
+        brake_mode(),
+        time.monotonic(),
+        event.folder,
+        event.shell_command,
+        parts,
+        event.subagent,
+        ticket if learns else "",
+        learns,
+    )
     try:
-        tell({"host": event.host.name, "session": event.session, **call})
+        tell(told)
     except OSError as error:
         debug("watcher.call", decision="unwatched", reason=str(error))
         return False

@@ -54,6 +54,8 @@ def note_stop(event: Event) -> None:
 
 def note_return(event: Event) -> None:
     """The tool call has returned, on a host whose sub-agents end with it."""
+    if event.host.hooks.has_subagent_events:
+        return
     with SessionState(event.host.name, event.session) as state:
         _drop_oldest(state.running)
         at_work = len(state.running)

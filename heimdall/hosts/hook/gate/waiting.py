@@ -99,8 +99,7 @@ def _wait(event: Event, own: TicketFile, pool: Pool | None) -> Turn | None:
     began, arrived = time.monotonic(), time.time()
 
     def on_wait(turn: Turn) -> None:
-        if allowance.use(own.ticket.call):
-            own.update(started(own.ticket))
+        if _is_allowed(own):
             raise _Stop(turn)
         unstarted = _unstarted_of(own.ticket, turn)
         if event.host.hooks.starts_calls_together and any(arrived - t.since < _BATCH_SECONDS for t in unstarted):
@@ -118,8 +117,15 @@ def _wait(event: Event, own: TicketFile, pool: Pool | None) -> Turn | None:
             extend_deadline(event.wait_seconds)
         wait_for_turn(own, event.wait_seconds, on_wait)
     except (TimedOut, _Stop) as stop:
-        return None if own.ticket.is_running else stop.turn
+        return None if own.ticket.is_running or _is_allowed(own) else stop.turn
     return None
+
+
+def _is_allowed(own: TicketFile) -> bool:
+    """Starts the ticket if the user has said that it may run."""
+    if is_allowed := allowance.use(own.ticket.call):
+        own.update(started(own.ticket))
+    return is_allowed
 
 
 def _unstarted_of(ticket: Ticket, turn: Turn) -> list[Ticket]:
@@ -131,6 +137,8 @@ def _is_hopeless(ticket: Ticket, turn: Turn, pool: Pool | None) -> bool:
     now = time.time()
     if turn.room is None or pool is None:
         return False
+    if turn.paused:
+        return all(job.is_stuck for job in turn.paused) or now - ticket.since > _HOPE_SECONDS
     ending = [job for job in turn.running if job.idle_seconds(now) < _REST_SECONDS and pool.feeds(job.cgroups)]
     best_bytes = turn.room.available_bytes - turn.room.margin_bytes + sum(job.used_bytes for job in ending)
     # A job's size is reported a moment late, so one that is growing always leaves hope.

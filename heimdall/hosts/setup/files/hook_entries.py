@@ -8,7 +8,7 @@ from heimdall.base.text import whole_number
 from heimdall.hosts.formats.events import SHORT_WAIT_SECONDS
 from heimdall.hosts.setup.files.json_text import JsonText
 from heimdall.hosts.setup.files.settings_file import SettingsFile
-from heimdall.known.hosts import AGENT, POST_TOOL, PRE_TOOL, Host
+from heimdall.known.hosts import AGENT, POST_TOOL, PRE_TOOL, SHELL, TOOL_FAILURE, Host
 
 # Keeps a hook silent and successful when Heimdall is gone: Gemini CLI takes the shell's 127 for a denial.
 SAFETY_NET = " 2>/dev/null || true"
@@ -49,7 +49,8 @@ def longest_wait(host: Host, timeout: object) -> int:
 
 def wanted_groups(program: str, host: Host) -> dict[str, dict[str, object]]:
     """The group of hooks to add, by event."""
-    tools = {PRE_TOOL: list(host.hooks.tools), POST_TOOL: host.hooks.tools_of(AGENT)}
+    afterwards = host.hooks.tools_of(SHELL) if host.hooks.has_subagent_events else host.hooks.tools_of(SHELL, AGENT)
+    tools = {PRE_TOOL: list(host.hooks.tools), POST_TOOL: afterwards, TOOL_FAILURE: afterwards}
     return {
         event: {
             **({"matcher": _matcher(host, tools[kind])} if kind in tools else {}),
@@ -78,8 +79,12 @@ def find_entries(document: JsonText, host: Host) -> list[Entry]:
 
 def add_hooks(file: SettingsFile, program: str, host: Host) -> None:
     """An entry that is there keeps the matcher and timeout that its user may have tuned."""
-    present = find_entries(file, host)
+    present, wanted = find_entries(file, host), wanted_groups(program, host)
     for entry in present:
+        matcher = (*entry.path[:3], "matcher")
+        is_alone = len(file.get(entry.path[:-1])) == 1
+        if entry.event == host.hooks.events.get(POST_TOOL) and is_alone and file.get(matcher) == _first_matcher(host):
+            file.replace(matcher, str(wanted[entry.event]["matcher"]))
         timeout, wait_seconds = (*entry.path, "timeout"), None
         if entry.event == host.hooks.events.get(PRE_TOOL):
             usual = TIMEOUT_SECONDS * host.setup.timeout_units_per_second
@@ -88,7 +93,7 @@ def add_hooks(file: SettingsFile, program: str, host: Host) -> None:
             wait_seconds = longest_wait(host, file.get(timeout))
         if (entry.program, entry.wait_seconds) != (program, wait_seconds):
             file.replace((*entry.path, "command"), hook_command(program, host, wait_seconds))
-    for event, group in wanted_groups(program, host).items():
+    for event, group in wanted.items():
         if not any(entry.event == event for entry in present):
             file.put(("hooks", event), group)
 
@@ -120,6 +125,11 @@ def _indexes(value: object) -> range:
 
 def _matcher(host: Host, tools: list[str]) -> str:
     return f"^({'|'.join(tools)})$" if host.setup.searches_matchers else "|".join(tools)
+
+
+def _first_matcher(host: Host) -> str:
+    """That of the post-tool hook, as the first release wrote it."""
+    return _matcher(host, host.hooks.tools_of(AGENT))
 
 
 def _timeout(host: Host, kind: str) -> int:

@@ -1,0 +1,1 @@
+"""Telling the agent, the user and the record what has happened."""

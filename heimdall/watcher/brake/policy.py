@@ -1,0 +1,66 @@
+"""Which jobs in one pool must stand still now.
+
+A pause frees nothing, so one job can finish only if the others are stopped while they are still small.
+"""
+
+from collections.abc import Sequence
+
+from heimdall.base.record import Record
+from heimdall.watcher.room import Room
+
+# Pausing and continuing must not alternate.
+_RESUME_FACTOR = 1.5
+# Small jobs run on beside the leader while together they may take no more than this part of the room.
+_SMALL_JOBS_PART = 6
+
+
+class Standing(Record):
+    key: str
+    size_bytes: int
+    guess_bytes: int  # how much more it may take, going by its growth so far; 0 at rest
+    left_bytes: int | None = None  # how much more it will take, where that is known
+    is_rising: bool = True  # at this very moment
+    is_paused: bool = False
+
+
+def growing(jobs: Sequence[Standing], room: Room) -> list[Standing]:
+    return [job for job in jobs if job.is_paused or (job.guess_bytes and job.size_bytes >= room.least_job_bytes)]
+
+
+def to_pause(jobs: Sequence[Standing], room: Room) -> set[str]:
+    """With those that are paused and stay so."""
+    jobs = growing(jobs, room)
+    claimed_bytes, others = _claims(jobs, room)
+    demand = min(sum(job.guess_bytes for job in jobs), claimed_bytes + sum(job.guess_bytes for job in others))
+    factor = _RESUME_FACTOR if any(job.is_paused for job in jobs) else 1
+    is_contended = demand * factor > room.free_bytes + room.floor_bytes // 2
+    leader = max(others, key=lambda job: job.size_bytes, default=None)
+    allowance = room.free_bytes // _SMALL_JOBS_PART
+    stopped = set()
+    for job in sorted(others, key=lambda job: job.guess_bytes):
+        above_floor = room.free_bytes + room.swap_bytes - room.floor_bytes - job.is_paused * room.floor_bytes // 4
+        if above_floor < 0:
+            may_run = False
+        elif job is leader:
+            may_run = not is_contended or above_floor >= claimed_bytes
+        elif job.is_paused:
+            may_run = not is_contended and job.left_bytes is None
+        else:
+            allowance -= job.guess_bytes
+            may_run = not is_contended or allowance >= 0
+        # A job that is not growing at the moment can be paused when it does.
+        if not may_run and (job.is_paused or job.is_rising or room.is_pressed):
+            stopped.add(job.key)
+    return stopped
+
+
+def _claims(jobs: Sequence[Standing], room: Room) -> tuple[int, list[Standing]]:
+    """Jobs whose end is in sight run, even into the floor. Returns what they will take, and the other jobs."""
+    claimed_bytes, others = 0, []
+    for job in sorted(jobs, key=lambda job: (job.is_paused, job.left_bytes or 0)):
+        kept_bytes = room.floor_bytes // (2 if job.is_paused else 3)
+        if job.left_bytes is not None and claimed_bytes + job.left_bytes + kept_bytes <= room.free_bytes:
+            claimed_bytes += job.left_bytes
+        else:
+            others.append(job)
+    return claimed_bytes, others
