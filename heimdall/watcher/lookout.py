@@ -63,7 +63,8 @@ class Lookout:
             self._look_due = time.monotonic() + pace.seconds_to_next_look(self.tracker, self.brake, self._look_cost)
             if self._is_short() and not self._was_short:
                 self._record()
-        return min(self._look_due - time.monotonic(), pace.seconds_to_next_reading(self.brake, self._read_cost))
+        to_reading = pace.seconds_to_next_reading(self.brake, self._gauges.in_use, self._read_cost)
+        return min(self._look_due - time.monotonic(), to_reading)
 
     def beat(self) -> None:
         """About once a second."""

@@ -6,6 +6,7 @@ import signal
 import stat
 import sys
 import time
+from contextlib import suppress
 
 from heimdall.base.errors import HeimdallError
 from heimdall.system.processes import oom_score
@@ -58,8 +59,9 @@ class _Life:
             self._give_up_the_pipe()
             news = self._lookout.close(hands_over)
         # With what came in as the pipe was given up.
-        for told in news + self._read() if hands_over else ():
-            channel.tell(told)
+        with suppress(_Dismissed):
+            for told in news + self._read() if hands_over else ():
+                channel.tell(told)
 
     def _serve(self) -> bool:
         """Returns whether a new watcher is to carry on."""

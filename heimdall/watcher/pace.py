@@ -11,8 +11,6 @@ _RUNNING_SECONDS = 0.25
 _NEW_SECONDS = 0.5
 # The share of one CPU that looking may take, while a call is new and afterwards; and that reading may take.
 _FIRST_LOOK_SHARE, _LOOK_SHARE, _READ_SHARE = 0.1, 0.008, 0.007
-# Several growing jobs must be stopped long before the floor, so the steps are this much finer.
-_FINER = 4
 
 
 def seconds_to_next_look(tracker: Tracker, brake: Brake, cost_seconds: float) -> float:
@@ -27,26 +25,25 @@ def seconds_to_next_look(tracker: Tracker, brake: Brake, cost_seconds: float) ->
     return min(max(wanted, cost_seconds / share, LEAST_SECONDS), MOST_SECONDS)
 
 
-def seconds_to_next_reading(brake: Brake, cost_seconds: float) -> float:
-    """No longer than jobs at full speed would take to reach the floor."""
+def seconds_to_next_reading(brake: Brake, gauges: list[Gauge], cost_seconds: float) -> float:
+    """No longer than jobs at full speed would take to make a decision due."""
     running = [job for job in brake.jobs.values() if job.mode and not job.paused_in]
     if not running:
         return _RUNNING_SECONDS if brake.paused else MOST_SECONDS
-    seconds = min(job.place.fullest.room.slack_bytes for job in running) / FILL_RATE / _fineness(brake)
-    is_rising = any(job.growth.is_rising for job in running)
-    return min(max(seconds, LEAST_SECONDS, 0 if is_rising else cost_seconds / _READ_SHARE), MOST_SECONDS)
+    seconds = min(brake.leeway_bytes(gauge) - _fall_bytes(gauge) for gauge in gauges) / FILL_RATE
+    is_stirring = any(job.is_stirring for job in running)
+    return min(max(seconds, LEAST_SECONDS, 0 if is_stirring else cost_seconds / _READ_SHARE), MOST_SECONDS)
 
 
 def has_moved(gauge: Gauge, brake: Brake) -> bool:
     """Whether memory has changed so much since the last look that the next one cannot wait."""
-    before, now = gauge.looked_at, gauge.room
-    step_bytes = max(before.floor_bytes // 32, before.slack_bytes // 4 // _fineness(brake))
-    fall_bytes = before.available_bytes - now.available_bytes
-    is_fall = fall_bytes >= step_bytes or now.is_pressed != before.is_pressed
+    before, fall_bytes = gauge.looked_at, _fall_bytes(gauge)
+    step_bytes = max(before.floor_bytes // 32, brake.leeway_bytes(gauge) // 3)
+    is_fall = fall_bytes >= step_bytes or gauge.room.is_pressed != before.is_pressed
     return bool(brake.jobs) and (
         is_fall or (bool(brake.growing) and -fall_bytes >= max(step_bytes, before.floor_bytes))
     )
 
 
-def _fineness(brake: Brake) -> int:
-    return _FINER if sum(job.growth.is_rising and not job.paused_in for job in brake.jobs.values()) > 1 else 1
+def _fall_bytes(gauge: Gauge) -> int:
+    return gauge.looked_at.available_bytes - gauge.room.available_bytes

@@ -7,6 +7,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from harness import report
 
@@ -15,6 +16,7 @@ from heimdall.known.hosts import SESSION_START
 from heimdall.watcher.channel import dismiss_all
 from support.brake import audited, growing
 from support.cgroup import memory_cgroup
+from support.garbage import write
 from support.gate import eventually
 from support.hooks import watchers
 from support.sessions import Session
@@ -22,7 +24,7 @@ from support.sessions import Session
 # The jobs, and the most of them that can run at once.
 SETS = {"4 x 500 MB": ([500] * 4, 1), "12 x 300 MB": ([300] * 12, 3)}
 RATES = (50, 200, 1000)
-STUCK_SECONDS = 120
+STUCK_SECONDS = 60
 WATCHED_SECONDS = 20
 
 
@@ -62,15 +64,22 @@ def unasked(commands, limit=GIB):
         return seconds, [run.result() for run in done].count(0), kills, len(audited("paused"))
 
 
+def as_a_build(command):
+    """The gate knows `make` for heavy, and reserves its default for it."""
+    write(Path("make"), '#!/bin/sh\nexec "$@"\n').chmod(0o755)
+    return f"./make {command}"
+
+
 def compare(name, sizes, at_once, rate):
     commands, what = [growing(size, rate, 1) for size in sizes], f"{name} at {rate} MB/s"
     seconds, finished, kills = by_hand(commands, len(commands))
     report(f"{what}, no brake: finished", finished, unit="", detail=f"{kills} OOM kills, {seconds:.1f} s")
     fixed_seconds, *_ = by_hand(commands, at_once)
-    seconds, finished, kills, pauses = unasked(commands)
-    report(f"{what}, brake: finished", finished, unit="", at_least=len(sizes), detail=f"{kills} OOM kills")
-    detail = f"{seconds:.1f} s against {fixed_seconds:.1f} s, {pauses} pauses"
-    report(f"{what}, brake: time against {at_once} at once", seconds / fixed_seconds, at_most=1.7, detail=detail)
+    for how, lines in (("brake alone", commands), ("gate and brake", [as_a_build(command) for command in commands])):
+        seconds, finished, kills, pauses = unasked(lines)
+        report(f"{what}, {how}: finished", finished, unit="", at_least=len(sizes), detail=f"{kills} OOM kills")
+        detail = f"{seconds:.1f} s against {fixed_seconds:.1f} s, {pauses} pauses"
+        report(f"{what}, {how}: against {at_once} at once", seconds / fixed_seconds, at_most=1.7, detail=detail)
 
 
 def needless_pauses():

@@ -48,8 +48,8 @@ def reaping_too(real, plan):
     return real(plan)
 
 
-def by_pid_alone(real, table, process):
-    return real(table, table.source.read(process.pid) or process)
+def by_pid_alone(real, process, *source):
+    return real(module("system.processes.source").platform_source().read(process.pid) or process)
 
 
 def as_its_owner(real, survey, path, info):
@@ -72,6 +72,7 @@ def each(**fields):
 REAP, FILES, TREES = "reclaim/test_self_reap.py", "reclaim/test_files.py", "reclaim/test_worktrees.py"
 LOOK_ALIKES, PARENTAGE = "health/test_own_orphans.py look_alikes", "system/processes/test_parentage.py"
 UNDO, EVIDENCE = "reclaim/test_undo.py", "reclaim/test_rebuildable.py"
+PAUSING = "watcher/brake/test_pausing.py"
 READINGS, COMMANDS = "system/test_readings.py", "cli/test_health_commands.py"
 
 # fmt: off
@@ -85,12 +86,12 @@ GUARDS = [
           lambda *_: True, f"{REAP} signalling_code"),
     Guard("another user's process is planned", "health.never_end:Immunity.__init__",
           setting(_is_mine=lambda pid: True), f"{PARENTAGE} immune"),
-    Guard("straight to KILL", "system.processes.terminate:_send",
-          lambda real, table, process, _: real(table, process, signal.SIGKILL), f"{REAP} term_comes_first"),
+    Guard("straight to KILL", "system.processes.signals:send_signal",
+          lambda real, process, _: real(process, signal.SIGKILL), f"{REAP} term_comes_first"),
     Guard("keepers end even with no orphans", "reclaim.targets:plan_self_reap", spawners_always, f"{REAP} spawner"),
     Guard("--auto stops a keeper", "reclaim.targets:live_keepers", lambda *_: {}, f"{REAP} auto_reaps"),
     Guard("gc ends processes", "cli.gc.run:collect", reaping_too, f"{REAP} gc_leaves"),
-    Guard("a reused pid is signalled", "system.processes.table:ProcessTable.is_running",
+    Guard("a reused pid is signalled", "system.processes.source:is_running",
           by_pid_alone, f"{REAP} reused"),
     Guard("a pid that cannot be seen counts as dead", "system.processes.table:is_proved_dead",
           lambda real, pid: not os.path.exists(f"/proc/{pid}") or real(pid), "system/processes/test_table.py hidden"),
@@ -101,6 +102,11 @@ GUARDS = [
     Guard("a project called heimdall is ours", "health.own_orphans:_is_ours", lambda *_: True, LOOK_ALIKES),
     Guard("a failed kill is reported as done", "reclaim.act.processes:end_processes",
           each(ended=True), f"{REAP} signal_that_fails"),
+
+    Guard("an agent or MCP server is paused", "watcher.brake.sparing:Sparing.objection",
+          no_objection, f"{PAUSING} own_work"),
+    Guard("a guess at a call's process is paused", "watcher.tracker:_is_surely_run_by",
+          lambda *_: True, f"{PAUSING} own_helper"),
 
     Guard("a quiet keeper counts as dead", "reclaim.files.pidfiles:read_keeper",
           changing(may_live=False), f"{FILES} pidfiles"),

@@ -47,6 +47,10 @@ class Session:
         self._request("wait", pid)
         return self.answer()
 
+    def swell(self, megabytes):
+        self._request("swell", megabytes)
+        self.answer()
+
     def begin(self, command):
         """Ask, again after each denial that says to, and start the command."""
         while "reason" in (answer := self.propose(command).answer() or {}):

@@ -26,12 +26,15 @@ def ask_hook(command, payload):
     return text.strip() or "null"
 
 
+held = []
 for line in sys.stdin:
     verb, *arguments = eval(line)
     if verb == "hook":
         result = ask_hook(*arguments)
     elif verb == "start":
         result = spawn(arguments[0], null := os.open(os.devnull, os.O_RDWR), null)
+    elif verb == "swell":
+        result = held.append(b"x" * (arguments[0] << 20)) or len(held)
     else:
         result = os.waitstatus_to_exitcode(os.waitpid(arguments[0], 0)[1])
     print(result, flush=True)

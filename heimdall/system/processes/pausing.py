@@ -11,6 +11,7 @@ from heimdall.system.processes.signals import send_signal
 from heimdall.system.processes.source import platform_source
 
 # A shell with job control takes a stopped child for a finished one, so it must have stopped before its child does.
+# Such a child has a group of its own. Waiting for the others would let them grow.
 _SHELL_WAIT_SECONDS, _PARENT_WAIT_SECONDS = 0.25, 0.004
 _POLL_SECONDS = 0.0005
 
@@ -22,8 +23,14 @@ def stop_processes(parents_first: Sequence[Process]) -> list[Process]:
     for process in parents_first:
         if process.pid <= 1 or process.pid == os.getpid() or not source.is_mine(process.pid):
             continue
-        if parent := stopped.get(process.ppid):
-            _await_stop(parent, began + (_SHELL_WAIT_SECONDS if parent.name in SHELLS else _PARENT_WAIT_SECONDS))
+        if (parent := stopped.get(process.ppid)) and parent.pgid != process.pgid:
+            _await_stop(
+                parent,
+                began
+                + (
+                    _SHELL_WAIT_SECONDS if parent.name in SHELLS and parent.sid == process.sid else _PARENT_WAIT_SECONDS
+                ),
+            )
         if not send_signal(process, signal.SIGSTOP):
             stopped[process.pid] = process
     return list(stopped.values())

@@ -30,12 +30,17 @@ class Brake:
         self._pauser = Pauser()
         self._sparing = Sparing(self._is_host_or_wrapper)
         self._stuck_since: dict[Gauge, float] = {}
+        self._leeways: dict[Gauge, int] = {}
         self._look_ups: list[float] = []
         self.is_off = settings.opted_out(settings.NO_BRAKE)
 
     @property
     def paused(self) -> list[Job]:
         return list(self._pauser.holds)
+
+    def leeway_bytes(self, gauge: Gauge) -> int:
+        """How much the pool could lose, from the last review on, before another is due."""
+        return self._leeways.get(gauge, gauge.looked_at.total_bytes)
 
     def review(self, calls: list[Call]) -> None:
         self._follow(calls)
@@ -93,11 +98,15 @@ class Brake:
         """The innermost pool has the first word, so that two pools cannot each pause the other's leader."""
         wanted: dict[Job, Gauge] = {}
         growing: set[str] = set()
+        self._leeways = {}
         standings = {job: job.standing() for job in self.jobs.values() if job.call.told.brake and not self.is_off}
         for gauge in sorted(self._gauges.in_use, key=lambda gauge: gauge.room.total_bytes):
             inside = {job: standings[job] for job in self._inside(gauge) if job in standings and job not in wanted}
             keys = policy.to_pause(list(inside.values()), gauge.room)
             wanted |= {job: gauge for job in inside if job.call.key in keys}
+            if inside:
+                moving = [standing for job, standing in inside.items() if standing.guess_bytes or job.is_stirring]
+                self._leeways[gauge] = policy.leeway_bytes(moving, gauge.room)
             growing.update(standing.key for standing in policy.growing(list(inside.values()), gauge.room))
         before, self.growing = set(self.growing), [job for job in standings if job.call.key in growing]
         for job in (job for job in self.growing if job not in before and job.can_pause):

@@ -39,7 +39,9 @@ class Growth:
 
     @property
     def bytes_per_second(self) -> int:
-        began, least_bytes, _ = min(self._marks, key=lambda mark: (mark[1] // _LEAST_GROWTH_BYTES, -mark[0]))
+        lowest = min(size for _, size, _ in self._marks)
+        low = [mark for mark in self._marks if mark[1] <= lowest + (self.size_bytes - lowest) // 16]
+        began, least_bytes, _ = low[-1]
         return max(int((self.size_bytes - least_bytes) / max((self._rose_at or 0) - began, _STEP_SECONDS)), 0)
 
     @property

@@ -20,7 +20,7 @@ from heimdall.watcher.gauges import Gauge, Gauges, Place
 _OOM_SCORE_RISE = 500
 # A build computes for long between its spurts. While others wait for it, its rest counts this much slower.
 _BUSY_CLOCK = 1 / 3
-_DAEMON_REST_SECONDS = 6
+_NEW_SECONDS, _DAEMON_REST_SECONDS = 1, 6
 _WORTH_A_LOOK_BYTES = 8 * MIB
 _MOST_NAMED = 16
 
@@ -49,6 +49,11 @@ class Job:
     @property
     def can_pause(self) -> bool:
         return self.mode in (settings.PAUSE, settings.END)
+
+    @property
+    def is_stirring(self) -> bool:
+        """It grows, or is so new that it is likely to."""
+        return self.growth.is_rising or time.monotonic() - self.call.began < _NEW_SECONDS
 
     def observe(self, others_wait: bool) -> None:
         now, members = time.monotonic(), self.call.members

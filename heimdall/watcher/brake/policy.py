@@ -10,8 +10,9 @@ from heimdall.watcher.room import Room
 
 # Pausing and continuing must not alternate.
 _RESUME_FACTOR = 1.5
-# Small jobs run on beside the leader while together they may take no more than this part of the room.
+# Jobs run on beside the leader if each is within this part of its size, and together they are of the room.
 _SMALL_JOBS_PART = 6
+_CROWD, _CROWD_STEP = 6, 0.08
 
 
 class Standing(Record):
@@ -32,10 +33,11 @@ def to_pause(jobs: Sequence[Standing], room: Room) -> set[str]:
     jobs = growing(jobs, room)
     claimed_bytes, others = _claims(jobs, room)
     demand = min(sum(job.guess_bytes for job in jobs), claimed_bytes + sum(job.guess_bytes for job in others))
-    factor = _RESUME_FACTOR if any(job.is_paused for job in jobs) else 1
+    factor = _RESUME_FACTOR if any(job.is_paused for job in jobs) else _crowd_factor(jobs)
     is_contended = demand * factor > room.free_bytes + room.floor_bytes // 2
     leader = max(others, key=lambda job: job.size_bytes, default=None)
     allowance = room.free_bytes // _SMALL_JOBS_PART
+    small_bytes = max((job.size_bytes for job in jobs), default=0) // _SMALL_JOBS_PART
     stopped = set()
     for job in sorted(others, key=lambda job: job.guess_bytes):
         above_floor = room.free_bytes + room.swap_bytes - room.floor_bytes - job.is_paused * room.floor_bytes // 4
@@ -47,11 +49,28 @@ def to_pause(jobs: Sequence[Standing], room: Room) -> set[str]:
             may_run = not is_contended and job.left_bytes is None
         else:
             allowance -= job.guess_bytes
-            may_run = not is_contended or allowance >= 0
+            may_run = not is_contended or (allowance >= 0 and job.guess_bytes <= small_bytes)
         # A job that is not growing at the moment can be paused when it does.
         if not may_run and (job.is_paused or job.is_rising or room.is_pressed):
             stopped.add(job.key)
     return stopped
+
+
+def leeway_bytes(jobs: Sequence[Standing], room: Room) -> int:
+    """How much these jobs can take before one may have to be paused."""
+    running = [job for job in jobs if not job.is_paused]
+    if len(running) < 2:
+        return room.slack_bytes
+    # What they take is missing from the room, and adds to the guess.
+    factor = _crowd_factor(jobs)
+    demand = factor * sum(job.guess_bytes for job in jobs)
+    to_contention = int((room.free_bytes + room.floor_bytes // 2 - demand) / (1 + factor))
+    return min(room.slack_bytes, max(to_contention, room.slack_bytes // 32))
+
+
+def _crowd_factor(jobs: Sequence[Standing]) -> float:
+    """A crowd is stopped sooner: it starves the watcher of the processor, and leaves the leader a small start."""
+    return min(1 + _CROWD_STEP * max(sum(job.is_rising for job in jobs) - _CROWD, 0), _RESUME_FACTOR)
 
 
 def _claims(jobs: Sequence[Standing], room: Room) -> tuple[int, list[Standing]]:
