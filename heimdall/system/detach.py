@@ -24,6 +24,7 @@ def detach(program: str, *arguments: str, stdin: int | None = None, without: tup
     actions += [(os.POSIX_SPAWN_CLOSE, descriptor) for descriptor in _inherited_descriptors()]
     argv = [sys.executable, "-P", "-c", _BOOTSTRAP, program, *arguments]
     environment = {name: value for name, value in os.environ.items() if name not in without}
+    environment.setdefault("MALLOC_ARENA_MAX", "1")  # glibc would give each thread a heap of its own.
     try:
         os.posix_spawn(sys.executable, argv, environment, file_actions=actions, setsid=True)
     except NotImplementedError:

@@ -65,14 +65,19 @@ class Gauges:
     def __init__(self) -> None:
         self.machine = Gauge(None)
         self.in_use = [self.machine]
-        self._headroom = _UNKNOWN
+        self._headroom, self._machine_due = _UNKNOWN, 0.0
         self._by_folder: dict[str, Gauge] = {}
         self._places: dict[str, tuple[Place, float]] = {}
         self.read()
 
     def read(self) -> None:
-        self._headroom, now = machine_headroom() or _UNKNOWN, time.monotonic()
-        for gauge in self.in_use:
+        """The machine is read less often while it is far from its floor."""
+        now = time.monotonic()
+        if now >= self._machine_due:
+            self._headroom = machine_headroom() or _UNKNOWN
+            self.machine.read(self._headroom, now)
+            self._machine_due = now + min(self.machine.room.slack_bytes / FILL_RATE / 8, _POINT_SECONDS)
+        for gauge in self.in_use[1:]:
             gauge.read(self._headroom, now)
 
     def place_of(self, pid: int) -> Place | None:

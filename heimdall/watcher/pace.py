@@ -10,7 +10,7 @@ LEAST_SECONDS, MOST_SECONDS = 0.01, 1.0
 _RUNNING_SECONDS = 0.25
 _NEW_SECONDS = 0.5
 # The share of one CPU that looking may take, while a call is new and afterwards; and that reading may take.
-_FIRST_LOOK_SHARE, _LOOK_SHARE, _READ_SHARE = 0.1, 0.008, 0.007
+_FIRST_LOOK_SHARE, _LOOK_SHARE, _READ_SHARE = 0.1, 0.007, 0.006
 
 
 def seconds_to_next_look(tracker: Tracker, brake: Brake, cost_seconds: float) -> float:

@@ -44,6 +44,8 @@ class Tracker:
         # After that, so that a process which a member left behind as it ended is found in this same look.
         if self.pending or self.running:
             self._sort_in(now)
+        else:
+            self._arrivals.skip()
         for call in list(self.running):
             if call.members:
                 call.measure()

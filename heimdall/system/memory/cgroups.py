@@ -15,6 +15,17 @@ class Limit(Record):
     is_v2: bool = False
 
 
+class _Stats:
+    """`memory.stat`. The watcher reads it many times a second, so only the lines that are asked for are parsed."""
+
+    def __init__(self, folder: str) -> None:
+        self._text = "\n" + (read_text_or_none(f"{folder}/memory.stat") or "")
+
+    def get(self, name: str) -> int | None:
+        start = self._text.find(f"\n{name} ")
+        return None if start < 0 else whole_number(self._text[start + len(name) + 2 :].partition("\n")[0].strip())
+
+
 def group_limits(table: list[Mount], machine_bytes: int, root: str = "", membership: str | None = None) -> list[Limit]:
     """Those on a group, by default ours, and its ancestors, outermost first. One above the machine's RAM is none."""
     located = _locate(membership_of("self", root) if membership is None else membership, table)
@@ -47,7 +58,7 @@ def swap_allowance(limit: Limit) -> int | None:
     if limit.is_v2:
         most, used = _number(limit.folder, "memory.swap.max"), _number(limit.folder, "memory.swap.current")
     else:
-        stats = _stats(limit.folder)
+        stats = _Stats(limit.folder)
         with_swap, used = stats.get("hierarchical_memsw_limit"), stats.get("total_swap")
         most = None if with_swap is None else with_swap - limit.limit_bytes
     return None if most is None else max(most - (used or 0), 0)
@@ -87,9 +98,9 @@ def _locate(membership: str, table: list[Mount]) -> tuple[Mount, str] | None:
 
 
 def _read_v1(folder: str, machine_bytes: int) -> Limit | None:
-    stats = _stats(folder)
-    limit = stats.get("hierarchical_memory_limit", machine_bytes)
-    if limit >= machine_bytes:
+    stats = _Stats(folder)
+    limit = stats.get("hierarchical_memory_limit")
+    if limit is None or limit >= machine_bytes:
         return None
     return _headroom(folder, limit, _number(folder, "memory.usage_in_bytes"), _droppable(stats, "total_"))
 
@@ -98,12 +109,12 @@ def _read_v2(folder: str, machine_bytes: int) -> Limit | None:
     limits = [limit for name in ("memory.max", "memory.high") if (limit := _number(folder, name)) is not None]
     if min(limits, default=machine_bytes) >= machine_bytes:
         return None
-    return _headroom(folder, min(limits), _number(folder, "memory.current"), _droppable(_stats(folder)), is_v2=True)
+    return _headroom(folder, min(limits), _number(folder, "memory.current"), _droppable(_Stats(folder)), is_v2=True)
 
 
-def _droppable(stats: dict[str, int], prefix: str = "") -> int:
+def _droppable(stats: _Stats, prefix: str = "") -> int:
     """Shared memory counts as cache, but is on neither list of files."""
-    return sum(stats.get(prefix + name, 0) for name in ("inactive_file", "active_file", "slab_reclaimable"))
+    return sum(stats.get(prefix + name) or 0 for name in ("inactive_file", "active_file", "slab_reclaimable"))
 
 
 def _headroom(folder: str, limit: int, usage: int | None, droppable_cache: int, is_v2: bool = False) -> Limit | None:
@@ -114,8 +125,3 @@ def _headroom(folder: str, limit: int, usage: int | None, droppable_cache: int, 
 
 def _number(folder: str, name: str) -> int | None:
     return whole_number((read_text_or_none(f"{folder}/{name}") or "").strip())
-
-
-def _stats(folder: str) -> dict[str, int]:
-    pairs = (line.partition(" ") for line in (read_text_or_none(f"{folder}/memory.stat") or "").splitlines())
-    return {key: int(value) for key, _, value in pairs if value.isdecimal()}

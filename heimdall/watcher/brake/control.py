@@ -11,7 +11,7 @@ from heimdall.watcher.brake.jobs import Job
 from heimdall.watcher.brake.pauser import ASKED_TO_END, Pauser
 from heimdall.watcher.brake.sparing import Sparing
 from heimdall.watcher.calls import Call
-from heimdall.watcher.gauges import Gauge, Gauges
+from heimdall.watcher.gauges import FILL_RATE, Gauge, Gauges
 from heimdall.watcher.sessions import Sessions
 
 _GRACE_SECONDS = 5.0
@@ -72,6 +72,8 @@ class Brake:
                 self._let_go(job, why, for_good=True)
         if self.paused:
             self._pauser.publish()
+        elif not self.jobs:
+            self._pauser.guardian.dismiss()
 
     def close(self) -> None:
         for job in self.paused:
@@ -88,6 +90,8 @@ class Brake:
         for call in calls:
             job = self.jobs[call] = self.jobs.get(call) or Job(call, self._sparing, self._gauges)
             job.observe(others_wait=bool(self._pauser.holds))
+        if any(job.can_pause and job.place.fullest.room.slack_bytes < FILL_RATE for job in self.jobs.values()):
+            self._pauser.guardian.arm()
         if self._look_ups and now >= self._look_ups[0]:
             del self._look_ups[0]
             for job in self.growing:
@@ -105,12 +109,15 @@ class Brake:
             keys = policy.to_pause(list(inside.values()), gauge.room)
             wanted |= {job: gauge for job in inside if job.call.key in keys}
             if inside:
-                moving = [standing for job, standing in inside.items() if standing.guess_bytes or job.is_stirring]
+                moving = [
+                    standing._replace(is_paused=job in wanted and job.can_pause)
+                    for job, standing in inside.items()
+                    if standing.guess_bytes or job.is_stirring
+                ]
                 self._leeways[gauge] = policy.leeway_bytes(moving, gauge.room)
             growing.update(standing.key for standing in policy.growing(list(inside.values()), gauge.room))
         before, self.growing = set(self.growing), [job for job in standings if job.call.key in growing]
         for job in (job for job in self.growing if job not in before and job.can_pause):
-            self._pauser.guardian.arm()
             if not job.paused_in and (why := self._why_abandoned(job)):
                 self._let_go(job, why, for_good=True)
         return wanted

@@ -37,6 +37,8 @@ class Guardian:
             return False
 
     def dismiss(self) -> None:
+        """Only with nothing paused."""
         if self._pid:
             os.close(self._pipe)
+            os.waitpid(self._pid, os.WUNTRACED)
             self._pid = 0

@@ -33,7 +33,7 @@ class Job:
         root = next(iter(call.members.values()))
         self.place = gauges.place_of(root.pid) or Place([gauges.machine], "")
         self.paused_in: Gauge | None = None
-        self.grace_until = 0.0
+        self.set_off_at, self.grace_until = call.began, 0.0
         self.programs: dict[str, None] = dict.fromkeys(part.program for part in call.told.parts)
         wrapper = platform_source().read(call.told.wrapper_pid) if call.told.wrapper_pid else None
         self.wrapper = wrapper
@@ -52,8 +52,8 @@ class Job:
 
     @property
     def is_stirring(self) -> bool:
-        """It grows, or is so new that it is likely to."""
-        return self.growth.is_rising or time.monotonic() - self.call.began < _NEW_SECONDS
+        """It grows, or has only just started or been continued."""
+        return self.growth.is_rising or time.monotonic() - self.set_off_at < _NEW_SECONDS
 
     def observe(self, others_wait: bool) -> None:
         now, members = time.monotonic(), self.call.members

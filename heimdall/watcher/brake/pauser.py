@@ -69,6 +69,7 @@ class Pauser:
         self._forget(job)
         self.publish()
         job.growth.start_afresh()
+        job.set_off_at = time.monotonic()
         return hold
 
     def end(self, job: Job, is_urgent: Callable[[], bool]) -> dict[int, str]:

@@ -44,7 +44,7 @@ def to_pause(jobs: Sequence[Standing], room: Room) -> set[str]:
         if above_floor < 0:
             may_run = False
         elif job is leader:
-            may_run = not is_contended or above_floor >= claimed_bytes
+            may_run = not is_contended or above_floor >= claimed_bytes + bool(claimed_bytes) * room.floor_bytes // 2
         elif job.is_paused:
             may_run = not is_contended and job.left_bytes is None
         else:
