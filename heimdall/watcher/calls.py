@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable
 
 from heimdall import settings
-from heimdall.base.secrets import mask_secrets
+from heimdall.base.secrets import mask_line
 from heimdall.base.text import shorten
 from heimdall.base.units import MIB
 from heimdall.gate import peaks
@@ -51,7 +51,7 @@ class Call:
     @property
     def command(self) -> str:
         """With its secrets masked."""
-        self._command = self._command or shorten(mask_secrets(self.told.command), COMMAND_WIDTH)
+        self._command = self._command or shorten(mask_line(self.told.command), COMMAND_WIDTH)
         return self._command
 
     def begin(self, root: Process, is_sure: bool) -> None:
@@ -83,6 +83,8 @@ class Call:
 
     def drop_the_ended(self) -> None:
         source, before = platform_source(), self.members
+        # A number that no member has as its own, its group's or its session's is free for a stranger to get.
+        self.leaders &= {number for process in before.values() for number in (process.pid, process.pgid, process.sid)}
         now = ((known, source.read(pid)) for pid, known in before.items())
         self.members = {p.pid: p for known, p in now if p and p.start == known.start and not p.is_zombie}
         self.vanished_bytes = [self.sizes.get(pid, 0) for pid in before.keys() - self.members.keys()]
@@ -154,7 +156,7 @@ def holder_of(process: Process, calls: Iterable[Call]) -> Call | None:
     calls = list(calls)
     by_token = (call for call in calls if process.ppid == call.told.wrapper_pid and _carries_token(process, call))
     by_parent = (call for call in calls if process.ppid in call.members)
-    by_birth = (call for call in calls if process.sid in call.leaders or process.pgid in call.leaders)
+    by_birth = (call for call in calls if call.leaders & ({process.sid, process.pgid} - {process.pid}))
     return next(by_token, None) or next(by_parent, None) or next(by_birth, None)
 
 

@@ -5,9 +5,10 @@ import time
 from heimdall.base.units import MIB
 from heimdall.health.flight.samples import Holder, Sample
 from heimdall.known.smaller import how_to_run_smaller
+from heimdall.system.processes.source import platform_source
 from heimdall.watcher import leftovers, pace
 from heimdall.watcher.alerts.herald import Herald
-from heimdall.watcher.alerts.oom import KillCounts, Vanished
+from heimdall.watcher.alerts.oom import KillCounts
 from heimdall.watcher.alerts.subject import Subject
 from heimdall.watcher.alerts.swelling import swelling
 from heimdall.watcher.background import Worker
@@ -22,7 +23,7 @@ from heimdall.watcher.tracker import Tracker
 # While memory stands still, no agent grows or is killed, and they are looked at only this often.
 _SESSIONS_SECONDS, _STILL_BYTES = 5.0, 8 * MIB
 _WARN_AGAIN_SECONDS = 900
-_LEAST_HOLDER_BYTES = 4 * MIB
+_LEAST_BYTES = 4 * MIB
 _CLOSING_SECONDS = 2.0
 _AGENT_ADVICE = "the agent's own process grew: restart long sessions, and run fewer sub-agents at once"
 
@@ -77,9 +78,7 @@ class Lookout:
             self._look_at_sessions()
         self.brake.beat()
         self._herald.beat({job.paused_in for job in self.brake.paused})
-        places = self._places()
-        self._gauges.keep_only(places)
-        self._kills.beat({place.oom_counter for place in places})
+        self._gauges.keep_only(self._places())
         self._record()
 
     def end_record(self) -> None:
@@ -100,23 +99,30 @@ class Lookout:
     def _look(self) -> None:
         self.tracker.look()
         self._gauges.read()  # The room must be no older than the sizes.
-        vanished = [
-            Vanished(max(job.call.vanished_bytes), job.subject([]), job.place)
-            for job in self.brake.jobs.values()
-            if job.call.vanished_bytes and job.growth.size_bytes >= _LEAST_HOLDER_BYTES
-        ]
-        self.brake.review(self.tracker.running)
+        self._name_victims()
+        self.brake.review(self.tracker.running, self.tracker.strangers)
         for gauge in self._gauges.in_use:
             gauge.looked_at = gauge.room
-        for job in self.brake.jobs.values():
+        for call, job in self.brake.jobs.items():
+            call.vanished_bytes = []
             self._kills.watch(job.place.oom_counter)
-        for victim in self._kills.victims(vanished):
-            self._herald.oom_killed(victim.subject, _nearest_to_full(victim.place))
+
+    def _name_victims(self) -> None:
+        for counter, kills in self._kills.rises(place.oom_counter for place in self._places()).items():
+            suspects: list[tuple[int, Subject, Place, str]] = []
+            for call, job in self.brake.jobs.items():
+                sizes = call.vanished_bytes + [size for pid, size in call.sizes.items() if _is_dying(pid)]
+                suspects += [(size, job.subject(whole=True), job.place, "") for size in sizes]
+            for session in self.sessions.by_name.values():
+                if any(_is_dying(host.pid) for host in session.hosts):
+                    suspects.append((session.size_bytes, _subject(session), session.place, _AGENT_ADVICE))
+            suspects = [found for found in suspects if found[2].oom_counter == counter and found[0] >= _LEAST_BYTES]
+            for _, subject, place, advice in sorted(suspects, key=lambda found: -found[0])[:kills]:
+                self._herald.oom_killed(subject, _nearest_to_full(place), advice)
 
     def _look_at_sessions(self) -> None:
-        ended = [Vanished(s.size_bytes, _subject(s), s.place) for s in self.sessions.drop_the_ended()]
-        for victim in self._kills.victims(ended):
-            self._herald.oom_killed(victim.subject, _nearest_to_full(victim.place), _AGENT_ADVICE)
+        self._name_victims()
+        self.sessions.drop_the_ended()
         now = time.monotonic()
         for session in self.sessions.by_name.values():
             session.measure()
@@ -144,12 +150,16 @@ class Lookout:
         pids = self.sessions.host_pids()
         for call, job in self.brake.jobs.items():
             pids.update(call.members)
-            if (size_bytes := sum(call.sizes.values())) >= _LEAST_HOLDER_BYTES:
+            if (size_bytes := sum(call.sizes.values())) >= _LEAST_BYTES:
                 whose = call.told.session_name, call.told.folder, how_to_run_smaller(job.programs)
                 holders.append(Holder(call.command, next(iter(call.members)), size_bytes, *whose))
         total_bytes, available_bytes = gauge.room.total_bytes, gauge.room.available_bytes
         sample = Sample(time.time(), total_bytes, available_bytes, self._was_short, sorted(sessions), holders, {})
         self._log.do(self._recorder.note, sample, pids)
+
+
+def _is_dying(pid: int) -> bool:
+    return platform_source().signal_state(pid) is None
 
 
 def _subject(session: Session, bytes_per_second: int = 0) -> Subject:

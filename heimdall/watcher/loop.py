@@ -10,7 +10,9 @@ from contextlib import suppress
 
 from heimdall.base.errors import HeimdallError
 from heimdall.system.processes import oom_score
+from heimdall.system.processes.source import is_running
 from heimdall.watcher import channel
+from heimdall.watcher.brake.jobs import Job
 from heimdall.watcher.code import Code, load_everything
 from heimdall.watcher.lookout import Lookout
 
@@ -97,7 +99,7 @@ class _Life:
     def _is_done(self) -> bool:
         lookout, now = self._lookout, time.monotonic()
         self._whole_at = now if self._code.is_there() else self._whole_at
-        has_work = any(call.told.token or not call.is_idle for call in lookout.tracker.running)
+        has_work = any(_is_work(job) for job in lookout.brake.jobs.values())
         if lookout.brake.paused or has_work or (lookout.sessions.by_name and lookout.records):
             self._needed_at = now
         if now - self._whole_at >= _MISSING_SECONDS:
@@ -123,6 +125,11 @@ class _Life:
                 os.unlink(self._path)
             except OSError:
                 pass  # With no reader, it is replaced.
+
+
+def _is_work(job: Job) -> bool:
+    """What a job leaves behind is not, nor is a server at rest."""
+    return bool(job.wrapper and is_running(job.wrapper)) if job.call.told.token else not job.call.is_idle
 
 
 def _dismiss(*_: object) -> None:

@@ -6,14 +6,26 @@ from heimdall.gate.workload import LONGEST_WORD, Part
 
 UNRELATED, SAME_PROGRAM, SAME_WORDS = 0, 1, 2
 _EXPANDED = frozenset("$*?[{~")
+_AS_WORDS = str.maketrans(";&|()<>`{}[]:='\"", " " * 16, "\\")
 
 
 def likeness(parts: Sequence[Part], argv: Sequence[str]) -> int:
-    text = _letters(" ".join(argv))
-    named = [part for part in parts if _letters(part.program.rstrip("0123456789.")) in text]
+    line = " ".join(argv)
+    text, names = _letters(line), _names(line)
+    named = [part for part in parts if (wanted := _names(part.program)) and wanted <= names]
     if "heimdallhook" in text or not named:
         return UNRELATED
     return SAME_WORDS if any(_has_words(part, text) for part in named) else SAME_PROGRAM
+
+
+def holds_line(argv: Sequence[str], line: str) -> bool:
+    return _letters(line) in _letters(" ".join(argv))
+
+
+def _names(line: str) -> set[str]:
+    """Each word as a program's name: `python` for `/usr/bin/python3.12`."""
+    names = (word.rpartition("/")[2].partition("@")[0].partition(".")[0] for word in line.translate(_AS_WORDS).split())
+    return {name.rstrip("0123456789") or name for name in names if name}
 
 
 def _has_words(part: Part, text: str) -> bool:

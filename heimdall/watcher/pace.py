@@ -40,9 +40,7 @@ def has_moved(gauge: Gauge, brake: Brake) -> bool:
     before, fall_bytes = gauge.looked_at, _fall_bytes(gauge)
     step_bytes = max(before.floor_bytes // 32, brake.leeway_bytes(gauge) // 3)
     is_fall = fall_bytes >= step_bytes or gauge.room.is_pressed != before.is_pressed
-    return bool(brake.jobs) and (
-        is_fall or (bool(brake.growing) and -fall_bytes >= max(step_bytes, before.floor_bytes))
-    )
+    return bool(brake.jobs) and (is_fall or (-fall_bytes >= max(step_bytes, before.floor_bytes)))
 
 
 def _fall_bytes(gauge: Gauge) -> int:

@@ -59,10 +59,10 @@ class Sessions:
         ancestors = lineage(pid, platform_source().read) if by_pid else []
         return next((by_pid[ancestor.pid] for ancestor in ancestors if ancestor.pid in by_pid), None)
 
-    def drop_the_ended(self) -> list[Session]:
+    def drop_the_ended(self) -> None:
         for session in self.by_name.values():
             session.hosts = hosts_of(session.told.host, session.told.session)
-        return [self.by_name.pop(name) for name, session in list(self.by_name.items()) if not session.hosts]
+        self.by_name = {name: session for name, session in self.by_name.items() if session.hosts}
 
     def host_pids(self) -> set[int]:
         return {host.pid for session in self.by_name.values() for host in session.hosts}

@@ -11,7 +11,7 @@ from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import lineage, platform_source
 from heimdall.watcher.arrivals import Arrivals
 from heimdall.watcher.calls import Call, holder_of
-from heimdall.watcher.matching import SAME_PROGRAM, SAME_WORDS, UNRELATED, likeness
+from heimdall.watcher.matching import SAME_PROGRAM, SAME_WORDS, UNRELATED, holds_line, likeness
 
 # The user may take this long to approve a call.
 _PENDING_SECONDS = 600
@@ -27,6 +27,7 @@ class Tracker:
     def __init__(self) -> None:
         self.pending: list[Call] = []
         self.running: list[Call] = []
+        self.strangers: list[Process] = []  # new at the latest look, and in no call
         self._arrivals = Arrivals()
         self._undecided: dict[int, float] = {}  # by pid, when it began
 
@@ -37,7 +38,7 @@ class Tracker:
             self.pending = [*self.pending, call][-_MOST_PENDING:]
 
     def look(self) -> None:
-        now = time.monotonic()
+        now, self.strangers = time.monotonic(), []
         self.pending = [call for call in self.pending if now - call.told.time < _PENDING_SECONDS]
         for call in self.running:
             call.drop_the_ended()
@@ -80,7 +81,10 @@ class Tracker:
         dated = ((seen_before.get(p.pid) or began_at(p), p) for p in found if not p.is_zombie)
         recent = (pair for pair in dated if pair[0] >= earliest)
         for began, process in sorted(recent, key=lambda pair: (pair[1].start, pair[1].pid)):
-            if not self._place(process, began) and self.pending and now - began < _UNDECIDED_SECONDS:
+            if self._place(process, began):
+                continue
+            self.strangers.append(process)
+            if self.pending and now - began < _UNDECIDED_SECONDS:
                 self._undecided[process.pid] = began
 
     def _place(self, process: Process, began: float) -> bool:
@@ -90,7 +94,7 @@ class Tracker:
         if expected := [call for call in due if any(host.pid in (parent, process.ppid) for host in call.hosts)]:
             # Even inside another call: that is an agent which a tool call started.
             call = _call_run_by(process, began, expected)
-            is_sure = call is not None and _is_surely_run_by(process, call)
+            is_sure = call is not None and _is_surely_run_by(process, began, call)
         elif holder:
             holder.add(process)
             return True
@@ -148,10 +152,15 @@ def _call_run_by(process: Process, began: float, calls: list[Call]) -> Call | No
     return best if is_prompt and is_call else None
 
 
-def _is_surely_run_by(process: Process, call: Call) -> bool:
+def _is_surely_run_by(process: Process, began: float, call: Call) -> bool:
     """Two signs of three. A guess will do for a reservation, but a pause must never reach a host's own helper."""
-    has_words = likeness(call.told.parts, platform_source().argv(process.pid) or ()) == SAME_WORDS
-    return has_words + (process.sid == process.pid) + (not _reads_a_pipe(process)) >= 2
+    argv = platform_source().argv(process.pid) or ()
+    # A call that was too quick to be seen stays expected, and a later process may share a word or two with it.
+    is_prompt = began - call.told.time < _UNDECIDED_SECONDS
+    has_words = likeness(call.told.parts, argv) == SAME_WORDS
+    if not _reads_a_pipe(process):
+        return has_words or process.sid == process.pid
+    return has_words and process.sid == process.pid and (is_prompt or holds_line(argv, call.told.command))
 
 
 def _is_marked(process: Process, call: Call) -> bool:

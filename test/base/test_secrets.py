@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from heimdall.base.secrets import mask_command, mask_secrets
+from heimdall.base.secrets import mask_command, mask_line, mask_secrets
 from heimdall.base.secrets.spans import MASK
 from support.commands import run_argv
 
@@ -284,3 +284,19 @@ def test_the_finders_import_nothing_from_outside():
     modules = modules_after_masking(f"password=hunter2 ghp_{RANDOM} mysql -pabc | echo 'a@b' (private kind secret)")
     assert "heimdall.base.secrets.vendors" in modules
     assert all(module.startswith("heimdall") for module in modules)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("API_TOKEN=hunter2x9z npm test", "API_TOKEN=[REDACTED] npm test"),
+        (
+            "aws configure set aws_secret_access_key hunter2x9z && ls",
+            "aws configure set aws_secret_access_key [REDACTED] && ls",
+        ),
+        ("npm config set //r/:_authToken hunter2x9z", "npm config set //r/:_authToken [REDACTED]"),
+        ("run --secret 'a b' now", "run --secret '[REDACTED]' now"),
+    ],
+)
+def test_a_line_of_shell_loses_its_secrets_and_keeps_the_rest(line, expected):
+    assert mask_line(line) == expected

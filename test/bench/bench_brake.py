@@ -24,7 +24,6 @@ from support.sessions import Session
 # The jobs, and the most of them that can run at once.
 SETS = {"4 x 500 MB": ([500] * 4, 1), "12 x 300 MB": ([300] * 12, 3)}
 RATES = (50, 200, 1000)
-STUCK_SECONDS = 60
 WATCHED_SECONDS = 20
 
 
@@ -38,15 +37,16 @@ def nothing_learned():
             dismiss_all()
 
 
-def by_hand(commands, at_once):
+def by_hand(commands, at_once, limit=GIB):
     """Seconds, jobs finished and OOM kills."""
-    with memory_cgroup(GIB) as group, ThreadPoolExecutor(at_once) as pool:
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with memory_cgroup(limit) as group, ThreadPoolExecutor(at_once) as pool:
         began = time.perf_counter()
-        codes = list(pool.map(lambda command: subprocess.call(group.wrap(command.split())), commands))
+        codes = list(pool.map(lambda command: subprocess.call(group.wrap(command.split()), **quiet), commands))
         return time.perf_counter() - began, codes.count(0), group.oom_kills()
 
 
-def unasked(commands, limit=GIB):
+def unasked(commands, limit=GIB, stuck_seconds=60):
     """The same, and the pauses, with each command in a session of its own and all of them at once."""
     with nothing_learned(), memory_cgroup(limit) as group, ThreadPoolExecutor(len(commands)) as pool:
         sessions = [Session(wait=110, wrap=group.wrap) for _ in commands]
@@ -55,7 +55,7 @@ def unasked(commands, limit=GIB):
         time.sleep(1)
         began = time.perf_counter()
         runs = [pool.submit(session.run, command) for session, command in zip(sessions, commands, strict=True)]
-        done, stuck = wait(runs, STUCK_SECONDS)
+        done, stuck = wait(runs, stuck_seconds)
         seconds, kills = time.perf_counter() - began, group.oom_kills()
         for pid in group.pids() if stuck else ():
             with suppress(ProcessLookupError):

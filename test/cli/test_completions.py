@@ -132,6 +132,6 @@ def test_fish_shows_the_help_of_flags_and_verbs():
     file = CHECKOUT / "completions/fish/heimdall-gate.fish"
     lines = subprocess.check_output(["fish", "--no-config", "-c", script, file], text=True).splitlines()
     assert lines == [
-        "status\tList the jobs that hold memory and those that wait",
+        "status\tList the jobs that hold memory, those that are paused and those that wait",
         "--max\tEnd the job's process tree if it outgrows SIZE",
     ]

@@ -48,6 +48,11 @@ def mask_command(argv: Sequence[str]) -> str:
     return mask_secrets(line)
 
 
+def mask_line(line: str) -> str:
+    """The same for a line of shell."""
+    return mask_command(("sh", "-c", line)).removeprefix("sh -c ")
+
+
 def _secret_spans(text: str) -> Iterator[Span]:
     folded = fold(text)
     has_name = any(hint in folded for hint in NAME_HINTS)

@@ -105,6 +105,7 @@ def _named_secret(previous: str, word: str) -> int | None:
     if equals and name.replace("-", "_").replace(".", "_").isidentifier() and _takes_secret(name, value):
         return len(name) + 1
     is_option = previous.startswith("-") and previous.replace("-", "_").isidentifier()
+    previous = previous.rpartition("/:")[2]  # npm puts the registry before a setting's name.
     names_setting = is_option or ("_" in previous and previous.isidentifier())  # `aws configure set NAME X`
     return 0 if names_setting and not word.startswith("-") and _takes_secret(previous, word) else None
 

@@ -17,6 +17,7 @@ _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 _ENCODING = sys.getfilesystemencoding()
 _STAT_BYTES = 1024
+_KILL_BIT = 1 << 8
 _CHUNK_BYTES = 1 << 16
 _READ_WHOLE = ("cgroup", "cmdline", "environ", "stat", "status")
 _SYSTEMD_HIERARCHIES = {"": ("/sys/fs/cgroup/unified", "/sys/fs/cgroup"), "name=systemd": ("/sys/fs/cgroup/systemd",)}
@@ -177,10 +178,12 @@ class Procfs:
         return kib_fields(self.file(pid, "status") or b"", (b"RssAnon", b"RssShmem", b"VmSwap"))
 
     def signal_state(self, pid: int) -> SignalState | None:
+        """None also for one that is being killed, or is giving its memory back."""
         status = self.file(pid, "status") or b""
-        if (state := _field(status, b"State")) in (b"", b"X", b"Z"):
-            return None
+        state = _field(status, b"State")
         pending = int(_field(status, b"ShdPnd") or b"0", 16) | int(_field(status, b"SigPnd") or b"0", 16)
+        if state in (b"", b"X", b"Z") or pending & _KILL_BIT or not _field(status, b"VmSize"):
+            return None
         return SignalState(state in (b"T", b"t"), pending)
 
     def is_process(self, pid: int) -> bool:

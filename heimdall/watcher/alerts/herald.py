@@ -38,9 +38,10 @@ class Herald:
         self._worker = worker
         self._desktop = Desktop()
         self._shortages: dict[Gauge, _Shortage] = {}
-        self._incidents: dict[str, Incident] = {}  # by the job's key, as the next two
+        self._incidents: dict[str, Incident] = {}  # by the job's key, as the next three
         self._paused_seconds: dict[str, float] = {}
         self._told: dict[str, str] = {}
+        self._warned: dict[str, None] = {}
 
     def paused(self, job: Subject, gauge: Gauge, beside: str) -> None:
         self._audit("paused", job, "memory was running out")
@@ -50,8 +51,7 @@ class Herald:
 
     def stuck(self, jobs: Sequence[Subject], largest: Subject, gauge: Gauge) -> None:
         for job in (job for job in jobs if self._told.get(job.key) != _STUCK + largest.key):
-            self._tell(_STUCK, job, gauge, wording.stuck(job, gauge.room, largest))
-            self._told[job.key] = _STUCK + largest.key
+            self._tell(_STUCK + largest.key, job, gauge, wording.stuck(job, gauge.room, largest))
             self._conclude(job, "no growing job could go on")
 
     def resumed(self, job: Subject, gauge: Gauge, seconds: float, why: str) -> None:
@@ -71,7 +71,8 @@ class Herald:
             self._tell(_KILL, job, gauge, wording.ended(job))
 
     def warn(self, job: Subject, gauge: Gauge) -> None:
-        if self._told.get(job.key) != _WARNING:
+        if job.key not in self._warned:
+            self._warned[job.key] = None
             self._tell(_WARNING, job, gauge, wording.warning(job, gauge.room))
 
     def oom_killed(self, job: Subject, gauge: Gauge, advice: str = "") -> None:
@@ -87,7 +88,7 @@ class Herald:
         self._worker.do(self._desktop.notify, words.for_user)
 
     def forget(self, key: str) -> None:
-        for known in (self._incidents, self._paused_seconds, self._told):
+        for known in (self._incidents, self._paused_seconds, self._told, self._warned):
             known.pop(key, None)
 
     def beat(self, short: set[Gauge | None], is_last: bool = False) -> None:
@@ -116,7 +117,7 @@ class Herald:
     def _show(self, shortage: _Shortage, what: str, text: str) -> None:
         """Once, and again only if the user now has to act."""
         shown = {said for said, listener in shortage.said if listener == "desktop"}
-        if text and (not shown or (what == _STUCK and _STUCK not in shown)):
+        if text and (not shown or (what.startswith(_STUCK) and what not in shown)):
             shortage.said.add((what, "desktop"))
             self._worker.do(self._desktop.notify, text)
 

@@ -44,9 +44,9 @@ def ended(job: Subject) -> Words:
 def warning(job: Subject, room: Room) -> Words:
     told = (
         f"Memory is running out ({_left(room)}), and {_sized(job)} grows by {format_size(job.bytes_per_second)}/s. "
-        f"Heimdall lets it run. To end it: {_kill(job)}"
+        + (f"Heimdall lets it run. To end it: {_kill(job)} ." if job.pids else "Heimdall may not pause it.")
     )
-    return Words(f"{told} . {_smaller(job)}", told)
+    return Words(f"{told} {_smaller(job)}", told)
 
 
 def oom_killed(job: Subject) -> Words:

@@ -3,12 +3,12 @@
 import time
 
 from heimdall import settings
+from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import is_running
 from heimdall.watcher.alerts.herald import Herald
-from heimdall.watcher.alerts.subject import Subject
 from heimdall.watcher.brake import policy
 from heimdall.watcher.brake.jobs import Job
-from heimdall.watcher.brake.pauser import ASKED_TO_END, Pauser
+from heimdall.watcher.brake.pauser import CONTINUED, Pauser
 from heimdall.watcher.brake.sparing import Sparing
 from heimdall.watcher.calls import Call
 from heimdall.watcher.gauges import FILL_RATE, Gauge, Gauges
@@ -42,11 +42,12 @@ class Brake:
         """How much the pool could lose, from the last review on, before another is due."""
         return self._leeways.get(gauge, gauge.looked_at.total_bytes)
 
-    def review(self, calls: list[Call]) -> None:
+    def review(self, calls: list[Call], strangers: list[Process]) -> None:
+        before = list(self.jobs.values())
         self._follow(calls)
         for job in self.paused:
             if why := self._pauser.disturbance(job):
-                self._let_go(job, why, for_good=why != ASKED_TO_END)
+                self._let_go(job, why, for_good=why == CONTINUED)
                 job.grace_until = time.monotonic() + _GRACE_SECONDS
         wanted = self._verdicts()
         for job, gauge in wanted.items():
@@ -54,15 +55,18 @@ class Brake:
                 self._herald.warn(job.subject(), gauge)
         wanted = {job: gauge for job, gauge in wanted.items() if job.can_pause and not _is_in_grace(job, gauge)}
         if wanted.keys() - self._pauser.holds.keys():
-            self._sparing.read_protect_list()
+            self._read_protect_list()
         for job in self._pauser.hold(wanted):
             self.changed_at = time.monotonic()
             running = [other for other in self._inside(wanted[job]) if not other.paused_in]
             leader = max(running, key=lambda other: other.growth.size_bytes, default=None)
-            self._herald.paused(self._held(job), wanted[job], leader.call.command if leader in self.growing else "")
+            self._herald.paused(job.subject(), wanted[job], leader.call.command if leader in self.growing else "")
         for job in set(self.paused) - wanted.keys():
             self._let_go(job, "there is room again")
         self._mind_the_stuck()
+        self._mind_the_spared()
+        for job in {job.call.told.session_name: job for job in [*before, *self.jobs.values()] if job.mode}.values():
+            job.take_back_score(strangers)
 
     def beat(self) -> None:
         """Nothing stays paused that nobody waits for."""
@@ -71,6 +75,7 @@ class Brake:
             if why := job.mode and self._why_abandoned(job):
                 self._let_go(job, why, for_good=True)
         if self.paused:
+            self._read_protect_list()
             self._pauser.publish()
         elif not self.jobs:
             self._pauser.guardian.dismiss()
@@ -137,9 +142,16 @@ class Brake:
             will_end = largest.mode == settings.END and largest.growth.size_bytes >= gauge.room.floor_bytes
             if not will_end:
                 best = max((job for job in self._inside(gauge) if job.can_pause), key=lambda job: job.growth.size_bytes)
-                self._herald.stuck([self._held(job) for job in held], self._held(best), gauge)
+                self._herald.stuck([job.subject() for job in held], best.subject(), gauge)
             elif gauge in final:
                 self._end(largest, gauge)
+
+    def _mind_the_spared(self) -> None:
+        for job in self.jobs.values():
+            growth, gauge = job.spared_growth, job.place.fullest
+            is_large = growth.size_bytes >= max(gauge.room.floor_bytes, job.growth.size_bytes)
+            if is_large and growth.is_rising and gauge.room.is_short and job.mode and not self.is_off:
+                self._herald.warn(job.subject(whole=True)._replace(pids=()), gauge)
 
     def _patience_seconds(self, gauge: Gauge) -> float:
         running = (job for job in self._inside(gauge) if not job.paused_in and not job.call.is_idle)
@@ -153,8 +165,8 @@ class Brake:
             self._gauges.read()
             return gauge.room.available_bytes < least_bytes
 
-        self._sparing.read_protect_list()
-        subject = self._held(job)
+        self._read_protect_list()
+        subject = job.subject()
         signals = self._pauser.end(job, is_urgent)
         self._pauser.release(job)
         self._herald.ended(subject, gauge, signals, job.call.sizes)
@@ -164,8 +176,8 @@ class Brake:
         if for_good:
             job.mode = settings.WARN
         if job.paused_in:
-            subject, gauge = self._held(job), job.paused_in
-            hold = self._pauser.release(job)
+            gauge, hold = job.paused_in, self._pauser.release(job)
+            subject = job.subject()._replace(pids=list(hold.pending))
             self.changed_at = time.monotonic()
             self._herald.resumed(subject, gauge, time.time() - hold.since, why)
 
@@ -177,9 +189,9 @@ class Brake:
             return "its `heimdall-gate run` has gone"
         return None
 
-    def _held(self, job: Job) -> Subject:
-        hold = self._pauser.holds.get(job)
-        return job.subject(list(hold.processes.values()) if hold else None)
+    def _read_protect_list(self) -> None:
+        for job in self.paused if self._sparing.read_protect_list() else ():
+            job.pausable(afresh=True)
 
     def _inside(self, gauge: Gauge) -> list[Job]:
         return [job for job in self.jobs.values() if gauge in job.place.gauges]

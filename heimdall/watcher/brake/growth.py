@@ -40,7 +40,7 @@ class Growth:
     @property
     def bytes_per_second(self) -> int:
         lowest = min(size for _, size, _ in self._marks)
-        low = [mark for mark in self._marks if mark[1] <= lowest + (self.size_bytes - lowest) // 16]
+        low = [mark for mark in self._marks if mark[1] <= lowest + max(self.size_bytes - lowest, 0) // 16]
         began, least_bytes, _ = low[-1]
         return max(int((self.size_bytes - least_bytes) / max((self._rose_at or 0) - began, _STEP_SECONDS)), 0)
 

@@ -29,7 +29,7 @@ class Job:
     def __init__(self, call: Call, sparing: Sparing, gauges: Gauges) -> None:
         self.call, self._sparing, self._gauges = call, sparing, gauges
         self.mode = call.told.brake if call.is_sure else call.told.brake and settings.WARN
-        self.growth = Growth()
+        self.growth, self.spared_growth = Growth(), Growth()
         root = next(iter(call.members.values()))
         self.place = gauges.place_of(root.pid) or Place([gauges.machine], "")
         self.paused_in: Gauge | None = None
@@ -65,6 +65,7 @@ class Job:
         is_busy = others_wait and abs(cpu_seconds - self._cpu_seconds) >= seconds / 10
         self._seen_at, self._cpu_seconds = now, cpu_seconds
         self.growth.note(sum(sizes.values()), 0 if self.paused_in else seconds * (_BUSY_CLOCK if is_busy else 1))
+        self.spared_growth.note(sum(self.call.sizes.values()) - self.growth.size_bytes, seconds)
         if (
             abs(self.growth.size_bytes - self._placed_bytes) >= max(_WORTH_A_LOOK_BYTES, self._placed_bytes // 8)
             and sizes
@@ -94,14 +95,29 @@ class Job:
         resting = {top.pid for top in tops.values() if top.sid not in self._own_sessions} - stirring
         return [p for pid, p in members.items() if pid not in self._spared and tops[pid].pid not in resting]
 
-    def subject(self, processes: list[Process] | None = None) -> Subject:
+    def may_stay_stopped(self, pid: int) -> bool:
+        return pid in self.call.members and pid not in self._spared
+
+    def subject(self, whole: bool = False) -> Subject:
+        """It names only processes that may be ended. `whole` counts the size of the others too."""
         call, sizes = self.call, self.call.sizes
-        pids = [process.pid for process in (self.pausable() if processes is None else processes)]
+        pids = [pid for pid in call.members if pid not in self._spared and call.is_sure]
         largest = sorted(pids[1:], key=lambda pid: -sizes.get(pid, 0))[:_MOST_NAMED]
-        size_bytes, rate = self.growth.size_bytes, self.growth.bytes_per_second
+        counted = (self.growth, self.spared_growth) if whole else (self.growth,)
+        size_bytes, rate = sum(g.size_bytes for g in counted), sum(g.bytes_per_second for g in counted)
         return Subject(
             call.key, call.told, call.command, size_bytes, rate, pids[:1] + sorted(largest), [*self.programs]
         )
+
+    def take_back_score(self, strangers: list[Process]) -> None:
+        """From a shared program that left the job between two looks, as a tmux server does."""
+        if self._usual_score is None:
+            return
+        raised = [p for p in strangers if oom_score.read(p.pid) == self._usual_score + _OOM_SCORE_RISE]
+        table = ProcessTable(raised, platform_source(), os.getpid())
+        for top in (process for process in raised if self._sparing.objection(table, process)):
+            for process in table.tree(top):
+                oom_score.lower(process.pid, self._usual_score + _OOM_SCORE_RISE, self._usual_score)
 
     def _judge(self, processes: list[Process]) -> None:
         """Spared once, a process stays so. The kernel should take the others before it takes an agent or an editor."""
@@ -111,7 +127,7 @@ class Job:
         table = ProcessTable(processes, platform_source(), os.getpid())
         for process in (process for process in processes if process.pid not in self._spared):
             is_new = process.pid not in self._judged
-            if self._spared.intersection((process.ppid, process.sid)) or self._sparing.objection(table, process):
+            if (is_new and self._may_be_of_the_spared(process)) or self._is_spared(table, process):
                 self._spared.add(process.pid)
                 if self._usual_score is not None:
                     oom_score.lower(process.pid, self._usual_score + _OOM_SCORE_RISE, self._usual_score)
@@ -121,3 +137,14 @@ class Job:
                 self.programs[program_name(table.command(process))] = None
         self._judged = {pid: seen for pid, seen in self._judged.items() if pid in members}
         self._judged |= {process.pid: (process.name, process.code_bytes) for process in processes}
+        self._spared &= self.call.leaders | members.keys()
+
+    def _is_spared(self, table: ProcessTable, process: Process) -> bool:
+        is_by_birth = process.ppid in self._spared or process.sid in self._spared
+        return is_by_birth or self._sparing.objection(table, process) is not None
+
+    def _may_be_of_the_spared(self, process: Process) -> bool:
+        """An orphan whose parent was never seen, in a group with a spared process."""
+        members = self.call.members
+        is_orphan = bool(self._judged) and process.ppid not in members
+        return is_orphan and any(members[pid].pgid == process.pgid for pid in self._spared if pid in members)

@@ -17,6 +17,7 @@ from heimdall.watcher.brake.jobs import Job
 from heimdall.watcher.gauges import Gauge
 
 ASKED_TO_END, CONTINUED = "it was asked to end", "somebody continued it"
+NOTHING_LEFT = "nothing of it is left to pause"
 _ENDING_SIGNALS = sum(1 << number - 1 for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM))
 
 
@@ -53,7 +54,9 @@ class Pauser:
     def disturbance(self, job: Job) -> str | None:
         """Why a paused job must go on after all. A stopped process cannot act on TERM."""
         hold, source = self.holds[job], platform_source()
-        hold.processes = {pid: process for pid, process in hold.processes.items() if pid in job.call.members}
+        if leaving := [process for pid, process in hold.processes.items() if not job.may_stay_stopped(pid)]:
+            continue_processes(leaving)
+            hold.processes = {pid: process for pid, process in hold.processes.items() if process not in leaving}
         states = {pid: state for pid in hold.processes if (state := source.signal_state(pid))}
         if any(state.pending & ~hold.pending[pid] & _ENDING_SIGNALS for pid, state in states.items()):
             return ASKED_TO_END
@@ -61,7 +64,7 @@ class Pauser:
         if hold.seen_stopped.intersection(running):
             return CONTINUED
         hold.seen_stopped.update(states.keys() - running)
-        return None if hold.processes else ASKED_TO_END
+        return None if hold.processes else NOTHING_LEFT
 
     def release(self, job: Job) -> Hold:
         hold = self.holds[job]

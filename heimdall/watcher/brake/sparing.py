@@ -21,15 +21,16 @@ class Sparing:
         self._roles: dict[int, str | None] = {}
         self.read_protect_list()
 
-    def read_protect_list(self) -> None:
-        """If it has changed."""
+    def read_protect_list(self) -> bool:
+        """If it has changed, which it says."""
         try:
             info = os.stat(settings.home_path("protect"))
             stamp = info.st_ino, info.st_ctime_ns
         except OSError:
             stamp = 0, os.path.islink(settings.home_path("protect"))
-        if stamp != self._protect_stamp:
+        if has_changed := stamp != self._protect_stamp:
             self._protect, self._protect_stamp = read_protect_list(), stamp
+        return has_changed
 
     def objection(self, table: ProcessTable, process: Process) -> str | None:
         if self._is_host_or_wrapper(process.pid) or table.agent(process):

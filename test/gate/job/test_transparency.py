@@ -172,7 +172,7 @@ def test_job_control_at_a_terminal():
 def test_the_wrapper_leaves_no_helper_behind_and_spares_the_jobs_daemon():
     before = set(os.listdir("/proc"))
     daemon = run_argv(gated(["sh", "-c", "setsid sleep 60 >/dev/null 2>&1 & echo $!"])).stdout.strip()
-    assert set(os.listdir("/proc")) - before == {daemon}
+    eventually(lambda: set(os.listdir("/proc")) - before == {daemon})  # The watcher stays for a moment.
     assert is_alive(int(daemon)) and tickets() == []
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import sqlite3
 import subprocess
 import time
@@ -14,10 +15,13 @@ import psutil
 import pytest
 import scripted_model
 
+from heimdall.gate.queue.paused import paused_jobs
 from heimdall.hosts.hook.failures import read_failures
 from heimdall.known.hosts import HOSTS, STOP
+from support.brake import ENDLESS, growing
 from support.cgroup import memory_cgroup
 from support.commands import run, script
+from support.gate import eventually
 
 pytestmark = [pytest.mark.isolated, pytest.mark.parametrize("kind", drivers.DRIVERS, ids=lambda kind: kind.name)]
 
@@ -156,6 +160,19 @@ def test_four_sessions_run_npm_test_with_room_for_two_and_nothing_learned(kind, 
         assert group.oom_kills() == 0
     spans = sorted(json.loads(path.read_text()) for path in project.glob("passed-*"))
     print(" at once:", max(sum(a <= start < b for a, b in spans) for start, _ in spans), end=" ")
+    assert read_failures() == []
+
+
+def test_a_runaway_is_paused_and_the_agent_hears_of_it_as_its_command_returns(kind, hosts, scratch):
+    host = installed(kind, hosts, scratch)
+    with memory_cgroup(1 << 30) as group, ThreadPoolExecutor(1) as pool:
+        host.wrap = group.wrap
+        seen = pool.submit(host.ask, "run it", host.shell(growing(ENDLESS)))
+        [job] = eventually(paused_jobs, 90)
+        assert job.session.startswith(kind.name)
+        for pid in job.pids:
+            os.kill(pid, signal.SIGTERM)
+        assert "Heimdall paused" in seen.result() and group.oom_kills() == 0
     assert read_failures() == []
 
 

@@ -141,6 +141,40 @@ def test_a_hosts_own_helper_is_not_taken_for_the_call():
         assert helper.poll() == -signal.SIGKILL
 
 
+def test_a_stranger_that_gets_the_pid_of_an_ended_member_is_not_the_calls():
+    with runaway("sleep 0.3 & echo $! >pid; wait; touch ended; sleep 60") as (group, _, _):
+        eventually(Path("ended").exists)
+        time.sleep(0.3)
+        Path("/proc/sys/kernel/ns_last_pid").write_text(str(int(Path("pid").read_text()) - 1))
+        stranger = subprocess.Popen(group.wrap(growing(ENDLESS, 200).split()), start_new_session=True)
+        eventually(lambda: stranger.poll() or is_stopped(stranger.pid))
+        assert (stranger.pid, stranger.poll()) == (int(Path("pid").read_text()), -signal.SIGKILL)
+
+
+def test_a_shared_program_that_slips_away_does_not_keep_the_jobs_score():
+    with runaway("sleep 1; tmux -S socket new -d 'sleep 60'") as (_, session, pid):
+        assert session.finish(pid) == 0
+        [server] = [process for process in psutil.process_iter() if process.name().startswith("tmux")]
+        scores = [Path(f"/proc/{p.pid}/oom_score_adj") for p in (psutil.Process(), server, *server.children())]
+        eventually(lambda: len({path.read_text() for path in scores}) == 1)
+
+
+def test_a_protected_runaway_is_warned_of_with_no_advice_to_kill_it(home):
+    write(home / ".heimdall/protect", os.getcwd())
+    with runaway(f"exec {growing(ENDLESS, 150)}") as (_, session, pid):
+        assert session.finish(pid) == -signal.SIGKILL
+        assert [incident["kind"] for incident in eventually(incidents)] == ["oom_kill"]
+        assert "may not pause it" in next_word(session)[1]
+
+
+def test_a_job_stays_under_the_brake_when_one_of_its_workers_is_killed():
+    with runaway(f"exec {growing(ENDLESS, 400, 0, 2)}") as (group, _, pid):
+        eventually(paused)
+        psutil.Process(pid).children()[0].kill()
+        eventually(lambda: len(audited("paused")) == 2)
+        assert group.oom_kills() == 0
+
+
 def test_a_shell_with_job_control_does_not_take_its_child_for_finished():
     write(Path("job"), f"set -m\n{growing(170, 400, 0)}\necho $? >status\n")
     with runaway("exec bash job") as (_, session, pid):
@@ -171,6 +205,7 @@ RELEASES = {
     "the session's end": lambda session, _: session.post(SESSION_END).answer(),
     "an uninstall": lambda *_: run("heimdall-setup", "uninstall", "--yes"),
     "the opt-out": lambda _, home: (home / ".heimdall/no-brake").touch(),
+    "a line on the protect list": lambda _, home: write(home / ".heimdall/protect", "grower.py"),
     "resume": lambda *_: run("heimdall-gate", "resume"),
 }
 

@@ -100,6 +100,7 @@ def test_what_growth_so_far_says_of_the_rest(steps, peak, guess, left, rising):
 
 
 def test_the_rate_is_that_of_the_rise_alone():
+    assert grown((100, 8), (100, 8), (90, 0.1)).bytes_per_second == 0
     assert grown((10, 0.1), (10, 3), (410, 2), (410, 1)).bytes_per_second / MIB == pytest.approx(200, rel=0.1)
 
 

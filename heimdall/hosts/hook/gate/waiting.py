@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable
 
-from heimdall.base.secrets import mask_secrets
+from heimdall.base.secrets import mask_line
 from heimdall.gate import peaks
 from heimdall.gate.pools import Pool, read_pools, smallest
 from heimdall.gate.queue import allowance
@@ -70,7 +70,7 @@ def wait_for_room(event: Event, parts: list[Part], announce: Callable[[str], boo
 def _ticket_for(event: Event, parts: list[Part], need_bytes: int) -> Ticket:
     host = find_host_process()
     # The last word of what is masked may be half a secret, but only the first few words are kept.
-    ticket = new_ticket(need_bytes, mask_secrets(event.shell_command[:_MASKED_CHARS]), event.folder)
+    ticket = new_ticket(need_bytes, mask_line(event.shell_command[:_MASKED_CHARS]), event.folder)
     attempt = event.identifier("tool_use_id") or event.identifier("timestamp")
     return ticket._replace(
         session=event.session_name,
