@@ -256,6 +256,11 @@ def expand_home(path: str) -> str:
     return user_home() + path[1:] if path == "~" or path.startswith("~/") else path
 
 
+def home_as_tilde(path: str) -> str:
+    home = user_home()
+    return "~" + path[len(home) :] if f"{path}/".startswith(f"{home}/") else path
+
+
 def home_path(*parts: str) -> str:
     """A path in Heimdall's own folder. Nothing is created."""
     return os.path.join(HOME.get(), *parts)

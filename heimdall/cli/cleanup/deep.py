@@ -4,7 +4,6 @@ from heimdall.base.units import format_size
 from heimdall.cli.cleanup.request import Request
 from heimdall.cli.views import output
 from heimdall.cli.views.progress import Progress
-from heimdall.cli.views.tables import home_as_tilde
 from heimdall.health.suggestions import DEEP_CLEAN_SKILL, look_around
 from heimdall.reclaim.kinds import WORKTREE
 from heimdall.reclaim.piles.places import Place, known_places, output_in
@@ -12,6 +11,7 @@ from heimdall.reclaim.piles.sizing import Pile, measure
 from heimdall.reclaim.plan import Scope
 from heimdall.reclaim.planner import SETTING_PREFIXES, plan_collection
 from heimdall.reclaim.survey import Survey
+from heimdall.settings import home_as_tilde
 
 _SHOWN_PILES = 20
 

@@ -8,6 +8,7 @@ from heimdall.cli.cleanup import strays
 from heimdall.cli.cleanup.request import Request
 from heimdall.cli.sysmon.reap import end_unless_dry_run
 from heimdall.cli.views import output, targets_view
+from heimdall.health.strays.listing import Listing
 from heimdall.health.strays.rules import PROVEN, Stray
 from heimdall.reclaim.plan import REAP
 from heimdall.reclaim.targets import plan_strays
@@ -39,7 +40,7 @@ def run(request: Request) -> int:
     return 1 if refusals else 0
 
 
-def _refusals(listing: strays.Listing, pids: tuple[int, ...]) -> list[str]:
+def _refusals(listing: Listing, pids: tuple[int, ...]) -> list[str]:
     roots = {member.pid: found.stray.root.pid for found in listing.strays for member in found.stray.members}
     reasons = {pid: f"it belongs to the stray {root}; name that pid" for pid, root in roots.items()}
     reasons |= {match.process.pid: match.reason for match in listing.spared}
@@ -47,7 +48,7 @@ def _refusals(listing: strays.Listing, pids: tuple[int, ...]) -> list[str]:
     return [f"pid {pid} is left alone: {reasons.get(pid, unknown)}" for pid in pids if roots.get(pid) != pid]
 
 
-def _choose(listing: strays.Listing, request: Request) -> list[Stray]:
+def _choose(listing: Listing, request: Request) -> list[Stray]:
     listed = [found.stray for found in listing.strays]
     if request.yes or request.pids:
         return [s for s in listed if s.root.pid in request.pids or (request.yes and s.confidence == PROVEN)]

@@ -6,13 +6,14 @@ from heimdall.base.text import plural
 from heimdall.base.units import MIB, format_size
 from heimdall.cli.cleanup.request import Request
 from heimdall.cli.views import health_view, output, plan_view
-from heimdall.cli.views.tables import Gauge, Section, home_as_tilde
+from heimdall.cli.views.tables import Gauge, Section
 from heimdall.health import checkup
 from heimdall.reclaim import kinds, planner
 from heimdall.reclaim.plan import WAITING, Plan
 from heimdall.reclaim.survey import Survey
 from heimdall.reclaim.undo.expiry import until_text
 from heimdall.reclaim.undo.holds import Hold
+from heimdall.settings import home_as_tilde
 
 _SHOWN_HOLDS = 3
 

@@ -1,31 +1,15 @@
 """`--strays`: listing process trees that outlived their agent. It changes nothing."""
 
-from heimdall.base.record import Record
-from heimdall.base.secrets import mask_command
 from heimdall.base.text import plural, shorten
 from heimdall.base.units import format_duration, format_size
 from heimdall.cli.cleanup.request import Request
 from heimdall.cli.views import output
-from heimdall.health.own_orphans import Match
-from heimdall.health.strays.rules import PROVEN, Stray, find_strays
-from heimdall.system.processes.sessions import average_cpu_pct
-from heimdall.system.processes.table import ProcessTable, scan_visible_processes
+from heimdall.health.strays.listing import Listing, Measured, measure
+from heimdall.health.strays.rules import PROVEN, find_strays
+from heimdall.system.processes.table import scan_visible_processes
 
 SETTING_PREFIX = "HMD_STRAY_"
 _SHOWN_COMMAND = 200
-
-
-class Measured(Record):
-    stray: Stray
-    command_line: str
-    size_bytes: int
-    cpu_pct: float | None
-    age_seconds: float | None
-
-
-class Listing(Record):
-    strays: list[Measured]  # largest first
-    spared: list[Match]
 
 
 def run(request: Request) -> int:
@@ -42,19 +26,7 @@ def run(request: Request) -> int:
 
 def list_strays() -> Listing:
     table = scan_visible_processes()
-    strays, spared = find_strays(table)
-    return Listing(sorted((_measure(table, stray) for stray in strays), key=lambda found: -found.size_bytes), spared)
-
-
-def _measure(table: ProcessTable, stray: Stray) -> Measured:
-    age = table.source.age_seconds(stray.root)
-    return Measured(
-        stray,
-        mask_command(table.command(stray.root).argv) or stray.root.name,
-        sum(table.footprint_bytes(member) or 0 for member in stray.members),
-        average_cpu_pct(sum(member.cpu_seconds or 0 for member in stray.members), age),
-        age,
-    )
+    return measure(table, find_strays(table))
 
 
 def document(listing: Listing) -> dict[str, object]:

@@ -2,7 +2,8 @@
 
 from heimdall.base.units import format_duration, format_size
 from heimdall.cli.views import output
-from heimdall.cli.views.tables import home_as_tilde, show_table
+from heimdall.cli.views.tables import show_table
+from heimdall.settings import home_as_tilde
 from heimdall.system.processes.sessions import Session, find_sessions
 from heimdall.system.processes.table import scan_visible_processes
 

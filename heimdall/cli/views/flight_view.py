@@ -6,9 +6,10 @@ from heimdall.base.record import Record
 from heimdall.base.text import quoted
 from heimdall.base.units import format_duration, format_size
 from heimdall.cli.views import output
-from heimdall.cli.views.tables import Gauge, Section, home_as_tilde
+from heimdall.cli.views.tables import Gauge, Section
 from heimdall.health.flight.filling import Filling, find_filling
 from heimdall.health.flight.incidents import CRASH, Incident, mention, recent_incidents
+from heimdall.settings import home_as_tilde
 
 _BLOCKS, _PLAIN_BLOCKS = "▁▂▃▄▅▆▇█", "_.:-=+*#"
 

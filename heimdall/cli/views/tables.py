@@ -1,7 +1,5 @@
 """Tables of plain text, and a report's rows. On a terminal the last column folds to fit the window."""
 
-from heimdall import settings
-from heimdall.base.files import is_within
 from heimdall.base.record import Record
 from heimdall.base.text import printable
 from heimdall.cli.views import output
@@ -28,8 +26,3 @@ def show_table(headers: tuple[str, ...], rows: list[tuple[str, ...]]) -> None:
     lines = [[printable(cell) for cell in row] for row in (headers, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     output.say(*("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
-
-
-def home_as_tilde(path: str) -> str:
-    home = settings.user_home()
-    return "~" + path[len(home) :] if is_within(path, home) else path

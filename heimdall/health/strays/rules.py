@@ -29,6 +29,11 @@ class Stray(Record):
     confidence: str
     evidence: list[str]
     ports: list[int] | None
+    name: str = ""  # what a person would call it
+    host: str = ""  # the title of the host that it came from
+    kind: str = ""
+    is_spinning: bool = False
+    aftermath: str = ""  # what ending it does not do
 
     @property
     def root(self) -> Process:
@@ -128,7 +133,7 @@ class StrayRules:
         doubts = self._doubts(members, markers, {claim.key for claim in claims}, ports) if helpers else []
         # The helpers of an orphaned agent still have their agent, whatever older owner they inherited.
         is_proven = helpers and claims and not (agents or doubts or root.pid in self._suspected)
-        return Stray(members, PROVEN if is_proven else LIKELY, list(dict.fromkeys(evidence + doubts)), ports)
+        return Stray(members, PROVEN if is_proven else LIKELY, list(dict.fromkeys(evidence + doubts)), ports, root.name)
 
     def _doubts(
         self, members: list[Process], markers: list[str], claimed: set[str], ports: list[int] | None
