@@ -151,6 +151,7 @@ KEEPER_DIR = Location("HEIMDALL_KEEPER_DIR", "$HEIMDALL_HOME/presence-keeper", "
 LOG = Variable("HEIMDALL_LOG", "", "`debug` prints each decision, its reason and tracebacks on stderr")
 MEMORY_DB = Variable("HEIMDALL_MEMORY_DB", "", "The memory store, in place of the project's `memory.db`")
 NO_CLEANUP = Switch("HEIMDALL_NO_CLEANUP", "Turns off `--auto`, `--advise` and `heimdall-gc`")
+AUTO_STRAYS = Switch("HEIMDALL_AUTO_STRAYS", "Lets `--auto`, which the hook starts, end proven strays")
 NO_MEMORY = Switch("HEIMDALL_NO_MEMORY", "The hook stores and recalls nothing")
 NO_GATE = Switch("HEIMDALL_NO_GATE", "The hook holds no command back")
 NO_BRAKE = Switch("HEIMDALL_NO_BRAKE", "No job is paused, ended or warned of when memory runs out")
@@ -268,8 +269,18 @@ def home_path(*parts: str) -> str:
 
 def opted_out(switch: Switch) -> bool:
     """`HEIMDALL_NO_X` is on, or the marker file `no-x` is in Heimdall's folder."""
-    marker = switch.name.removeprefix("HEIMDALL_").lower().replace("_", "-")
-    return switch.get() or os.path.lexists(home_path(marker))
+    return switch.get() or os.path.lexists(marker_path(switch))
+
+
+def marker_path(switch: Switch) -> str:
+    return home_path(switch.name.removeprefix("HEIMDALL_").lower().replace("_", "-"))
+
+
+def ends_strays_unasked() -> bool:
+    """The variable, where it is set, has the last word; else the file that `install` leaves."""
+    if AUTO_STRAYS.given().strip():
+        return AUTO_STRAYS.get() and not AUTO_STRAYS.problem()
+    return os.path.lexists(marker_path(AUTO_STRAYS))
 
 
 def brake_mode() -> str:

@@ -3,7 +3,7 @@
 # Prints the verbs so far, then `options` or `ended`, then the arguments so far.
 function _heimdall_cleanup_read
     set -l verbs
-    set -l valued :--pid :--path :--repo
+    set -l valued :--after :--pid :--path :--repo
     set -l wrappers
     set -l route ''
     set -l state options
@@ -43,7 +43,8 @@ end
 
 complete -c heimdall-cleanup -f
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l apply -d 'End Heimdall\'s own orphans and collect its garbage'
-complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l auto -d 'For hooks: collect, and end orphans only in a runaway'
+complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l auto -d 'For hooks: collect; end orphans in a runaway, and strays by consent'
+complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l after -r -f -d 'With --auto: look for strays once PID has ended'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l advise -d 'Print one line if memory is in trouble'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l deep -d 'Size what agents have piled up'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l strays -d 'List process trees that outlived their agent; with --apply, ask about each'

@@ -52,6 +52,7 @@ complete -c heimdall-setup -n "_heimdall_setup_at '/install' '-'" -l project -d 
 complete -c heimdall-setup -n "_heimdall_setup_at '/install' '-'" -l mcp -d 'Also register the memory MCP server'
 complete -c heimdall-setup -n "_heimdall_setup_at '/install' '-'" -l shell -r -f -a 'bash zsh fish' -d 'Also add completions and a quiet health check to this shell'
 complete -c heimdall-setup -n "_heimdall_setup_at '/install' '-'" -l no-hosts -d 'With --shell: leave the agents alone'
+complete -c heimdall-setup -n "_heimdall_setup_at '/install' '-'" -l auto-strays -d 'Let the hooks end proven strays without asking each time'
 complete -c heimdall-setup -n "_heimdall_setup_at '/install' '-'" -s y -l yes -d 'Write without asking'
 complete -c heimdall-setup -n "_heimdall_setup_at '/install' '-'" -s n -l dry-run -d 'Show the changes and write nothing'
 complete -c heimdall-setup -n "_heimdall_setup_at '/install' '-'" -s h -l help -d 'Show this message and exit'

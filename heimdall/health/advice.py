@@ -49,7 +49,7 @@ def should_advise(health: Health) -> bool:
     if counts is None:
         return True
     many_bare = counts.bare_pythons >= settings.ADVISE_BAREPY.get()
-    return many_bare or health.procs.has("orphans", "strays") or _memory_is_strained(health)
+    return many_bare or health.procs.has("orphans", "strays", "spinning") or _memory_is_strained(health)
 
 
 def _memory_is_strained(health: Health) -> bool:
@@ -95,6 +95,8 @@ def _blame(health: Health) -> str:
         text += f" Unattributed `python3 -` orphans: {counts.bare_pythons}."
     if counts.bare_pythons or health.procs.has("strays"):
         text += " See `heimdall-cleanup --strays`."
+    if counts.spinning:
+        text += " A leftover or an agent keeps a core busy; `heimdall-sysmon` names it."
     return text
 
 

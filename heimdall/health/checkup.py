@@ -6,6 +6,7 @@ from heimdall import settings
 from heimdall.base.record import Record
 from heimdall.health import grades
 from heimdall.health.grades import Grade, ProcessCounts
+from heimdall.health.leaks import Leaks, find_leaks
 from heimdall.health.own_orphans import Match, current_places, is_bare_python, match_own_orphans
 from heimdall.logs.debug import debug, enabled
 from heimdall.system.disks import Volume, read_volumes
@@ -36,6 +37,7 @@ class Checkup(Record):
     counts: ProcessCounts | None
     largest_sessions: Sequence[Session] = ()  # looked up only when memory is short
     why_no_counts: str = grades.UNREAD_TABLE
+    leaks: Leaks = Leaks()  # in a brief checkup, only those that can change a grade
 
     @property
     def volume(self) -> Volume | None:
@@ -82,10 +84,12 @@ def check_health(table: ProcessTable | None = None, brief: bool = False) -> Heal
     """`brief` leaves out the work that cannot change a grade."""
     table = table or scan_processes()
     memory = read_memory()
-    least_stray_pct = min(settings.STRAY_WARN_PCT.get(), settings.STRAY_CRIT_PCT.get()) if brief else 0
-    least_stray_bytes = least_stray_pct * (memory.total_bytes or 0) / 100
-    counts = _count(table, least_stray_bytes) if table.is_visible else None
-    health = grade(Checkup(read_volumes(), memory, counts, (), table.why_unknown))
+    least_stray_pct = min(settings.STRAY_WARN_PCT.get(), settings.STRAY_CRIT_PCT.get())
+    orphans = find_orphans(table)
+    least_stray_bytes = least_stray_pct * (memory.total_bytes or 0) / 100 if brief else None
+    leaks = find_leaks(table, find_adopted(table, orphans), least_stray_bytes, memory.total_bytes)
+    counts = _count(table, orphans, leaks) if table.is_visible else None
+    health = grade(Checkup(read_volumes(), memory, counts, (), table.why_unknown, leaks))
     for name, section in health.sections.items() if enabled() else ():
         reason = "; ".join(finding.text for finding in section.findings) or "every reading is within its thresholds"
         debug("health.grade", section=name, decision=section.status or "unknown", reason=reason)
@@ -96,18 +100,17 @@ def check_health(table: ProcessTable | None = None, brief: bool = False) -> Heal
     return health._replace(checkup=health.checkup._replace(largest_sessions=largest_sessions(table)))
 
 
-def _count(table: ProcessTable, least_stray_bytes: float) -> ProcessCounts:
-    orphans = find_orphans(table)
+def _count(table: ProcessTable, orphans: list[Process], leaks: Leaks) -> ProcessCounts:
     own = spare_the_immune(table, match_own_orphans(table, orphans, current_places()), only_counting=True)
     counted = own.reapable + own.in_doubt
-    stray_sizes = _stray_sizes(table, find_adopted(table, orphans), least_stray_bytes)
     return ProcessCounts(
         own_orphans=len(counted),
         own_orphan_bytes=sum(match.process.rss_bytes or 0 for match in counted),
         bare_pythons=sum(map(is_bare_python, map(table.command, orphans))),
         interpreters=count_interpreters(table),
-        strays=len(stray_sizes),
-        stray_bytes=sum(stray_sizes),
+        strays=len(leaks.graded_bytes),
+        stray_bytes=sum(leaks.graded_bytes),
+        spinning=tuple(leaks.spinning),
         doubt=own.in_doubt[0].reason if own.in_doubt else None,
     )
 
@@ -118,25 +121,6 @@ def count_interpreters(table: ProcessTable) -> dict[str, int]:
         if not process.is_zombie and (kind := table.interpreter(process)):
             counts[kind] = counts.get(kind, 0) + 1
     return counts
-
-
-def _stray_sizes(table: ProcessTable, adopted: list[Process], least_bytes: float) -> list[int]:
-    """The RAM of each stray helper and agent; none if all the suspects together hold less than `least_bytes`."""
-    least_age = settings.STRAY_AGE_MIN_SEC.get()
-    old = [p for p in adopted if not p.has_terminal and (table.source.age_seconds(p) or 0) >= least_age]
-    members = [(root, member) for root in old for member in table.tree(root)]
-    if not members or sum([member.rss_bytes or 0 for _, member in members]) < least_bytes:
-        return []
-    from heimdall.known.roles import possible_helpers
-
-    helpers = possible_helpers({table.command(member).argv for _, member in members})
-    suspects = {root: None for root, m in members if table.agent(m) or (helpers and table.command(m).argv in helpers)}
-    if not suspects:
-        return []
-    from heimdall.health.strays.rules import find_strays
-
-    trees = [stray.members for stray in find_strays(table, suspects, graded_only=True).strays]
-    return [sum(min(table.footprint_bytes(m) or 0, m.rss_bytes or 0) for m in members) for members in trees]
 
 
 def spare_the_immune(table: ProcessTable, matches: list[Match], only_counting: bool = False) -> Sifted:

@@ -9,6 +9,7 @@ from heimdall.system.memory.record import Memory
 
 OK, WARN, CRIT = "ok", "warn", "crit"
 EXIT_CODES = {OK: 0, WARN: 1, CRIT: 2}
+_MOST_NAMED = 3
 UNREAD_TABLE = "the process table could not be read"
 
 
@@ -34,6 +35,7 @@ class ProcessCounts(Record):
     strays: int = 0
     stray_bytes: int = 0
     doubt: str | None = None  # why the self-reap would take none of the own orphans
+    spinning: tuple[str, ...] = ()  # the strays and agents that keep a core busy
 
     @property
     def runaway(self) -> tuple[str, int]:
@@ -119,6 +121,7 @@ def grade_procs(counts: ProcessCounts | None, ram_bytes: int | None, why_none: s
     if counts is None:
         return _unknown("unread", why_none)
     name, most = counts.runaway
+    spinning = "; ".join(text.removesuffix(", spinning") for text in counts.spinning[:_MOST_NAMED])
     stray_pct = percent(counts.stray_bytes, ram_bytes) if counts.strays else None
     return _grade(
         (
@@ -142,6 +145,7 @@ def grade_procs(counts: ProcessCounts | None, ram_bytes: int | None, why_none: s
             f"{plural(counts.strays, 'stray')} of dead agents, with {stray_pct}% of RAM"
             f" ({format_size(counts.stray_bytes)})",
         ),
+        ("spinning", WARN if counts.spinning else None, f"keeping a core busy: {spinning}"),
     )
 
 

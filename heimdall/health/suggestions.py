@@ -1,5 +1,7 @@
 """What to do about a grade. Every command offered here is read-only or one of Heimdall's own."""
 
+from __future__ import annotations
+
 import os
 
 from heimdall.base.files import working_folder
@@ -12,7 +14,13 @@ from heimdall.system import IS_MACOS
 from heimdall.system.mounts import answers
 from heimdall.system.wsl import is_wsl
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from heimdall.health.leaks import Leaks
+    from heimdall.health.strays.listing import Group
+
 DEEP_CLEAN_SKILL = "mac-deep-clean"
+_MOST_NAMED, _MOST_PIDS = 6, 4
 
 
 class Surroundings(Record):
@@ -41,17 +49,39 @@ def _for_procs(health: Health) -> list[str]:
     counts = health.checkup.counts
     if counts is None:
         return ["run this in a terminal outside any sandbox to see the processes"]
-    if not health.procs.findings:
-        return []
-    taken = plural(0 if counts.doubt else counts.own_orphans, "orphan")
-    clauses = [f"`heimdall-sysmon --reap-hmd-orphans` would end {taken} of Heimdall's own"]
-    if counts.own_orphans:
-        clauses.append(counts.doubt or "add --dry-run to list them")
-    if health.procs.has("strays", "bare"):
-        clauses.append("`heimdall-cleanup --strays` lists what outlived its agent")
+    texts = []
+    if health.procs.findings and counts.own_orphans:
+        own = f"{plural(counts.own_orphans, 'orphan')} of Heimdall's own"
+        reap = f"`heimdall-sysmon --reap-hmd-orphans` would end {own}; add --dry-run to list them"
+        texts.append(f"{own} cannot be ended now: {counts.doubt}" if counts.doubt else reap)
+    if health.procs.has("bare"):
+        texts.append("`heimdall-cleanup --strays` lists what outlived its agent")
+    texts += _for_leaks(health.checkup.leaks)
     if health.procs.has("runaway") and counts.runaway[1] > counts.own_orphans * 2:
-        clauses.append(f"`heimdall-sysmon --agents` shows which sessions hold the {counts.runaway[0]} processes")
-    return ["; ".join(clauses)]
+        texts.append(f"`heimdall-sysmon --agents` shows which sessions hold the {counts.runaway[0]} processes")
+    return texts
+
+
+def _for_leaks(leaks: Leaks) -> list[str]:
+    groups = sorted(leaks.groups, key=lambda group: not group.strays[0].is_spinning)
+    texts = [f"{group.confidence} stray: {group.label}; {_way_to_end(group)}" for group in groups[:_MOST_NAMED]]
+    if more := sum(len(group.found) for group in groups[_MOST_NAMED:]):
+        texts.append(f"`heimdall-cleanup --strays` lists {plural(more, 'more stray')}")
+    remedy = "restart that session, or open it in `heimdall-sysmon --watch` and end what is not needed"
+    troubled = {f"{session.agent} (pid {session.process.pid})": session for session in leaks.troubled_sessions}
+    texts += [f"{name} has {'; '.join(troubled[name].warnings)}: {remedy}" for name in list(troubled)[:_MOST_NAMED]]
+    if not troubled:
+        texts += [f"{name} keeps a core busy: if it is idle, {remedy}" for name in leaks.spinning_agents[:_MOST_NAMED]]
+    return texts
+
+
+def _way_to_end(group: Group) -> str:
+    if group.confidence == "proven":
+        return "`heimdall-cleanup --strays --apply --yes` ends the proven ones"
+    if len(group.found) > _MOST_PIDS:
+        return "`heimdall-cleanup --strays --apply` asks once about them all"
+    options = " ".join(f"--pid {stray.root.pid}" for stray in group.strays)
+    return f"if nobody needs it, `heimdall-cleanup --strays --apply {options}` ends it"
 
 
 def _for_memory(health: Health) -> list[str]:

@@ -26,7 +26,7 @@ PACKAGE_RUNNERS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("npm", "bun"), ("exec", "x")),
     **dict.fromkeys(("pnpm", "yarn"), ("exec", "dlx")),
     "pipx": ("run",),
-    "uv": ("run", "tool run"),
+    "uv": ("run", "tool run", "tool uvx"),
 }
 _STARTERS = {
     **PACKAGE_RUNNERS,
@@ -78,6 +78,10 @@ OPTIONS = {
     "cargo": "-C= -Z= --config= --color= --manifest-path=",
     "conda": "-n= --name= -p= --prefix=",
     "docker": f"{_COMPOSE} -H= --host= -c= --context=",
+    "docker run": """-i --interactive -t --tty -d --detach --rm --init --privileged --read-only -q --quiet -e= --env=
+        --env-file= -v= --volume= --mount= --tmpfs= --name= --network= --net= -p= --publish= -u= --user= -w= --workdir=
+        -l= --label= -m= --memory= --cpus= --pull= --platform= --entrypoint= --add-host= --cap-add= --cap-drop=
+        --security-opt= --gpus= --shm-size= --device= -h= --hostname= --dns= --userns= --log-driver=""",
     "docker-compose": _COMPOSE,
     "dotenv": "-e= -f= -v=",
     "env": "-u= --unset= -C= --chdir= -",

@@ -29,12 +29,11 @@ class Signature(Record):
     programs: tuple[str, ...] = ()
     npm_package: str = ""
     program_prefixes: tuple[str, ...] = ()
-    versions_folder: str = ""  # holds builds that are named after their version
+    versions_folder: str = ""  # holds builds that are named after their version, or a folder for each
     agent_option: str = ""  # starts it as a named agent
     daemon_verbs: tuple[str, ...] = ()  # these and the options mark a daemon, whatever its build is called
     daemon_options: tuple[str, ...] = ()
     server_verbs: tuple[str, ...] = ()  # everyday words, which mark a daemon only after one of `programs`
-    serves_mcp: bool = False  # as `NAME mcp serve`
     markers: tuple[str, ...] = ()
     pid_keys: tuple[str, ...] = ()
     session_keys: tuple[str, ...] = ()
@@ -191,7 +190,6 @@ CLAUDE = Host(
         agent_option="--agent",
         daemon_verbs=("daemon run", "remote-control"),
         daemon_options=("--bg-pty-host",),
-        serves_mcp=True,
         markers=("CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION"),
         pid_keys=("CLAUDE_PID",),
         session_keys=("CLAUDE_CODE_SESSION_ID",),
@@ -366,9 +364,21 @@ OPENCODE = Host(
     folders=Folders(logs="log", snapshots="snapshot"),
 )
 
-CURSOR = Host("cursor", "Cursor", ".cursor", signature=Signature(markers=("CURSOR_AGENT",)))
+COPILOT = Host(
+    "copilot",
+    "Copilot CLI",
+    ".copilot",
+    signature=Signature(("copilot",), "@github/copilot", session_keys=("COPILOT_AGENT_SESSION_ID",)),
+)
 
-ALL_HOSTS = (CLAUDE, QWEN, GEMINI, CODEX, OPENCODE, CURSOR)
+CURSOR = Host(
+    "cursor",
+    "Cursor",
+    ".cursor",
+    signature=Signature(("cursor-agent",), versions_folder="/cursor-agent/versions/", markers=("CURSOR_AGENT",)),
+)
+
+ALL_HOSTS = (CLAUDE, QWEN, GEMINI, CODEX, OPENCODE, COPILOT, CURSOR)
 # By name: those that Heimdall hooks into, and those whose notes it guards.
 HOSTS = {host.name: host for host in ALL_HOSTS if host.hooks.events}
 NOTE_HOSTS = {host.name: host for host in ALL_HOSTS if host.notes.roots}
@@ -376,6 +386,8 @@ NOTE_HOSTS = {host.name: host for host in ALL_HOSTS if host.notes.roots}
 _BY_PROGRAM = {program: host.name for host in ALL_HOSTS for program in host.signature.programs}
 _PACKAGES = {host.signature.npm_package.rpartition("/")[2] for host in ALL_HOSTS} - {""}
 _PREFIXES = tuple(prefix for host in ALL_HOSTS for prefix in host.signature.program_prefixes)
+# How the name of an agent's process starts, unless an interpreter runs it.
+AGENT_NAME_STARTS = (*_BY_PROGRAM, *_PREFIXES, *"0123456789")
 
 
 def agent_name(command: Command, binary: str = "") -> str | None:
@@ -389,7 +401,8 @@ def agent_name(command: Command, binary: str = "") -> str | None:
     for host in ALL_HOSTS:
         package, versions = host.signature.npm_package, host.signature.versions_folder
         is_version = versions and program[:1].isdigit() and (versions in binary or versions in command.argv[0])
-        if is_version or program.startswith(host.signature.program_prefixes) or (package and f"/{package}/" in inside):
+        is_build = is_version or (versions and script and versions in script and script.endswith("/index.js"))
+        if is_build or program.startswith(host.signature.program_prefixes) or (package and f"/{package}/" in inside):
             return host.name
     return None
 

@@ -1,13 +1,16 @@
 """What a process is for, judged by what it runs. To recognise another program, add a row to SIGNATURES."""
 
 from heimdall.base.record import Record
-from heimdall.known.commands import PACKAGE_RUNNERS, Command, started_command
-from heimdall.known.hosts import ALL_HOSTS
+from heimdall.known.commands import PACKAGE_RUNNERS, Command, read_options, started_command
+from heimdall.known.hosts import ALL_HOSTS, agent_name
 from heimdall.logs.debug import debug, enabled
 
 MCP, HEADLESS_BROWSER, TEST_WORKER = "MCP server", "headless browser", "test worker"
 BROWSER, SHARED, DAEMON, LANGUAGE_SERVER = "browser", "shared program", "host's own daemon", "language server"
 GO_BETWEEN, WORK = "go-between", "someone's work"
+# By its arguments. It is a helper only where it is also attached as one, so a process's streams have the last word.
+STDIO_SERVER = "stdio server"
+CONTAINER = "container's client"  # that feeds the container from its stdin
 HELPERS = (MCP, HEADLESS_BROWSER, TEST_WORKER)  # useless without their agent
 
 _BROWSERS = r"(google[ -])?chrom(e|ium)([ -].*)?|firefox(-.*)?|(ms|microsoft[ -])edge.*|brave(.browser)?|minibrowser"
@@ -33,7 +36,6 @@ _HOSTS = [host.signature for host in ALL_HOSTS]
 _DAEMON_VERBS = _any_of(*(verb for host in _HOSTS for verb in host.daemon_verbs))
 _DAEMON_OPTIONS = _any_of(*(option for host in _HOSTS for option in host.daemon_options))
 _SERVERS = [(_any_of(*host.programs), _any_of(*host.server_verbs)) for host in _HOSTS if host.server_verbs]
-_MCP_HOSTS = [host.name for host in ALL_HOSTS if host.signature.serves_mcp]
 
 # The first match wins, so what must be spared comes first.
 SIGNATURES = (
@@ -54,11 +56,12 @@ SIGNATURES = (
     Signature(TEST_WORKER, r"playwright", r"/playwright/lib/(common/process|worker/\w+)\.js"),
     Signature(TEST_WORKER, r"python.*", r"^\S+ -u( -B)? -c import sys;exec\(eval\(sys\.stdin\.readline\(\)\)\)$"),
     Signature(WORK, rf"(.*[-_])?({_WORK_WORDS})([-_].*)?\.(py|[cm]?js|ts)"),
+    Signature(WORK, r"g?make|just|task|cargo|go|gradlew?|mvnw?|bazel|ninja|tox|nox|turbo|nx|pip[\d.]*|git|rg|grep"),
     Signature(WORK, rf"(\w+\.)*({_WORK_WORDS})s?[-_.](.*[-_.])?mcp([-_.].*)?"),
     Signature(MCP, r"@?modelcontextprotocol[/.].*|(.*[-_./@])?mcp[-_.]?server([-_.].*)?(?<!\.sh)"),
     Signature(MCP, r"(.*[-_./@])?(fast)?mcp|(.*-)?mcp\.(py|[cm]?js|ts)|([^.]*[-/@])?mcp[-/][^.]*(\.[cm]?js)?"),
     Signature(MCP, r"serena.*|playwright(-core)?|@playwright/test", rf"{_BEFORE_VERB} (start-|run-)mcp-server\b"),
-    Signature(MCP, _any_of("heimdall-memory", "memory_agent.py", *_MCP_HOSTS), rf"{_BEFORE_VERB} mcp( serve)?$"),
+    Signature(MCP, _any_of("heimdall-memory", "memory_agent.py"), rf"{_BEFORE_VERB} mcp$"),
     Signature(GO_BETWEEN, _any_of(*PACKAGE_RUNNERS)),
     # Not every wrapper: xargs, watch and the like have more work to start.
     Signature(GO_BETWEEN, r"env|nohup|setsid|timeout|xvfb(-run)?|sleep|cat|tail|tee"),
@@ -68,8 +71,14 @@ SIGNATURES = (
 # Every helper's command line has one of these. Loading `re` and the patterns takes as long as starting Python.
 HELPER_WORDS = (
     *("mcp", "modelcontextprotocol", "headless", "driver", "playwright", "vitest", "jest-worker", "tinypool", "xdist"),
-    "sys.stdin.readline",
+    *("sys.stdin.readline", "stdio", "acp"),
 )
+# And one of these is in that of any other server which can be a stray with no marker.
+_SERVER_WORDS = ("server", "gopls", "clangd", "rust-analyzer", "pylsp", "docker", "podman")
+_STDIO_OPTIONS = frozenset({"--mcp", "--stdio", "-stdio", "--transport=stdio", "--acp", "--experimental-acp"})
+_SERVING_VERBS = frozenset({"serve", "server", "start", "run", "stdio"})
+_CONTAINER_PROGRAMS = ("docker", "podman", "nerdctl")
+_SCRIPT_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun", "deno"})
 
 # These run the package as a child, which is judged by itself.
 _NPM_RUNNERS = frozenset({"npm", "npx", "npm-cli.js", "npx-cli.js", "pnpm", "pnpx", "yarn"})
@@ -115,13 +124,70 @@ def _package_to_run(command: Command) -> tuple[str | None, bool]:
 
 def possible_helpers(argvs: set[tuple[str, ...]]) -> set[tuple[str, ...]]:
     """A quick sieve that spares most commands the patterns."""
+    return _holding_any(HELPER_WORDS, argvs)
+
+
+def possible_servers(argvs: set[tuple[str, ...]]) -> set[tuple[str, ...]]:
+    return _holding_any(_SERVER_WORDS, argvs)
+
+
+def _holding_any(words: tuple[str, ...], argvs: set[tuple[str, ...]]) -> set[tuple[str, ...]]:
     all_text = " ".join(map(" ".join, argvs)).casefold()
-    return {argv for word in HELPER_WORDS if word in all_text for argv in argvs if word in " ".join(argv).casefold()}
+    return {argv for word in words if word in all_text for argv in argvs if word in " ".join(argv).casefold()}
+
+
+def everyday_name(command: Command) -> str:
+    """For people: `bun run dev`, a container's image, or a jar."""
+    words = command.argv[1:]
+    if container := container_of(command):
+        return container[1] or command.program
+    if command.program in _SCRIPT_RUNNERS and words[:1] in (("run",), ("task",), ("start",), ("dev",)):
+        return " ".join((command.program, *words[:2]))
+    if command.interpreter == "java" and "-jar" in words[:-1]:
+        return words[words.index("-jar") + 1].rpartition("/")[2]
+    name = "python3 -" if command.script == "-" and command.interpreter == "python3" else program_name(command)
+    return f"{name} mcp" if command.arguments[:1] == ("mcp",) else name
+
+
+def container_of(command: Command) -> tuple[str, str] | None:
+    """For `docker run -i` with no terminal, the program and the image. That is empty if an unknown option hides it."""
+    verb = read_options("docker", command.arguments).operands if command.program in _CONTAINER_PROGRAMS else ()
+    verb = verb[1:] if verb[:1] == ("container",) else verb
+    if verb[:1] != ("run",):
+        return None
+    options, operands, is_sure, _ = read_options("docker run", verb[1:])
+    if options.keys().isdisjoint(("-i", "--interactive")) or options.keys() & {"-t", "--tty", "-d", "--detach"}:
+        return None
+    return command.program, operands[0] if operands and is_sure else ""
+
+
+def is_work(command: Command) -> bool:
+    return _matching_role(program_name(command)[:255], command) == WORK
+
+
+def is_part_of_an_app(command: Command) -> bool:
+    """An app that is built on Electron or Chromium, or the main program of a macOS one."""
+    is_bundled = bool(command.argv) and ".app/Contents/MacOS/" in command.argv[0] and not command.interpreter
+    return is_bundled or not {"--type=renderer", "--type=gpu-process", "--type=zygote"}.isdisjoint(command.argv)
+
+
+def _role_by_arguments(command: Command) -> str | None:
+    if container := container_of(command):
+        words = container[1].lower().translate(str.maketrans("/_.:@", "-----")).split("-")
+        return STDIO_SERVER if {"mcp", "modelcontextprotocol"}.intersection(words) else CONTAINER
+    runner = command.runs.removesuffix("-cli.js")
+    started = started_command(runner, command.arguments) if runner in PACKAGE_RUNNERS else None
+    words = [*(started.operands[1:] if started else command.arguments), "-"]
+    is_verb = words[0] in ("mcp", "mcp-server") and (words[1] in _SERVING_VERBS or words[1].startswith("-"))
+    if is_verb and agent_name(command):
+        return MCP
+    is_transport = "--transport" in words and words[words.index("--transport") + 1] == "stdio"
+    return STDIO_SERVER if is_verb or is_transport or not _STDIO_OPTIONS.isdisjoint(words) else None
 
 
 def role_of(command: Command) -> str | None:
     name = program_name(command)
-    role = _matching_role(name[:255], command)
+    role = _matching_role(name[:255], command) or _role_by_arguments(command)
     is_guess = _rests_on_a_guess(role, command)
     role = None if role == WORK or is_guess else role
     if enabled():
@@ -132,7 +198,7 @@ def role_of(command: Command) -> str | None:
 
 def _rests_on_a_guess(role: str | None, command: Command) -> bool:
     """Only for the roles that help to prove a stray. The others spare it, and for that a guess is enough."""
-    return role in (*HELPERS, GO_BETWEEN) and not _package_to_run(command)[1]
+    return role in (*HELPERS, STDIO_SERVER, GO_BETWEEN) and not _package_to_run(command)[1]
 
 
 def _matching_role(name: str, command: Command) -> str | None:

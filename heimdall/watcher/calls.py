@@ -32,7 +32,7 @@ class Call:
         self.leaders: set[int] = set()  # An orphan is known by the session or group that it was born into.
         self.sizes: dict[int, int] = {}  # by pid
         self.vanished_bytes: list[int] = []  # the last size of each member that the latest look found gone
-        self.began = 0.0
+        self.began, self.session_id = 0.0, 0
         self.is_sure = False  # that its processes are the call's, and not another child of its host
         self.earlier_peak_bytes: int | None = None
         ticket = decode(told.ticket.encode()) if told.ticket else None
@@ -55,7 +55,7 @@ class Call:
         return self._command
 
     def begin(self, root: Process, is_sure: bool) -> None:
-        self.began, self.is_sure = time.monotonic(), is_sure
+        self.began, self.session_id, self.is_sure = time.monotonic(), root.sid, is_sure
         self.add(root)
         fields = {"job_pid": root.pid, "job_start": root.start, "since": int(time.time())}
         self._ticket = self._ticket._replace(lease_seconds=_LEASE_SECONDS, **fields)  # type: ignore[arg-type]

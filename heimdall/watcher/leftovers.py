@@ -6,6 +6,7 @@ import time
 from heimdall.gate.queue.paused import read_lists
 from heimdall.health.flight.incidents import append_incident, crash_of, ended_eras
 from heimdall.health.flight.samples import recorded_eras
+from heimdall.health.strays.witnessed import witnessed_folder
 from heimdall.watcher.channel import is_watched, pipe_paths
 from heimdall.watcher.notices import notices_folder
 from heimdall.watcher.resuming import resume
@@ -34,6 +35,8 @@ def tidy() -> None:
         _remove_if_older(path, 0)
     for path in _files_in(notices_folder()):
         _remove_if_older(path, _KEPT_SECONDS)
+    for path in sorted(_files_in(witnessed_folder()), key=_age_seconds)[_MOST_RECORDS:]:
+        _remove_if_older(path, 0)
     for path in pipe_paths():
         if not is_watched(path):
             _remove_if_older(path, _KEPT_SECONDS)

@@ -19,6 +19,7 @@ from heimdall.watcher.gauges import Gauge, Gauges, Place
 from heimdall.watcher.recorder import Recorder
 from heimdall.watcher.sessions import Session, Sessions
 from heimdall.watcher.tracker import Tracker
+from heimdall.watcher.witness import Witness
 
 # While memory stands still, no agent grows or is killed, and they are looked at only this often.
 _SESSIONS_SECONDS, _STILL_BYTES = 5.0, 8 * MIB
@@ -34,7 +35,7 @@ class Lookout:
         self._books, self._mail, self._log = Worker(), Worker(), Worker()
         self._gauges, self._kills, self._recorder = Gauges(), KillCounts(), Recorder()
         self.sessions, self.tracker = Sessions(self._gauges), Tracker()
-        self._herald = Herald(self._mail)
+        self._herald, self._witness = Herald(self._mail), Witness(self._log)
         self.brake = Brake(self._gauges, self.sessions, self._herald)
         self.records = True
         self._look_due = self._sessions_due = self._look_cost = self._read_cost = 0.0
@@ -77,6 +78,8 @@ class Lookout:
             self._available_bytes, self._sessions_due = available_bytes, time.monotonic() + _SESSIONS_SECONDS
             self._look_at_sessions()
         self.brake.beat()
+        if self.records:
+            self._witness.beat(list(self.sessions.by_name.values()), self.tracker.running)
         self._herald.beat({job.paused_in for job in self.brake.paused})
         self._gauges.keep_only(self._places())
         self._record()

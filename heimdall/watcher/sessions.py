@@ -20,6 +20,7 @@ class Session:
         self.command = shorten(mask_command(platform_source().argv(hosts[0].pid) or [hosts[0].name]), COMMAND_WIDTH)
         self.folder = told.folder or platform_source().cwd(hosts[0].pid) or ""
         self.sizes: list[tuple[float, int]] = []
+        self.began = time.monotonic()
         self.warned_at: float | None = None
 
     @property

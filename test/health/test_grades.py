@@ -67,9 +67,9 @@ def test_swap_alone_keeps_its_grade_but_needs_no_action(monkeypatch):
 
 @pytest.mark.parametrize(
     ("readings", "expected"),
-    [({"own": 20}, "20 orphans"), ({"nodes": 200}, "0 orphans"), ({"own": 19}, None), ({"disk": 99, "avail": 1}, None)],
+    [({"own": 20}, "20 orphans"), ({"nodes": 200}, None), ({"own": 19}, None), ({"disk": 99, "avail": 1}, None)],
 )
-def test_the_reap_is_suggested_exactly_when_procs_is_bad(readings, expected):
+def test_the_reap_is_suggested_only_when_procs_is_bad_and_it_would_end_something(readings, expected):
     reaps = [text for text in suggest(health(**readings), LINUX) if "reap" in text]
     assert [expected in text for text in reaps] == ([True] if expected else [])
 

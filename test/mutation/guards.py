@@ -103,6 +103,8 @@ GUARDS = [
     Guard("a failed kill is reported as done", "reclaim.act.processes:end_processes",
           each(ended=True), f"{REAP} signal_that_fails"),
 
+    Guard("a live client's server is a stray", "health.strays.sparing:Sparing._live_client",
+          no_objection, "health/strays/test_rules.py stdin"),
     Guard("an agent or MCP server is paused", "watcher.brake.sparing:Sparing.objection",
           no_objection, f"{PAUSING} own_work"),
     Guard("a guess at a call's process is paused", "watcher.tracker:_is_surely_run_by",

@@ -194,7 +194,7 @@ def test_an_unreadable_protect_list_stops_the_reap_but_hides_no_leak(tmp_path, h
     pid = leak(tmp_path)
     (home / ".heimdall/protect").mkdir(parents=True)
     report = sysmon(env={"HMD_SYSMON_ORPHAN_WARN": 1})
-    assert report["procs"]["hmd_orphans"] == 1 and "end 0 orphans" in report["suggestions"][0]
+    assert report["procs"]["hmd_orphans"] == 1 and "cannot be ended now" in report["suggestions"][0]
     assert sysmon("--reap")["orphans"] == 0 and is_alive(pid)
 
 

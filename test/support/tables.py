@@ -22,6 +22,9 @@ class Rows:
     def read(self, pid):
         return self._processes.get(pid)
 
+    def detail(self, pid, name):
+        return self._details[pid].get(name)
+
     def age_seconds(self, process):
         return self._details[process.pid].get("age", 86400)
 

@@ -23,8 +23,12 @@ def cleanup(
     word: Annotated[Word | None, typer.Argument(help="The mode as a word; reap is apply. Default: report.")] = None,
     apply: Annotated[bool, typer.Option("--apply", help="End Heimdall's own orphans and collect its garbage.")] = False,
     auto: Annotated[
-        bool, typer.Option("--auto", help="For hooks: collect, and end orphans only in a runaway.")
+        bool, typer.Option("--auto", help="For hooks: collect; end orphans in a runaway, and strays by consent.")
     ] = False,
+    after: Annotated[
+        int | None,
+        typer.Option("--after", metavar="PID", min=1, help="With --auto: look for strays once PID has ended."),
+    ] = None,
     advise: Annotated[bool, typer.Option("--advise", help="Print one line if memory is in trouble.")] = False,
     deep: Annotated[bool, typer.Option("--deep", help="Size what agents have piled up. Deletes nothing.")] = False,
     strays: Annotated[

@@ -2,16 +2,16 @@
 
 import sys
 
-from heimdall.base.text import plural
+from heimdall.base.text import plural, printable
 from heimdall.base.units import format_size
 from heimdall.cli.cleanup import strays
 from heimdall.cli.cleanup.request import Request
 from heimdall.cli.sysmon.reap import end_unless_dry_run
 from heimdall.cli.views import output, targets_view
 from heimdall.health.strays.listing import Listing
-from heimdall.health.strays.rules import PROVEN, Stray
+from heimdall.health.strays.rules import PROVEN, Stray, find_strays
 from heimdall.reclaim.plan import REAP
-from heimdall.reclaim.targets import plan_strays
+from heimdall.reclaim.targets import Target, plan_strays
 from heimdall.system.processes.table import scan_processes
 
 
@@ -37,6 +37,7 @@ def run(request: Request) -> int:
         output.say(*(targets_view.target_line(target) for target in targets if target.decision != REAP))
         ended = plural(sum(target.decision == REAP for target in targets), "process", "processes")
         output.say(f"{'Would end' if request.dry_run else 'Ended'} {ended}, freeing {format_size(freed)}.")
+        output.say(*dict.fromkeys(f"Note: {stray.aftermath}." for stray in chosen if stray.aftermath))
     return 1 if refusals else 0
 
 
@@ -55,4 +56,13 @@ def _choose(listing: Listing, request: Request) -> list[Stray]:
     if listed and not sys.stdin.isatty():
         output.warn("nothing was ended: there is no terminal to ask on. Add --yes for the proven ones, or --pid N")
         return []
-    return [found.stray for found in listing.strays if output.agrees(f"End {strays.headline(found)}? [y/N] ")]
+    agreed = (group for group in listing.groups if output.agrees(printable(f"End {group.label}? [y/N] ")))
+    return [stray for group in agreed for stray in group.strays]
+
+
+def end_the_proven(dry_run: bool) -> list[Target]:
+    """For `--auto`, with the user's standing yes."""
+    table = scan_processes()
+    proven = [stray for stray in find_strays(table).strays if stray.confidence == PROVEN]
+    table = scan_processes() if proven else table
+    return end_unless_dry_run(table, plan_strays(proven, table) if proven else [], dry_run)

@@ -23,6 +23,7 @@ class Request(Record):
     paths: tuple[str, ...] = ()
     yes: bool = False
     pids: tuple[int, ...] = ()
+    after: int | None = None
 
     @property
     def scope(self) -> Scope:
@@ -37,6 +38,8 @@ def serve(
     apply = apply or word in ("apply", "reap")
     if (options["yes"] or options["pids"]) and not (strays and apply):
         raise UsageError("--yes and --pid go with --strays --apply")
+    if options["after"] and not auto:
+        raise UsageError("--after goes with --auto")
     undo, empty_undo = options.pop("undo"), options.pop("empty_undo")
     if options["paths"] and not undo:
         raise UsageError("--path goes with --undo")

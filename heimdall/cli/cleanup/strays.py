@@ -1,15 +1,15 @@
 """`--strays`: listing process trees that outlived their agent. It changes nothing."""
 
 from heimdall.base.text import plural, shorten
-from heimdall.base.units import format_duration, format_size
+from heimdall.base.units import format_size
 from heimdall.cli.cleanup.request import Request
 from heimdall.cli.views import output
-from heimdall.health.strays.listing import Listing, Measured, measure
+from heimdall.health.strays.listing import Group, Listing, Measured, measure
 from heimdall.health.strays.rules import PROVEN, find_strays
 from heimdall.system.processes.table import scan_visible_processes
 
 SETTING_PREFIX = "HMD_STRAY_"
-_SHOWN_COMMAND = 200
+_SHOWN_COMMAND, _SHOWN_PIDS = 200, 4
 
 
 def run(request: Request) -> int:
@@ -41,6 +41,11 @@ def document(listing: Listing) -> dict[str, object]:
             "cpu_pct": found.cpu_pct,
             "age_seconds": None if found.age_seconds is None else int(found.age_seconds),
             "ports": found.stray.ports,
+            "name": found.stray.name,
+            "kind": found.stray.kind,
+            "host": found.stray.host or None,
+            "folder": found.folder,
+            "spinning": found.stray.is_spinning,
         }
         for found in listing.strays
     ]
@@ -50,22 +55,27 @@ def document(listing: Listing) -> dict[str, object]:
     }
 
 
-def headline(found: Measured) -> str:
+def _details(found: Measured) -> list[str]:
     stray = found.stray
-    facts = [
-        format_size(found.size_bytes),
-        plural(len(stray.members), "process", "processes"),
-        "unknown CPU" if found.cpu_pct is None else f"{found.cpu_pct:.0f}% CPU",
-        f"{format_duration(found.age_seconds)} old",
-        *(f"port {port}" for port in stray.ports or ()),
-    ]
-    return f"{stray.confidence} pid {stray.root.pid}: {', '.join(facts)}"
+    cpu = "unknown" if found.cpu_pct is None else f"{found.cpu_pct:.0f}%"
+    figures = f"{plural(len(stray.members), 'process', 'processes')}, {format_size(found.size_bytes)}, {cpu} CPU"
+    heading = f"  pid {stray.root.pid}, {figures}: {shorten(found.command_line, _SHOWN_COMMAND)}"
+    return [heading, *(f"    - {fact}" for fact in stray.evidence)]
+
+
+def _summary(group: Group) -> list[str]:
+    """The first fact says only that it is orphaned, and the helpers are named in the row."""
+    pids = [str(stray.root.pid) for stray in group.strays]
+    shown = ", ".join(pids[:_SHOWN_PIDS]) + ", ..." * (len(pids) > _SHOWN_PIDS)
+    first = group.strays[0]
+    facts = [fact for fact in first.evidence[1:] if not fact.endswith(f": {first.name}")] or first.evidence
+    return [f"        {'pid' if len(pids) == 1 else 'pids'} {shown}: {'; '.join(facts)}"]
 
 
 def show(listing: Listing, verbose: bool) -> None:
-    for found in listing.strays:
-        command = f"  {shorten(found.command_line, _SHOWN_COMMAND)}"
-        output.say(headline(found), command, *(f"  - {fact}" for fact in found.stray.evidence))
+    for group in listing.groups:
+        output.say_styled((f"{group.confidence}  {group.label}", "bold"))
+        output.say(*([line for found in group.found for line in _details(found)] if verbose else _summary(group)))
     if verbose:
         output.say(*(f"spared pid {process.pid} ({process.name}): {reason}" for process, reason in listing.spared))
     proven = sum(found.stray.confidence == PROVEN for found in listing.strays)

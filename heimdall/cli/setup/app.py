@@ -41,12 +41,15 @@ def install(
         typer.Option("--shell", help="Also add completions and a quiet health check to this shell. May be repeated."),
     ] = None,
     no_hosts: Annotated[bool, typer.Option("--no-hosts", help="With --shell: leave the agents alone.")] = False,
+    auto_strays: Annotated[
+        bool, typer.Option("--auto-strays", help="Let the hooks end proven strays without asking each time.")
+    ] = False,
     yes: Yes = False,
     dry_run: DryRun = False,
 ) -> None:
     """Add hooks, skills and a sub-agent to installed hosts."""
     request = changing.Request(list(hosts or ()), list(shells or ()), project, yes, dry_run)
-    raise typer.Exit(changing.install(request, with_mcp=mcp, with_hosts=not no_hosts))
+    raise typer.Exit(changing.install(request, with_mcp=mcp, with_hosts=not no_hosts, auto_strays=auto_strays))
 
 
 @app.command(epilog=examples("heimdall-setup uninstall", "heimdall-setup uninstall --host codex --yes"))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from heimdall import settings
 from heimdall.base.errors import HeimdallError, UsageError
 from heimdall.base.text import plural, quoted
+from heimdall.cli.setup import consent
 from heimdall.cli.setup.preview import show_plan, show_refusal
 from heimdall.cli.views import output
 from heimdall.hosts.installation import command_path, commands_folder
@@ -41,7 +42,7 @@ class Request:
     dry_run: bool
 
 
-def install(request: Request, with_mcp: bool, with_hosts: bool) -> int:
+def install(request: Request, with_mcp: bool, with_hosts: bool, auto_strays: bool) -> int:
     if not with_hosts and (request.hosts or request.in_project or with_mcp or not request.shells):
         raise UsageError("--no-hosts needs --shell, and cannot go with --host, --project or --mcp")
     output.check_settings(mutating=not request.dry_run)
@@ -68,6 +69,8 @@ def install(request: Request, with_mcp: bool, with_hosts: bool) -> int:
     if hosts:
         output.say("", *_PRIVACY, "", *_brake_notice())
     code = _finish(plan, request, apply_install, "Nothing to change.")
+    if hosts or auto_strays:
+        consent.settle(auto_strays, may_ask=bool(plan.changes()) and not request.yes, dry_run=request.dry_run)
     if plan.steps_left:
         output.say("", "Left to you:", *(f"  {step}" for step in dict.fromkeys(plan.steps_left)))
     return code
@@ -90,6 +93,8 @@ def uninstall(request: Request) -> int:
         is_last = everything or not any(map(planners.is_wired, staying))
         for job in release_the_brake(None if is_last else request.hosts, "heimdall-setup", "Heimdall was uninstalled"):
             output.say(f"Continued {quoted(job.command)}, which was paused.")
+        if is_last and not project:
+            consent.withdraw()
     if plan.changes() and not request.dry_run:
         output.say(f"Your data is kept: each project's memory.db, and {settings.HOME.get()}.")
     return code

@@ -4,6 +4,7 @@ from heimdall.base.units import format_duration, format_size
 from heimdall.cli.views import output
 from heimdall.cli.views.tables import show_table
 from heimdall.settings import home_as_tilde
+from heimdall.system.memory import read_memory
 from heimdall.system.processes.sessions import Session, find_sessions
 from heimdall.system.processes.table import scan_visible_processes
 
@@ -12,7 +13,7 @@ NO_SESSIONS = "No agent session is running."
 
 
 def list_sessions(as_json: bool) -> int:
-    sessions = find_sessions(scan_visible_processes())
+    sessions = find_sessions(scan_visible_processes(), ram_bytes=read_memory().total_bytes)
     if as_json:
         output.say_json({"sessions": [_document(session) for session in sessions]})
     elif sessions:

@@ -62,6 +62,7 @@ def _procs_figures(checkup: Checkup) -> dict[str, object]:
         "runaway_n": counts and counts.runaway[1],
         "strays": counts and counts.strays,
         "stray_bytes": counts and counts.stray_bytes,
+        "spinning": counts and len(counts.spinning),
     }
 
 

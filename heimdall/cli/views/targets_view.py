@@ -22,6 +22,7 @@ def document(targets: list[Target]) -> dict[str, object]:
     return {
         "orphans": len(_taken(targets, "orphan")),
         "spawners": len(_taken(targets, "spawner")),
+        "strays": len(_taken(targets, "stray")),
         "ram_bytes": freed_bytes(targets),
         "processes": [target_document(target) for target in targets],
     }
@@ -51,3 +52,9 @@ def show(targets: list[Target], dry_run: bool, each: bool) -> None:
     orphans, spawners = (plural(len(_taken(targets, kind)), kind) for kind in ("orphan", "spawner"))
     verb = " (dry-run): would end" if dry_run else ": ended"
     output.say(f"{cli.program}{verb} {orphans} and {spawners}, freeing {format_size(freed_bytes(targets))} of RAM")
+
+
+def show_strays(targets: list[Target], dry_run: bool, each: bool) -> None:
+    output.say(*(target_line(target) for target in targets if each or target.decision != REAP))
+    ended = plural(len(_taken(targets)), "process", "processes")
+    output.say(f"{'Would end' if dry_run else 'Ended'} {ended} of strays, freeing {format_size(freed_bytes(targets))}.")

@@ -6,6 +6,7 @@ from heimdall import settings
 from heimdall.base.record import Record
 from heimdall.base.text import whole_number
 from heimdall.health.strays.session_owners import Owner, read_owners
+from heimdall.health.strays.witnessed import Witnessed, read_witnessed
 from heimdall.known.hosts import ALL_HOSTS
 from heimdall.system.host_lists import read_listed_sessions
 from heimdall.system.mounts import answers
@@ -28,7 +29,7 @@ GONE, ALIVE, UNCHECKED = "gone", "alive", "unchecked"
 
 
 class Claim(Record):
-    key: str
+    host: str  # its title
     state: str
     text: str
 
@@ -39,13 +40,15 @@ class Records(Record):
     owners: dict[str, list[Owner]]
     is_dead: Callable[[int], bool] = is_proved_dead
     listed_pids: dict[str, int] | None = None  # by session, from the hosts' own lists
+    witnessed: dict[tuple[int, int], Witnessed] | None = None
 
 
 def read_records() -> Records:
     listed = read_listed_sessions()
     if listed is None or not answers(settings.HOME.get()):
         return Records({})
-    return Records(read_owners(), listed_pids={entry.session: entry.pid for entry in listed})
+    listed_pids = {entry.session: entry.pid for entry in listed}
+    return Records(read_owners(), listed_pids=listed_pids, witnessed=read_witnessed())
 
 
 def claims_on(
@@ -56,19 +59,31 @@ def claims_on(
         if variables.get(key):
             pid = whole_number(variables[key])
             if not pid:
-                yield Claim(key, UNCHECKED, f"its {key} is no pid")
+                yield Claim(HOST_OF[key].title, UNCHECKED, f"its {key} is no pid")
             elif pid not in family:
-                yield Claim(key, *_check(table, process, pid, None, key, records))
+                yield Claim(HOST_OF[key].title, *_check(table, process, pid, None, key, records))
     # An unknown session id proves nothing: /clear gives a live session a new one.
     for key, session in ((key, variables[key]) for key in SESSION_KEYS if variables.get(key)):
         for owner in records.owners.get(session, ()):
             if owner.pid not in family and owner.start <= process.start:
-                yield Claim(key, *_check(table, process, owner.pid, owner.start, "the hook's record", records))
+                yield Claim(
+                    HOST_OF[key].title, *_check(table, process, owner.pid, owner.start, "the hook's record", records)
+                )
         pid = (records.listed_pids or {}).get(session)
         if pid and pid not in family:
             # A host's own list can be stale, so it may only spare.
-            claim = Claim(key, *_check(table, process, pid, None, f"{HOST_OF[key].title}'s session list", records))
+            claim = Claim(
+                HOST_OF[key].title, *_check(table, process, pid, None, f"{HOST_OF[key].title}'s session list", records)
+            )
             yield from [claim] if claim.state == ALIVE else ()
+
+
+def witness_of(table: ProcessTable, process: Process, records: Records) -> Claim | None:
+    seen = (records.witnessed or {}).get((process.pid, process.start))
+    if seen is None:
+        return None
+    title = next((host.title for host in ALL_HOSTS if host.name == seen.host), seen.host)
+    return Claim(title, *_check(table, process, seen.owner_pid, seen.owner_start, "the watcher's record", records))
 
 
 def _check(

@@ -85,5 +85,5 @@ def _measure(table: ProcessTable, stray: Stray) -> Measured:
         sum(table.footprint_bytes(member) or 0 for member in stray.members),
         average_cpu_pct(sum(member.cpu_seconds or 0 for member in stray.members), age),
         age,
-        table.source.cwd(stray.root.pid),
+        (table.source.cwd(stray.root.pid) or "").removesuffix(" (deleted)") or None,
     )

@@ -1,27 +1,32 @@
-"""Process trees that outlived their agent."""
+"""Process trees that outlived their agent, their client or their folder."""
 
 from __future__ import annotations
 
-from heimdall import settings
 from heimdall.base.record import Record
-from heimdall.base.units import format_duration
+from heimdall.base.secrets import mask_secrets
+from heimdall.base.text import shell_quote
 from heimdall.health.never_end import Immunity
-from heimdall.health.own_orphans import SPAWNER, SUITE_COMMANDS, Match, is_bare_python
+from heimdall.health.own_orphans import Match, is_bare_python
 from heimdall.health.protect import read_protect_list
-from heimdall.health.strays.evidence import ALLOWED_KEYS, GONE, HOST_OF, PID_KEYS, Records, claims_on, read_records
+from heimdall.health.strays.evidence import ALLOWED_KEYS, GONE, HOST_OF, PID_KEYS, Records, read_records
+from heimdall.health.strays.probes import Probes
+from heimdall.health.strays.sparing import Sparing
+from heimdall.health.strays.tree import Scene, Tree
 from heimdall.known import roles
 from heimdall.logs.debug import debug, enabled
 from heimdall.system.processes.parentage import find_adopted
-from heimdall.system.processes.ports import Ports
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Iterable
 
     from heimdall.system.processes.record import Process
     from heimdall.system.processes.table import ProcessTable
 
 PROVEN, LIKELY = "proven", "likely"
+# The first two count toward the grade by their RAM.
+HELPER, AGENT, LISTENER, OTHER = "helper", "agent", "listener", "other"
+_SERVING_ROLES = (roles.DAEMON, roles.LANGUAGE_SERVER, roles.CONTAINER)
 
 
 class Stray(Record):
@@ -31,7 +36,7 @@ class Stray(Record):
     ports: list[int] | None
     name: str = ""  # what a person would call it
     host: str = ""  # the title of the host that it came from
-    kind: str = ""
+    kind: str = OTHER
     is_spinning: bool = False
     aftermath: str = ""  # what ending it does not do
 
@@ -45,13 +50,12 @@ class Findings(Record):
     spared: list[Match]
 
 
-def find_strays(table: ProcessTable, roots: Iterable[Process] | None = None, graded_only: bool = False) -> Findings:
-    """With `graded_only`, only helpers and agents: those known only by a marker do not count toward a grade."""
-    rules = StrayRules(table, Immunity(table, read_protect_list()), read_records(), Ports().of)
+def find_strays(table: ProcessTable, roots: Iterable[Process] | None = None) -> Findings:
+    rules = StrayRules(table, Immunity(table, read_protect_list()), read_records(), Probes(table))
     if roots is None:
         adopted = find_adopted(table)
         roots = adopted + rules.find_suspected(adopted)
-    return rules.judge_all(roots, graded_only)
+    return rules.judge_all(roots)
 
 
 def _explain(pid: int, verdict: Stray | Match | None) -> None:
@@ -63,13 +67,9 @@ def _explain(pid: int, verdict: Stray | Match | None) -> None:
 
 
 class StrayRules:
-    def __init__(
-        self, table: ProcessTable, immunity: Immunity, records: Records, ports_of: Callable[[int], set[int] | None]
-    ) -> None:
-        self._table, self._immunity, self._records, self._ports_of = table, immunity, records, ports_of
-        self._least_age = settings.STRAY_AGE_MIN_SEC.get()
-        self._roles: dict[tuple[str, ...], str | None] = {}
-        self._shelters: dict[int, str | None] = {}
+    def __init__(self, table: ProcessTable, immunity: Immunity, records: Records, probes: Probes) -> None:
+        self._table, self._scene = table, Scene(table, records, probes)
+        self._sparing = Sparing(self._scene, immunity)
         self._suspected: set[int] = set()
 
     def find_suspected(self, adopted: list[Process]) -> list[Process]:
@@ -83,15 +83,15 @@ class StrayRules:
             if process.pid not in settled
             and process.ppid not in callers
             and (table.interpreter(process) or "mcp" in process.name)
-            and self._role(process) in roles.HELPERS
+            and self._scene.role(process) in roles.HELPERS
             and table.source.environment(process.pid, PID_KEYS)
             and table.source.environment(process.ppid, ALLOWED_KEYS) == {}
         ]
         self._suspected = {process.pid for process in suspected}
         return suspected
 
-    def judge_all(self, roots: Iterable[Process], graded_only: bool = False) -> Findings:
-        judged = {root.pid: self._judge(root, graded_only) for root in roots}
+    def judge_all(self, roots: Iterable[Process]) -> Findings:
+        judged = {root.pid: self._judge(Tree(self._scene, root)) for root in roots}
         for pid, verdict in judged.items() if enabled() else ():
             _explain(pid, verdict)
         verdicts = judged.values()
@@ -101,100 +101,117 @@ class StrayRules:
         outermost = [stray for stray in strays if stray.root.pid not in inner]
         return Findings(outermost, [verdict for verdict in verdicts if isinstance(verdict, Match)])
 
-    def _judge(self, root: Process, graded_only: bool) -> Stray | Match | None:
+    def _judge(self, tree: Tree) -> Stray | Match | None:
         """None for an orphan that has nothing to do with agents."""
-        table = self._table
-        members = [member for member in table.tree(root) if not member.is_zombie]
-        helpers = [member for member in members if self._role(member) in roles.HELPERS]
-        agents = [member for member in members if table.agent(member)]
-        if graded_only and not (helpers or agents):
+        if not (tree.members and _is_suspect(tree)):
             return None
-        environments = {root.pid: table.source.environment(root.pid, ALLOWED_KEYS) or {}}
-        is_bare = is_bare_python(table.command(root))
-        if not (helpers or agents or is_bare or environments[root.pid]):
-            return None
-        if objection := self._objection(members):
-            return Match(root, objection)
-        family = {member.pid for member in members}
-        environments |= {m.pid: table.source.environment(m.pid, ALLOWED_KEYS) or {} for m in members[1:]}
-        claims = [c for m in members for c in claims_on(table, m, environments[m.pid], self._records, family)]
-        if standing := next((claim for claim in claims if claim.state != GONE), None):
-            return Match(root, standing.text)
-        ports = self._listening_ports(members)
-        markers = sorted({key for variables in environments.values() for key, value in variables.items() if value})
-        evidence = [
-            f"it {'seems' if root.pid in self._suspected else 'is'} orphaned (its parent is now pid {root.ppid})",
-            *(f"{self._role(helper)}: {roles.program_name(table.command(helper))}" for helper in helpers),
-            *(f"the agent {table.agent(agent)} has no terminal" for agent in agents),
-            *(["it is a bare `python3 -`"] if is_bare else []),
-            *([f"its environment has {', '.join(markers)}"] if markers else []),
-            *(claim.text for claim in claims),
-        ]
-        doubts = self._doubts(members, markers, {claim.key for claim in claims}, ports) if helpers else []
+        if objection := self._sparing.objection(tree):
+            return Match(tree.root, objection)
+        is_sure = tree.root.pid not in self._suspected
+        doubts = _doubts(tree) if tree.helpers else []
+        is_ownerless = bool(tree.claims) and all(claim.state == GONE for claim in tree.claims)
         # The helpers of an orphaned agent still have their agent, whatever older owner they inherited.
-        is_proven = helpers and claims and not (agents or doubts or root.pid in self._suspected)
-        return Stray(members, PROVEN if is_proven else LIKELY, list(dict.fromkeys(evidence + doubts)), ports, root.name)
-
-    def _doubts(
-        self, members: list[Process], markers: list[str], claimed: set[str], ports: list[int] | None
-    ) -> list[str]:
-        """Why a tree with a helper may be wanted although an owner is gone."""
-        doubts = (
-            [] if ports == [] else ["it listens on TCP, so others may use it" if ports else "its ports are unknown"]
+        is_proven = (
+            tree.helpers and (is_ownerless or tree.has_lost_its_client) and is_sure and not (tree.agents or doubts)
         )
-        # An owner can be inherited, through tmux for one, by the helpers of another host's live session.
-        unaccounted = {HOST_OF[key].name for key in markers} - {HOST_OF[key].name for key in claimed} if claimed else ()
-        doubts += [f"it also descends from a {host} session, which cannot be checked" for host in sorted(unaccounted)]
-        in_helper: set[int] = set()
-        for member in members:
-            role = self._role(member)
-            if role in roles.HELPERS or member.ppid in in_helper:
-                in_helper.add(member.pid)
-            elif role != roles.GO_BETWEEN and not self._table.agent(member):
-                name = roles.program_name(self._table.command(member)) or member.name
-                doubts.append(f"{name} is no helper, and may be wanted work that uses one")
-        return doubts
+        aftermath = _aftermath(tree)
+        evidence = [*_evidence(tree, is_sure), *doubts, *filter(None, [aftermath])]
+        return Stray(
+            tree.members,
+            PROVEN if is_proven else LIKELY,
+            list(dict.fromkeys(evidence)),
+            tree.ports,
+            _name(tree, _chief_member(tree)),
+            tree.host,
+            AGENT if tree.agents else HELPER if tree.helpers else LISTENER if tree.ports else OTHER,
+            bool(tree.spinners),
+            aftermath,
+        )
 
-    def _role(self, process: Process) -> str | None:
-        command = self._table.command(process)
-        if command.argv not in self._roles:
-            self._roles[command.argv] = roles.role_of(command)
-        return self._roles[command.argv]
 
-    def _objection(self, members: list[Process]) -> str | None:
-        table, root = self._table, members[0]
-        if root.ppid not in self._shelters:
-            self._shelters[root.ppid] = self._shelter(root.ppid)
-        if shelter := self._shelters[root.ppid]:
-            return shelter
-        if table.command(root).runs in SUITE_COMMANDS | {SPAWNER} and self._role(root) != roles.MCP:
-            return "it is one of Heimdall's own commands"
-        for member in members:
-            who = "it" if member is root else f"pid {member.pid} in its tree"
-            if self._role(member) in (roles.SHARED, roles.DAEMON):
-                return f"{who} is a {self._role(member)} ({member.name})"
-            if member is root and self._role(member) == roles.LANGUAGE_SERVER:
-                return f"it is an editor's server ({member.name})"
-            if member.has_terminal:
-                return f"{who} has a terminal"
-        if (table.source.age_seconds(root) or 0) < self._least_age:
-            return f"it is younger than {format_duration(self._least_age)}"
-        for member in members:
-            if objection := self._immunity.objection(member):
-                return objection if member is root else f"pid {member.pid} in its tree is spared: {objection}"
-            if not table.source.shares_pid_namespace(member.pid):
-                return "its owner cannot be checked: it is in another pid namespace, or may not be inspected"
-        return None
+def _is_suspect(tree: Tree) -> bool:
+    return bool(
+        tree.helpers
+        or tree.agents
+        or is_bare_python(tree.command(tree.root))
+        or tree.root_variables
+        or tree.witness
+        or (tree.scene.role(tree.root) in _SERVING_ROLES and tree.is_cut_off(tree.root))
+        or tree.lost_folder
+        or tree.spinners
+    )
 
-    def _shelter(self, parent: int) -> str | None:
-        """Something above it that is still alive and may want it."""
-        for ancestor in self._table.lineage(parent):
-            if agent := self._table.agent(ancestor):
-                return f"it runs under the live agent {agent} (pid {ancestor.pid})"
-            if ancestor.pid != 1 and self._role(ancestor) in (roles.SHARED, roles.LANGUAGE_SERVER):
-                return f"it runs under {ancestor.name} (pid {ancestor.pid})"
-        return None
 
-    def _listening_ports(self, members: list[Process]) -> list[int] | None:
-        found = [self._ports_of(member.pid) for member in members]
-        return None if None in found else sorted({port for ports in found for port in ports or ()})
+def _evidence(tree: Tree, is_sure: bool) -> list[str]:
+    is_deaf = tree.has_lost_its_client or tree.is_cut_off(tree.root)
+    return [
+        f"it {'is' if is_sure else 'seems'} orphaned (its parent is now pid {tree.root.ppid})",
+        *(f"{tree.scene.role(helper)}: {_name(tree, helper)}" for helper in tree.helpers),
+        *(f"the agent {tree.table.agent(agent)} has no terminal that a person uses" for agent in tree.agents),
+        *(["it is a bare `python3 -`"] if is_bare_python(tree.command(tree.root)) else []),
+        *(["its stdin has no writer left, so its client is gone"] if is_deaf else []),
+        *([f"its folder {tree.lost_folder} has been deleted"] if tree.lost_folder else []),
+        *(f"{_name(tree, spinner)} keeps a core busy" for spinner in tree.spinners),
+        *([f"its environment has {', '.join(tree.markers)}"] if tree.markers else []),
+        *(claim.text for claim in tree.claims),
+    ]
+
+
+def _doubts(tree: Tree) -> list[str]:
+    """Why a tree with a helper may be wanted although its owner or its client is gone."""
+    doubts = []
+    if tree.ports != []:
+        doubts.append("it listens on TCP, so others may use it" if tree.ports else "its ports are unknown")
+    if any(_serves_locally(tree, member) for member in tree.members):
+        doubts.append("it may serve others on a Unix socket")
+    if not tree.has_lost_its_client:
+        doubts += _other_owners(tree)
+    in_helper: set[int] = set()
+    for member in tree.members:
+        if member in tree.helpers or member.ppid in in_helper:
+            in_helper.add(member.pid)
+        elif tree.scene.role(member) != roles.GO_BETWEEN and member not in tree.agents:
+            doubts.append(f"{_name(tree, member)} is no helper, and may be wanted work that uses one")
+    return doubts
+
+
+def _serves_locally(tree: Tree, member: Process) -> bool:
+    """Every browser has such a socket, by which a second start finds the first."""
+    above = [ancestor for ancestor in tree.table.lineage(member.pid) if ancestor.pid in tree.pids]
+    roles_above = set(map(tree.scene.role, above))
+    is_servers = not roles_above.isdisjoint((roles.MCP, roles.STDIO_SERVER))
+    is_browser = not roles_above.isdisjoint((roles.BROWSER, roles.HEADLESS_BROWSER))
+    return is_servers and not is_browser and tree.scene.probes.serves_locally(member) is not False
+
+
+def _other_owners(tree: Tree) -> list[str]:
+    """An owner can be inherited, through tmux for one, by the helpers of another host's live session."""
+    hosts = {HOST_OF[key].title for key in tree.markers} - {claim.host for claim in tree.claims} if tree.claims else ()
+    doubts = [f"it also descends from a session of {host}, which cannot be checked" for host in sorted(hosts)]
+    for server in filter(tree.is_input_open, tree.servers):
+        source, outside = tree.table.source, (process for process in tree.table if process.pid not in tree.pids)
+        heirs = (p for p in outside if tree.root_variables == source.environment(p.pid, ALLOWED_KEYS))
+        if not tree.claims:
+            doubts.append("something still holds its stdin open")
+        elif pid := tree.scene.probes.client(server, heirs):
+            doubts.append(f"pid {pid} still holds its stdin open, and may be its real owner")
+    return doubts
+
+
+def _chief_member(tree: Tree) -> Process:
+    workers = (member for member in tree.members if tree.scene.role(member) != roles.GO_BETWEEN)
+    return next(iter(tree.agents + tree.helpers + tree.spinners), None) or next(workers, tree.members[-1])
+
+
+def _name(tree: Tree, process: Process) -> str:
+    agent = tree.table.agent(process) if process in tree.agents else None
+    return agent or mask_secrets(roles.everyday_name(tree.command(process))) or process.name
+
+
+def _aftermath(tree: Tree) -> str:
+    for member in tree.members:
+        if found := roles.container_of(tree.command(member)):
+            program, image = found
+            listing = f"{program} ps --filter {shell_quote(f'ancestor={image}')}" if image else f"{program} ps"
+            return f"the container is what must stop, and may outlive its client: `{listing}`, then `{program} stop`"
+    return ""

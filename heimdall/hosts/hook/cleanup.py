@@ -5,7 +5,9 @@ import os
 from heimdall.hosts.formats.events import Event
 from heimdall.hosts.formats.markup import wrap_status
 from heimdall.known.hosts import SESSION_START
+from heimdall.settings import ends_strays_unasked
 from heimdall.system.detach import detach
+from heimdall.system.live_sessions import find_host_process
 
 
 def note_owner(event: Event) -> None:
@@ -25,4 +27,5 @@ def collect(event: Event) -> None:
     # A session's start takes no worktree, so that run cannot overtake the session's own record.
     depth = ("--quick",) if event.kind == SESSION_START else ()
     repository = ("--repo", event.folder) if os.path.isdir(event.folder) else ()
-    detach("heimdall-cleanup", "--auto", *depth, *repository)
+    host = find_host_process() if event.kind != SESSION_START and ends_strays_unasked() else None
+    detach("heimdall-cleanup", "--auto", *depth, *repository, *(("--after", str(host.pid)) if host else ()))

@@ -109,6 +109,7 @@ def general_problems() -> list[str]:
 
 def general_notes() -> list[str]:
     notes = [f"The {part} part is turned off." for part, switch in _PARTS.items() if settings.opted_out(switch)]
+    notes += ["Proven strays are ended unasked."] if settings.ends_strays_unasked() else []
     if waiting := len(outbox.waiting()):
         notes.append(f"Waiting for a store that could not be written: {plural(waiting, 'exchange')}.")
     return notes

@@ -42,6 +42,7 @@ def parse_stat(line: bytes) -> Process:
             int(field[21]) * _PAGE_BYTES,
             (int(field[11]) + int(field[12])) / _TICKS_PER_SECOND,
             int(field[24]) - int(field[23]),
+            field[0] == b"R",
         )
     )
 
@@ -185,6 +186,16 @@ class Procfs:
         if state in (b"", b"X", b"Z") or pending & _KILL_BIT or not _field(status, b"VmSize"):
             return None
         return SignalState(state in (b"T", b"t"), pending)
+
+    def children(self, pid: int) -> list[int]:
+        """Each thread lists its own. None are known on a kernel that was built without those lists."""
+        try:
+            threads = os.listdir(f"{self._root}/{pid}/task")
+        except OSError:
+            return []
+        return [
+            int(child) for thread in threads for child in (self.file(pid, f"task/{thread}/children") or b"").split()
+        ]
 
     def is_process(self, pid: int) -> bool:
         """Threads have numbers from the same series, and answer to them although they are not listed."""

@@ -18,6 +18,7 @@ class Process(Record):
     cpu_seconds: float | None = None
     # With the name it tells binaries apart without a further read; None where the platform does not say.
     code_bytes: int | None = None
+    is_runnable: bool = False  # at the moment of the scan; only Linux says
 
 
 class SignalState(Record):

@@ -1,18 +1,24 @@
 """Live agent sessions, and what each one's process tree holds."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from heimdall.base.record import Record
+from heimdall.base.secrets import mask_secrets
 from heimdall.base.text import plural
 from heimdall.base.units import format_size
 from heimdall.known import roles
 from heimdall.system.processes.record import Process
+from heimdall.system.processes.surplus import Surplus
 from heimdall.system.processes.table import ProcessTable
 
 PARTS = ("agent", "mcp", "browsers", "other")
 MANY_COPIES = 3
 MANY_ZOMBIES = 5
-_PART_OF_ROLE = {roles.MCP: "mcp", roles.BROWSER: "browsers", roles.HEADLESS_BROWSER: "browsers"}
+_PART_OF_ROLE = {
+    **dict.fromkeys((roles.MCP, roles.STDIO_SERVER), "mcp"),
+    **dict.fromkeys((roles.BROWSER, roles.HEADLESS_BROWSER), "browsers"),
+}
 
 
 class Session(Record):
@@ -25,6 +31,7 @@ class Session(Record):
     bytes_by_part: dict[str, int]
     servers: Counter[str]
     zombies: int
+    notes: Sequence[str] = ()
 
     @property
     def size_bytes(self) -> int:
@@ -37,7 +44,8 @@ class Session(Record):
     @property
     def warnings(self) -> list[str]:
         copies = [f"{count} copies of {name}" for name, count in self.servers.most_common() if count >= MANY_COPIES]
-        return copies + ([f"{plural(self.zombies, 'zombie')} not waited for"] if self.zombies >= MANY_ZOMBIES else [])
+        zombies = [f"{plural(self.zombies, 'zombie')} not waited for"] if self.zombies >= MANY_ZOMBIES else []
+        return [*copies, *zombies, *self.notes]
 
     @property
     def summary(self) -> str:
@@ -53,12 +61,16 @@ def average_cpu_pct(cpu_seconds: float, age_seconds: float | None) -> float | No
     return round(cpu_seconds * 100 / age_seconds, 1) if age_seconds else None
 
 
-def find_sessions(table: ProcessTable) -> list[Session]:
+def find_sessions(
+    table: ProcessTable, among: Iterable[Process] | None = None, ram_bytes: int | None = None
+) -> list[Session]:
     """Largest first. An agent that another one started through a tool is a session of its own, and counts once."""
-    agents = {process.pid: agent for process in table if (agent := table.agent(process))}
+    agents = {process.pid: agent for process in (table if among is None else among) if (agent := table.agent(process))}
+    agents = {pid: agent for pid, agent in agents.items() if not _serves_an_agent(table, table.by_pid[pid], agents)}
     # Launchers start the real agent as their direct child.
     roots = {pid for pid, agent in agents.items() if agents.get(table.by_pid[pid].ppid) != agent}
-    sessions = [_measure(table, table.by_pid[pid], agents, roots) for pid in roots]
+    surplus = Surplus(table, [table.by_pid[pid] for pid in roots], ram_bytes)
+    sessions = [_measure(table, table.by_pid[pid], agents, roots, surplus) for pid in roots]
     return sorted(sessions, key=lambda session: (-session.size_bytes, session.process.pid))
 
 
@@ -67,7 +79,12 @@ def largest_sessions(table: ProcessTable) -> list[Session]:
     return find_sessions(table)[:3]
 
 
-def _measure(table: ProcessTable, root: Process, agents: dict[int, str], roots: set[int]) -> Session:
+def _serves_an_agent(table: ProcessTable, process: Process, agents: dict[int, str]) -> bool:
+    is_server = "mcp" in " ".join(table.command(process).argv) and roles.role_of(table.command(process)) == roles.MCP
+    return is_server and any(ancestor.pid in agents for ancestor in table.lineage(process.ppid))
+
+
+def _measure(table: ProcessTable, root: Process, agents: dict[int, str], roots: set[int], surplus: Surplus) -> Session:
     parts = {root.pid: "agent"}
     servers: Counter[str] = Counter()
     members = [root]
@@ -78,13 +95,16 @@ def _measure(table: ProcessTable, root: Process, agents: dict[int, str], roots: 
         command, inherited = table.command(process), parts[process.ppid]
         part = _PART_OF_ROLE.get(roles.role_of(command) or "")
         if part == "mcp" and inherited != "mcp":
-            servers[roles.program_name(command)] += 1
+            servers[mask_secrets(roles.everyday_name(command))] += 1
         elif part is None and inherited == "agent" and process.pid not in agents:
             part = "other"
         parts[process.pid] = part or inherited
     sizes = dict.fromkeys(PARTS, 0)
-    for member in members:
-        sizes[parts[member.pid]] += table.footprint_bytes(member) or 0
+    footprints = {member.pid: table.footprint_bytes(member) or 0 for member in members}
+    for pid, size in footprints.items():
+        sizes[parts[pid]] += size
+    own = [member for member in members if parts[member.pid] == "agent"]
+    commands = [member for member in members if (parts[member.pid], parts.get(member.ppid)) == ("other", "agent")]
     return Session(
         agent=agents[root.pid],
         process=root,
@@ -95,4 +115,5 @@ def _measure(table: ProcessTable, root: Process, agents: dict[int, str], roots: 
         bytes_by_part=sizes,
         servers=servers,
         zombies=sum(member.is_zombie for member in members),
+        notes=surplus.notes(own, commands, footprints),
     )

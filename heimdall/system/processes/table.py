@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from heimdall.base.errors import HeimdallError
-from heimdall.known.commands import Command, interpreter_of, parse_command
-from heimdall.known.hosts import agent_name
+from heimdall.known.commands import SHELLS, Command, interpreter_of, parse_command
+from heimdall.known.hosts import AGENT_NAME_STARTS, agent_name
 from heimdall.logs.debug import debug
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.sandbox import find_sandbox
@@ -30,6 +30,7 @@ class ProcessTable:
         self.children: dict[int, list[Process]] = {}  # by the parent's pid
         for process in self:
             self.children.setdefault(process.ppid, []).append(process)
+        self.spinning: set[int] | None = None  # once spinning.py has taken its sample
         self._commands: dict[int, Command] = {}
         self._parsed: dict[tuple[str, ...], Command] = {}  # A leak is many copies of one command.
         self._interpreters: dict[tuple[str, int], str | None] = {}
@@ -90,6 +91,17 @@ class ProcessTable:
     def agent(self, process: Process) -> str | None:
         """The name of the host that this process is."""
         return None if process.is_zombie else agent_name(self.command(process), self.binary(process))
+
+    def possible_agents(self) -> list[Process]:
+        """By their names and their children, so that most command lines need not be read."""
+        return [
+            process
+            for process in self
+            if process.name.startswith(AGENT_NAME_STARTS)
+            or (process.pid in self.children and process.name not in SHELLS)
+            or self.interpreter(process)
+            or len(self.children.get(process.pid, ())) > 1
+        ]
 
     def footprint_bytes(self, process: Process) -> int | None:
         """RAM and swap with shared pages counted once, or the resident size where that may not be read."""

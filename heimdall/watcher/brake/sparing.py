@@ -9,7 +9,7 @@ from heimdall.known import roles
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.table import ProcessTable
 
-_SPARED_ROLES = (roles.MCP, roles.SHARED, roles.DAEMON, roles.BROWSER)
+_SPARED_ROLES = (roles.MCP, roles.STDIO_SERVER, roles.SHARED, roles.DAEMON, roles.BROWSER)
 _MOST_REMEMBERED = 256
 
 

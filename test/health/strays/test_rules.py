@@ -6,18 +6,41 @@ from heimdall.health.strays.evidence import Records
 from heimdall.health.strays.rules import StrayRules
 from heimdall.health.strays.session_owners import Owner
 from heimdall.system.processes.parentage import find_adopted
+from heimdall.system.processes.streams import CHANNEL, FILE, TERMINAL, Streams
 from support.tables import CALLER, proc, table_of
 
 DEAD, HIDDEN, PORT = {"CLAUDE_PID": "40"}, 41, 77
+CUT_OFF, ATTACHED = (Streams((CHANNEL, CHANNEL, TERMINAL), is_closed) for is_closed in (True, False))
+PIPED_TO_A_LOG, IN_USE = Streams((CHANNEL, FILE, FILE), True), Streams((TERMINAL,) * 3, False)
 SERVER = "node mcp-server.js"
 OWNERS = {"ended": [Owner(40, 40, "codex")], "resumed": [Owner(40, 40, "codex"), Owner(30, 30, "codex")]}
 RECORDS = Records(OWNERS, lambda pid: pid != HIDDEN, {"listed": 30, "stale": 40})
 
 
+class MadeUpProbes:
+    def __init__(self, table):
+        self.detail = table.source.detail
+
+    def ports(self, process):
+        return {8080} if process.pid == PORT else set()
+
+    def serves_locally(self, process):
+        return False
+
+    def streams(self, process):
+        return self.detail(process.pid, "streams")
+
+    def client(self, process, among):
+        return next((other.pid for other in among if other.pid == self.detail(process.pid, "client")), None)
+
+    def possible_spinners(self):
+        return {}
+
+
 def verdict(*rows):
     table = table_of(proc(30, 0, "anything"), proc(60, 0, "claude"), *rows)
     immunity = Immunity(table, ProtectList(["precious*"]))
-    rules = StrayRules(table, immunity, RECORDS, lambda pid: {8080} if pid == PORT else set())
+    rules = StrayRules(table, immunity, RECORDS, MadeUpProbes(table))
     adopted = find_adopted(table)
     strays, spared = rules.judge_all(adopted + rules.find_suspected(adopted))
     found = [stray.confidence for stray in strays if stray.root.pid == 50]
@@ -34,6 +57,24 @@ def verdict(*rows):
         ("proven", [proc(50, 1, "sh -c x", env=DEAD), proc(51, 50, "chrome --headless", env=None)]),
         ("proven", [proc(45, 0, "unknown-subreaper", sid=45), proc(50, 45, SERVER, env=DEAD, sid=40)]),
         ("proven", [proc(50, 1, SERVER, env=DEAD), proc(51, 50, "gopls")]),
+        ("proven", [proc(50, 1, SERVER, streams=CUT_OFF, has_terminal=True, env={"CLAUDE_PID": "30"})]),
+        ("proven", [proc(50, 1, "uv tool uvx serena mcp", streams=CUT_OFF)]),
+        ("proven", [proc(50, 1, "npx -y kit"), proc(51, 50, "kit --transport stdio", streams=CUT_OFF)]),
+        ("proven", [proc(50, 1, "podman run --rm -i mcp/fetch", streams=CUT_OFF)]),
+        ("likely", [proc(50, 1, "docker run --unheard-of mcp -i x", streams=CUT_OFF, env=DEAD)]),
+        ("likely", [proc(50, 1, "kit mcp", streams=PIPED_TO_A_LOG, env=DEAD)]),
+        ("likely", [proc(50, 1, "make mcp", streams=CUT_OFF, env=DEAD)]),
+        ("likely", [proc(50, 1, "kit mcp add x", streams=CUT_OFF, env=DEAD)]),
+        ("likely", [proc(50, 1, SERVER, streams=ATTACHED)]),
+        (
+            "likely",
+            [proc(50, 1, "sh -c x"), proc(51, 50, SERVER, streams=CUT_OFF), proc(52, 50, SERVER, streams=ATTACHED)],
+        ),
+        ("likely", [proc(50, 1, "/x/cursor-agent/versions/1/node /x/cursor-agent/versions/1/index.js worker-server")]),
+        ("holds its stdin", [proc(50, 1, SERVER, streams=ATTACHED, client=60, env=DEAD)]),
+        ("has a terminal", [proc(50, 1, "xterm"), proc(51, 50, "claude", has_terminal=True, streams=IN_USE)]),
+        ("desktop app", [proc(50, 1, "/Applications/Codex.app/Contents/MacOS/Codex"), proc(51, 50, "codex")]),
+        (None, [proc(50, 1, "python3 crawl.py", streams=CUT_OFF)]),
         ("likely", [proc(50, 1, SERVER)]),
         ("likely", [proc(50, 30, SERVER, env=DEAD)]),
         ("likely", [proc(50, 1, "claude"), proc(51, 50, "gopls")]),

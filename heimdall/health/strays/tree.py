@@ -1,0 +1,164 @@
+"""One orphaned process tree, and the facts about it that the rules go by. Each is found when it is first needed."""
+
+from functools import cached_property
+
+from heimdall.health.strays.evidence import ALLOWED_KEYS, HOST_OF, Claim, Records, claims_on, witness_of
+from heimdall.health.strays.probes import Probes
+from heimdall.known import roles
+from heimdall.known.commands import Command
+from heimdall.system.processes.record import Process
+from heimdall.system.processes.streams import CHANNEL, FILE, TERMINAL
+from heimdall.system.processes.table import ProcessTable
+
+_DELETED = " (deleted)"
+_PROGRESS_SECONDS = 600
+
+
+class Scene:
+    """What all the trees of one scan share."""
+
+    def __init__(self, table: ProcessTable, records: Records, probes: Probes) -> None:
+        self.table, self.records, self.probes = table, records, probes
+        self._roles: dict[tuple[str, ...], str | None] = {}
+
+    def role(self, process: Process) -> str | None:
+        command = self.table.command(process)
+        if command.argv not in self._roles:
+            self._roles[command.argv] = roles.role_of(command)
+        return self._roles[command.argv]
+
+    def is_agent(self, process: Process) -> bool:
+        """`claude mcp serve` is a server, whatever program it is."""
+        return bool(self.table.agent(process)) and self.role(process) != roles.MCP
+
+    @cached_property
+    def agents(self) -> list[Process]:
+        return [process for process in self.table.possible_agents() if self.table.agent(process)]
+
+    @cached_property
+    def possible_spinners(self) -> dict[int, Process]:
+        return self.probes.possible_spinners()
+
+
+class Tree:
+    def __init__(self, scene: Scene, root: Process) -> None:
+        self.scene, self.table, self.root = scene, scene.table, root
+        self.members = [member for member in self.table.tree(root) if not member.is_zombie]
+        self.pids = {member.pid for member in self.members}
+        self.helpers = [member for member in self.members if self._is_helper(member)]
+        self.agents = [member for member in self.members if scene.is_agent(member)]
+
+    def command(self, process: Process) -> Command:
+        return self.table.command(process)
+
+    @cached_property
+    def servers(self) -> list[Process]:
+        """The helpers that talk on stdin, less those that another one runs."""
+        below: set[int] = set()
+        found = []
+        for member in self.members:
+            if member.ppid in below:
+                below.add(member.pid)
+            elif member in self.helpers:
+                below.add(member.pid)
+                found += [member] if self.scene.role(member) in (roles.MCP, roles.STDIO_SERVER) else []
+        return found
+
+    @cached_property
+    def has_lost_its_client(self) -> bool:
+        """It serves on stdio, and nobody can write to any of its servers again."""
+        return bool(self.servers) and all(map(self.is_input_closed, self.servers))
+
+    def is_input_closed(self, process: Process) -> bool:
+        streams = self.scene.probes.streams(process)
+        return bool(streams and streams.is_input_closed)
+
+    def is_input_open(self, process: Process) -> bool:
+        streams = self.scene.probes.streams(process)
+        return bool(streams and streams.kinds[0] == CHANNEL and streams.is_input_closed is False)
+
+    def is_cut_off(self, process: Process) -> bool:
+        """It was attached as a server is, at both ends, and its stdin is closed."""
+        streams = self.scene.probes.streams(process)
+        return bool(streams and streams.is_input_closed and streams.kinds[1] == CHANNEL)
+
+    @cached_property
+    def root_variables(self) -> dict[str, str]:
+        return self.table.source.environment(self.root.pid, ALLOWED_KEYS) or {}
+
+    @cached_property
+    def environments(self) -> dict[int, dict[str, str]]:
+        others = {m.pid: self.table.source.environment(m.pid, ALLOWED_KEYS) or {} for m in self.members[1:]}
+        return {self.root.pid: self.root_variables, **others}
+
+    @cached_property
+    def markers(self) -> list[str]:
+        return sorted({key for variables in self.environments.values() for key, value in variables.items() if value})
+
+    @cached_property
+    def witness(self) -> Claim | None:
+        return witness_of(self.table, self.root, self.scene.records)
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        """What its environments name; or else what the watcher saw."""
+        records, variables = self.scene.records, self.environments
+        named = [c for m in self.members for c in claims_on(self.table, m, variables[m.pid], records, self.pids)]
+        return named or ([self.witness] if self.witness else [])
+
+    @property
+    def host(self) -> str:
+        """The title of the one that it came from."""
+        hosts = [claim.host for claim in self.claims] + [HOST_OF[key].title for key in self.markers]
+        return next(iter(hosts), "")
+
+    @cached_property
+    def ports(self) -> list[int] | None:
+        found = [self.scene.probes.ports(member) for member in self.members]
+        return None if None in found else sorted({port for ports in found for port in ports or ()})
+
+    @cached_property
+    def lost_folder(self) -> str | None:
+        """That of a dev server or a script's daemon, if it has been deleted."""
+        folder = self.table.source.cwd(self.root.pid) or ""
+        if folder.endswith(_DELETED) and (any(map(self.table.interpreter, self.members)) or self.ports):
+            return folder.removesuffix(_DELETED)
+        return None
+
+    @cached_property
+    def spinners(self) -> list[Process]:
+        """Those that keep a core busy with nothing to show for it."""
+        busy = (member for member in self.members if member.pid in self.scene.possible_spinners)
+        return [member for member in busy if not self._may_be_at_work(member) and self.scene.probes.is_spinning(member)]
+
+    def has_terminal_in_use(self, process: Process) -> bool:
+        """Whether a person can still be using it through its terminal."""
+        if not process.has_terminal or self.has_lost_its_client:
+            return False
+        above = (ancestor for ancestor in self.table.lineage(process.ppid) if ancestor.pid in self.pids)
+        maker = next((ancestor for ancestor in above if not ancestor.has_terminal), None)
+        if maker in self.agents:
+            return False  # It opened that terminal for a command of its own.
+        streams = self.scene.probes.streams(process)
+        return streams is None or TERMINAL in streams.kinds
+
+    def _is_helper(self, process: Process) -> bool:
+        role = self.scene.role(process)
+        if role != roles.STDIO_SERVER or self.table.agent(process):
+            return role in roles.HELPERS
+        streams = self.scene.probes.streams(process)
+        return streams is not None and streams.kinds[:2] == (CHANNEL, CHANNEL)
+
+    def _may_be_at_work(self, process: Process) -> bool:
+        probes = self.scene.probes
+        if process in self.helpers or process in self.agents or self.is_cut_off(process):
+            return False
+        if roles.is_work(self.command(process)) or self.scene.role(process) == roles.BROWSER:
+            return True
+        if self.root_variables or self.witness:
+            # A host gives every command a file for its output, so only a write shows progress.
+            seconds = probes.seconds_since_output(process)
+            return seconds is not None and seconds < _PROGRESS_SECONDS
+        # Nothing ties it to an agent. A desktop program leads its session, or is in one that lives.
+        streams = probes.streams(process)
+        return streams is None or FILE in streams.kinds[1:2] or self.root.sid in self.table.by_pid

@@ -1,0 +1,53 @@
+"""The processes that the watcher saw a session start. They need carry no marker."""
+
+import os
+
+from heimdall import settings
+from heimdall.base import fastjson
+from heimdall.base.files import read_bytes_or_none, write_atomically
+from heimdall.base.record import Record
+from heimdall.system.processes.procfs import Procfs
+
+FORMAT_VERSION = 1
+MOST_PROCESSES = 2000
+_MAX_BYTES = 1 << 20
+
+
+class Witnessed(Record):
+    pid: int
+    start: int
+    host: str
+    owner_pid: int
+    owner_start: int
+
+
+def witnessed_folder() -> str:
+    return settings.home_path("started")
+
+
+def read_witnessed() -> dict[tuple[int, int], Witnessed]:
+    """By pid and start."""
+    path, space = _path_and_space()
+    try:
+        stored = fastjson.loads(read_bytes_or_none(path, _MAX_BYTES) or b"{}")
+        found = [Witnessed(*row) for row in stored["processes"]] if stored["space"] == space else []
+    except (ValueError, LookupError, TypeError):
+        return {}
+    return {(entry.pid, entry.start): entry for entry in found if [*map(type, entry)] == [int, int, str, int, int]}
+
+
+def write_witnessed(entries: list[Witnessed]) -> None:
+    """Raises OSError."""
+    path, space = _path_and_space()
+    if entries:
+        os.makedirs(witnessed_folder(), mode=0o700, exist_ok=True)
+        write_atomically(
+            path, fastjson.dumps({"version": FORMAT_VERSION, "space": space, "processes": entries}).encode()
+        )
+    elif os.path.lexists(path):
+        os.unlink(path)
+
+
+def _path_and_space() -> tuple[str, str]:
+    space = Procfs().boot_and_namespaces("pid")
+    return f"{witnessed_folder()}/{''.join(filter(str.isdigit, space.partition(' ')[2])) or 0}.json", space
