@@ -3,7 +3,7 @@
 # Prints the verbs so far, then `options` or `ended`, then the arguments so far.
 function _heimdall_cleanup_read
     set -l verbs
-    set -l valued :--after :--pid :--path :--repo
+    set -l valued :--after :--pile :--pid :--path :--repo
     set -l wrappers
     set -l route ''
     set -l state options
@@ -46,9 +46,10 @@ complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l apply -d 'End H
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l auto -d 'For hooks: collect; end orphans in a runaway, and strays by consent'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l after -r -f -d 'With --auto: look for strays once PID has ended'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l advise -d 'Print one line if memory is in trouble'
-complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l deep -d 'Size what agents have piled up'
+complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l deep -d 'Size what has piled up; with --apply, ask about each pile'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l strays -d 'List process trees that outlived their agent; with --apply, ask about each'
-complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -s y -l yes -d 'With --strays --apply: end the proven ones'
+complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -s y -l yes -d 'With --apply: end the proven strays, or free the piles that are safe'
+complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l pile -r -f -d 'With --deep --apply: free this listed pile'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l pid -r -f -d 'With --strays --apply: end this stray'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l history -d 'Show recent kills and deletions'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l undo -d 'Bring back the worktree whose PATH follows, or all that the last run removed'
@@ -60,6 +61,7 @@ complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -s v -l verbose -d
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -s q -l quiet -d 'Print nothing unless action is advised'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l json -d 'Print one JSON document'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l repo -r -f -a '(__fish_complete_directories)' -d 'The repository; by default the current one'
+complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l all-repos -d 'Every repository that the hook or a host has seen'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l version -d 'Show the version and exit'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -s h -l help -d 'Show this message and exit'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '1'" -f -a 'report apply reap advise deep'

@@ -47,6 +47,7 @@ complete -c heimdall-gc -n "_heimdall_gc_at '' '-'" -s n -l dry-run -d 'Show the
 complete -c heimdall-gc -n "_heimdall_gc_at '' '-'" -s q -l quiet -d 'Print only failures'
 complete -c heimdall-gc -n "_heimdall_gc_at '' '-'" -l json -d 'Print the plan or receipt as JSON'
 complete -c heimdall-gc -n "_heimdall_gc_at '' '-'" -l repo -r -f -a '(__fish_complete_directories)' -d 'The repository; by default the current one'
+complete -c heimdall-gc -n "_heimdall_gc_at '' '-'" -l all-repos -d 'Every repository that the hook or a host has seen'
 complete -c heimdall-gc -n "_heimdall_gc_at '' '-'" -l home -r -f -a '(__fish_complete_directories)' -d 'In place of HEIMDALL_HOME'
 complete -c heimdall-gc -n "_heimdall_gc_at '' '-'" -l main -r -f -d 'The base branch; by default main or master'
 complete -c heimdall-gc -n "_heimdall_gc_at '' '-'" -l version -d 'Show the version and exit'

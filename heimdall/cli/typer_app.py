@@ -18,6 +18,7 @@ from heimdall.known.hosts import HOSTS, NOTE_HOSTS
 HostName = StrEnum("HostName", list(HOSTS))  # type: ignore[misc]
 NoteHostName = StrEnum("NoteHostName", list(NOTE_HOSTS))  # type: ignore[misc]
 Declaration = Callable[..., None]
+AllRepos = Annotated[bool, typer.Option("--all-repos", help="Every repository that the hook or a host has seen.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from heimdall import settings
 from heimdall.base.record import Record
+from heimdall.system.processes.procfs import Procfs
 from heimdall.system.processes.spinning import is_spinning, possible_spinners
 
 TYPE_CHECKING = False
@@ -42,7 +43,9 @@ def find_leaks(table: ProcessTable, adopted: list[Process], least_bytes: float |
     busy = (process for process in spinners.values() if process.pid not in in_strays and table.agent(process))
     agents = [f"{table.agent(agent)} (pid {agent.pid})" for agent in busy if is_spinning(table, agent)]
     sessions = [] if least_bytes is not None else _troubled_sessions(table, ram_bytes)
-    return leaks._replace(spinning_agents=agents, troubled_sessions=sessions)
+    return leaks._replace(
+        spinning_agents=agents, troubled_sessions=[s for s in sessions if s.process.pid not in in_strays]
+    )
 
 
 def _with_helpers_or_agents(table: ProcessTable, members: list[tuple[Process, Process]]) -> dict[Process, None]:
@@ -65,6 +68,7 @@ def _with_other_signs(table: ProcessTable, roots: list[Process]) -> dict[Process
         for root in roots
         if (root.pid, root.start) in seen
         or table.command(root).argv in servers
+        or (table.interpreter(root) and (Procfs().link(root.pid, "fd/0") or "").startswith(("pipe:", "socket:")))
         or source.environment(root.pid, ALLOWED_KEYS)
         or (source.cwd(root.pid) or "").endswith(" (deleted)")
     }

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from heimdall.health.strays.listing import Group
 
 DEEP_CLEAN_SKILL = "mac-deep-clean"
+WSL_DISK = (
+    "deleting files in WSL does not shrink its ext4.vhdx: Windows gets the space once that is compacted. There, run "
+    "`wsl --shutdown`, and then in `diskpart`: `select vdisk file=PATH`, `compact vdisk`"
+)
 _MOST_NAMED, _MOST_PIDS = 6, 4
 
 
@@ -121,7 +125,5 @@ def _for_disk(health: Health, around: Surroundings) -> list[str]:
             f"find the many small files with `du -x --inodes --max-depth=3 {path} 2>/dev/null | sort -n | tail`"
         )
     if around.platform == "wsl":
-        texts.append(
-            "deleting files in WSL does not shrink its ext4.vhdx: Windows gets the space once that is compacted"
-        )
+        texts.append(WSL_DISK)
     return texts

@@ -107,12 +107,21 @@ class Folders(Record):
 
     logs: str = ""
     transcripts: str = ""
+    archive: str = ""  # more transcripts
     snapshots: str = ""
+    # In these three, a closing `*` in a name stands for any ending.
+    git_packs: tuple[str, ...] = ()
+    scraps: tuple[str, ...] = ()  # folders that it means to remove when it is done with them
+    versions: tuple[str, ...] = ()  # folders with one for each version of something
+    project_lists: tuple[str, ...] = ()  # files whose `projects` are keyed by path
+    project_note: str = ""  # a file among the transcripts that holds a project's path
+    own_worktrees: str = ""
     session_list: str = ""  # a JSON file for each running session, with its id and pid
     suggested_skills: str = ""  # the user's own, to which a report may point
     mcp_logs: str = ""  # below the cache folder
     task_output: str = ""  # below the temp folder
-    agent_worktrees: str = ""  # below a checkout, with the start of their names
+    worktrees: str = ""  # below a checkout
+    subagent_prefix: str = ""  # how the name of a sub-agent's worktree there starts
     owner_marker: OwnerMarker | None = None
 
 
@@ -213,7 +222,11 @@ CLAUDE = Host(
         suggested_skills="skills",
         mcp_logs="claude-cli-nodejs",
         task_output="claude-{uid}",
-        agent_worktrees=".claude/worktrees/agent-",
+        scraps=("plugins/cache/temp_*",),
+        versions=("plugins/cache/*/*",),
+        project_lists=(".claude.json", "../.claude.json"),
+        worktrees=".claude/worktrees",
+        subagent_prefix="agent-",
     ),
     notes=Notes(
         roots=("projects/*/memory", "agent-memory/*"),
@@ -262,7 +275,9 @@ QWEN = Host(
         timeout_units_per_second=1000,
         longest_wait_seconds=((PRE_TOOL, 60),),
     ),
-    folders=Folders(logs="debug", transcripts="projects", owner_marker=OwnerMarker(".qwen-session")),
+    folders=Folders(
+        logs="debug", transcripts="projects", worktrees=".qwen/worktrees", owner_marker=OwnerMarker(".qwen-session")
+    ),
     notes=Notes(
         roots=("projects/*/memory", "memories"),
         project_roots=(".qwen/memory", ".qwen/team-memory"),
@@ -307,7 +322,9 @@ GEMINI = Host(
         timeout_units_per_second=1000,
         trust_step="Gemini CLI runs hooks only in a folder that you have trusted.",
     ),
-    folders=Folders(transcripts="tmp"),
+    folders=Folders(
+        transcripts="tmp", project_lists=("projects.json",), project_note=".project_root", worktrees=".gemini/worktrees"
+    ),
 )
 
 CODEX = Host(
@@ -344,6 +361,10 @@ CODEX = Host(
     folders=Folders(
         logs="log",
         transcripts="sessions",
+        archive="archived_sessions",
+        scraps=(".tmp/marketplaces/.staging/*",),
+        project_lists=("config.toml",),
+        own_worktrees="worktrees",
         owner_marker=OwnerMarker("codex-thread.json", "ownerThreadId", is_in_git_folder=True),
     ),
 )
@@ -361,14 +382,21 @@ OPENCODE = Host(
         markers=("OPENCODE",),
         pid_keys=("OPENCODE_PID",),
     ),
-    folders=Folders(logs="log", snapshots="snapshot"),
+    folders=Folders(
+        logs="log",
+        snapshots="snapshot",
+        git_packs=("snapshot/*/objects/pack", "snapshot/*/*/objects/pack"),
+        own_worktrees="worktree",
+    ),
 )
 
 COPILOT = Host(
     "copilot",
     "Copilot CLI",
     ".copilot",
+    moved_by=_variable("COPILOT_HOME", "Copilot CLI's folder, in place of `~/.copilot`"),
     signature=Signature(("copilot",), "@github/copilot", session_keys=("COPILOT_AGENT_SESSION_ID",)),
+    folders=Folders(logs="logs", transcripts="session-state", versions=("pkg/*",)),
 )
 
 CURSOR = Host(
@@ -376,6 +404,7 @@ CURSOR = Host(
     "Cursor",
     ".cursor",
     signature=Signature(("cursor-agent",), versions_folder="/cursor-agent/versions/", markers=("CURSOR_AGENT",)),
+    folders=Folders(own_worktrees="worktrees"),
 )
 
 ALL_HOSTS = (CLAUDE, QWEN, GEMINI, CODEX, OPENCODE, COPILOT, CURSOR)
@@ -409,7 +438,7 @@ def agent_name(command: Command, binary: str = "") -> str | None:
 
 def is_worktree_of_subagent(name: str, subagent: str) -> bool:
     """Whether a folder of this name is that sub-agent's own. It holds the id, or eight or more characters of it."""
-    starts = (start.rpartition("/")[2] for host in ALL_HOSTS if (start := host.folders.agent_worktrees))
+    starts = (start for host in ALL_HOSTS if (start := host.folders.subagent_prefix))
     ids = [name.removeprefix(start) for start in starts if name.startswith(start)]
     return any(subagent in (name, part) or (len(part) >= 8 and subagent.startswith(part)) for part in ids)
 

@@ -46,6 +46,7 @@ SIGNATURES = (
     Signature(SHARED, r"(code|cursor|windsurf) helper.*"),
     Signature(SHARED, r".*", r"^(\S+ )?\S*(/\.?(vscode|vscodium|cursor|windsurf|openvscode|code)-server|/JetBrains/)"),
     Signature(LANGUAGE_SERVER, r"gopls|clangd|rust-analyzer|pylsp|tsserver(\.js)?|.*lang(uage)?-?server.*"),
+    Signature(LANGUAGE_SERVER, r".*", r"^\S*java .*\borg\.eclipse\.jdt\.ls\b"),
     Signature(DAEMON, r".*", rf"^\S+( \S+)? ({_DAEMON_VERBS})\b| ({_DAEMON_OPTIONS})\b"),
     *(Signature(DAEMON, programs, rf" ({verbs})\b") for programs, verbs in _SERVERS),
     Signature(HEADLESS_BROWSER, r"(chrome-)?headless[-_]shell|(chrome|gecko|msedge)driver"),
@@ -76,7 +77,8 @@ HELPER_WORDS = (
 # And one of these is in that of any other server which can be a stray with no marker.
 _SERVER_WORDS = ("server", "gopls", "clangd", "rust-analyzer", "pylsp", "docker", "podman")
 _STDIO_OPTIONS = frozenset({"--mcp", "--stdio", "-stdio", "--transport=stdio", "--acp", "--experimental-acp"})
-_SERVING_VERBS = frozenset({"serve", "server", "start", "run", "stdio"})
+_SERVING_VERBS = frozenset({"serve", "server", "start", "run", "stdio", "gateway"})
+_DRIVING_OPTIONS = ("--remote-debugging-", "--headless", "-juggler-pipe", "--marionette", "--inspector-pipe")
 _CONTAINER_PROGRAMS = ("docker", "podman", "nerdctl")
 _SCRIPT_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun", "deno"})
 
@@ -92,6 +94,8 @@ def program_name(command: Command) -> str:
     """What a person would call it: the package for `npx pkg` or `node node_modules/pkg/index.js`, else the file."""
     if package := _package_to_run(command)[0]:
         return package[0] + package[1:].partition("@")[0].partition("==")[0]
+    if command.interpreter == "java" and "-jar" in command.arguments[:-1]:
+        return command.arguments[command.arguments.index("-jar") + 1].rpartition("/")[2]
     if command.module:
         return command.module
     folders = (command.script or "").split("/")[:-1]
@@ -143,8 +147,6 @@ def everyday_name(command: Command) -> str:
         return container[1] or command.program
     if command.program in _SCRIPT_RUNNERS and words[:1] in (("run",), ("task",), ("start",), ("dev",)):
         return " ".join((command.program, *words[:2]))
-    if command.interpreter == "java" and "-jar" in words[:-1]:
-        return words[words.index("-jar") + 1].rpartition("/")[2]
     name = "python3 -" if command.script == "-" and command.interpreter == "python3" else program_name(command)
     return f"{name} mcp" if command.arguments[:1] == ("mcp",) else name
 
@@ -165,6 +167,14 @@ def is_work(command: Command) -> bool:
     return _matching_role(program_name(command)[:255], command) == WORK
 
 
+def runs_a_package(command: Command) -> bool:
+    return _package_to_run(command)[0] is not None
+
+
+def is_driven_browser(command: Command) -> bool:
+    return any(word.startswith(_DRIVING_OPTIONS) for word in command.argv)
+
+
 def is_part_of_an_app(command: Command) -> bool:
     """An app that is built on Electron or Chromium, or the main program of a macOS one."""
     is_bundled = bool(command.argv) and ".app/Contents/MacOS/" in command.argv[0] and not command.interpreter
@@ -178,7 +188,7 @@ def _role_by_arguments(command: Command) -> str | None:
     runner = command.runs.removesuffix("-cli.js")
     started = started_command(runner, command.arguments) if runner in PACKAGE_RUNNERS else None
     words = [*(started.operands[1:] if started else command.arguments), "-"]
-    is_verb = words[0] in ("mcp", "mcp-server") and (words[1] in _SERVING_VERBS or words[1].startswith("-"))
+    is_verb = words[0] in ("mcp", "mcp-server", "stdio") and (words[1] in _SERVING_VERBS or words[1].startswith("-"))
     if is_verb and agent_name(command):
         return MCP
     is_transport = "--transport" in words and words[words.index("--transport") + 1] == "stdio"
@@ -188,6 +198,7 @@ def _role_by_arguments(command: Command) -> str | None:
 def role_of(command: Command) -> str | None:
     name = program_name(command)
     role = _matching_role(name[:255], command) or _role_by_arguments(command)
+    role = STDIO_SERVER if role == LANGUAGE_SERVER and command.arguments[:1] == ("mcp",) else role
     is_guess = _rests_on_a_guess(role, command)
     role = None if role == WORK or is_guess else role
     if enabled():

@@ -6,9 +6,19 @@ import stat
 
 from heimdall.base.files import read_bytes_or_none
 
+_ENDINGS = "env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|seed|tfstate|mobileprovision"
 _NAME = re.compile(
-    r"^\.env(\.|$)|^id_(rsa|dsa|ecdsa|ed25519)\w*$|^\.(netrc|pgpass)$|(keypair|credentials|wallet)\.json$"
-    r"|\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|seed|tfstate|mobileprovision)$"
+    rf"^\.env(\.|$)|^id_(rsa|dsa|ecdsa|ed25519)\w*$|^\.(netrc|pgpass)$|(keypair|credentials|wallet)\.json$|\.({_ENDINGS})$"
+)
+_NAME_HINTS = (
+    ".env",
+    "id_",
+    ".netrc",
+    ".pgpass",
+    "keypair",
+    "credentials",
+    "wallet",
+    *f".{_ENDINGS}".replace("|", "|.").split("|"),
 )
 _CONTENT = re.compile(
     rb"PRIVATE KEY( BLOCK)?-----(\s|\\[rn])*[\w+/:-]{8}|PuTTY-User-Key-File-\d|AGE-SECRET-KEY-1\w{20}"
@@ -24,6 +34,13 @@ _CODE = (
     *(".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".map", ".css", ".html", ".py", ".pyc", ".pyi"),
     *(".o", ".d", ".h", ".class", ".rmeta", "package.json", ".data.json", ".meta.json"),
 )
+
+
+def has_name_of_a_key(names: list[str]) -> list[str]:
+    """Those that do. A folder may hold a great many, so a quick look at all of them comes first."""
+    text = "/".join(names).lower() + "/"
+    is_worth_it = any(hint in text for hint in _NAME_HINTS)
+    return [name for name in names if _NAME.search(name.lower())] if is_worth_it else []
 
 
 def is_key(path: str, info: os.stat_result) -> bool:

@@ -6,6 +6,7 @@ from heimdall.base.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 KEEP, REAP, SHORTEN, PRUNE, FAILED = "keep", "reap", "shorten", "prune", "failed"
@@ -62,3 +63,6 @@ class Scope(Record):
     base_branch: str | None = None
     unattended: bool = False
     empties_undo: bool = False
+    is_every_repo: bool = False  # `repos` were found, and not named
+    sizing_seconds: float = 0.5  # for each repository's worktrees; past it, a size is a lower bound
+    advance: Callable[[int], None] | None = None  # called as each repository is done

@@ -62,6 +62,12 @@ heimdall-cleanup --quiet
 heimdall-cleanup --advise
 heimdall-cleanup --advise --verbose
 heimdall-cleanup --deep
+heimdall-cleanup --deep --apply
+heimdall-cleanup --deep --apply --yes --dry-run
+heimdall-cleanup --all-repos
+heimdall-cleanup --all-repos --apply --dry-run
+heimdall-sysmon --incidents
+heimdall-sysmon --line
 heimdall-cleanup --history
 heimdall-cleanup --strays
 heimdall-cleanup --strays --apply --yes --dry-run

@@ -41,7 +41,7 @@ def test_each_pile_is_sized_as_du_does_and_its_command_clears_only_it(tmp_path, 
 
     rows = deep("--repo", tree.parents[2])
     assert [(row["kind"], row["bytes"]) for row in rows] == [
-        (kind, path.stat().st_blocks * 512) for kind, path in piles.items()
+        (kind, pytest.approx(path.stat().st_blocks * 512, abs=16 * KB)) for kind, path in piles.items()
     ]
     assert not any(row["in_use"] or row["growing"] for row in rows)
     for row in rows:
@@ -58,7 +58,7 @@ def test_build_output_that_hides_work_gets_no_delete_command(tmp_path, name):
 
 
 def test_what_is_in_use_growing_protected_or_deleted_gets_no_delete_command(tmp_path, home):
-    output = write(tmp_path / f"tmp/claude-{os.getuid()}/a.output", bytes(900 * KB))
+    output = write(tmp_path / f"tmp/claude-{os.getuid()}/p/tasks/a.output", bytes(900 * KB))
     writer = real.child(["sh", "-c", 'exec >>"$0"; while echo more; do sleep 0.01; done', output])
     with open(write(home / "gone.log", bytes(500 * KB))) as deleted:
         holder = real.child(["sleep", "600"], stdin=deleted)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from heimdall.cli.cleanup.request import serve
-from heimdall.cli.typer_app import Json, Version, examples, new_app, runs
+from heimdall.cli.typer_app import AllRepos, Json, Version, examples, new_app, runs
 from heimdall.reclaim.kinds import skipped_by_quick
 
 Word = Literal["report", "apply", "reap", "advise", "deep"]
@@ -30,12 +30,20 @@ def cleanup(
         typer.Option("--after", metavar="PID", min=1, help="With --auto: look for strays once PID has ended."),
     ] = None,
     advise: Annotated[bool, typer.Option("--advise", help="Print one line if memory is in trouble.")] = False,
-    deep: Annotated[bool, typer.Option("--deep", help="Size what agents have piled up. Deletes nothing.")] = False,
+    deep: Annotated[
+        bool, typer.Option("--deep", help="Size what has piled up; with --apply, ask about each pile.")
+    ] = False,
     strays: Annotated[
         bool,
         typer.Option("--strays", help="List process trees that outlived their agent; with --apply, ask about each."),
     ] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="With --strays --apply: end the proven ones.")] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="With --apply: end the proven strays, or free the piles that are safe.")
+    ] = False,
+    piles: Annotated[
+        list[str] | None,
+        typer.Option("--pile", metavar="PATH", help="With --deep --apply: free this listed pile. Repeatable."),
+    ] = None,
     pids: Annotated[
         list[int] | None, typer.Option("--pid", metavar="N", help="With --strays --apply: end this stray. Repeatable.")
     ] = None,
@@ -58,6 +66,7 @@ def cleanup(
         list[str] | None,
         typer.Option("--repo", metavar="DIR", help="The repository; by default the current one. Repeatable."),
     ] = None,
+    all_repos: AllRepos = False,
     version: Version = False,
 ) -> None:
     """Say what is wrong with this machine and what can be reclaimed.

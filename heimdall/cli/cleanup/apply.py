@@ -6,15 +6,18 @@ from heimdall import settings
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.cli.cleanup.request import Request
 from heimdall.cli.gc.collect import collect, reason_to_skip
+from heimdall.cli.gc.planning import make_plan
 from heimdall.cli.sysmon.reap import self_reap
 from heimdall.cli.views import output, plan_view, targets_view
 from heimdall.health import checkup
+from heimdall.health.suggestions import WSL_DISK
 from heimdall.reclaim import planner
 from heimdall.reclaim.plan import Plan
 from heimdall.reclaim.survey import Survey
 from heimdall.reclaim.targets import Target
 from heimdall.system.mounts import answers
 from heimdall.system.processes.source import is_running, platform_source
+from heimdall.system.wsl import is_wsl
 
 # A host is still there when it says that its session ends, and most servers then leave by themselves.
 _EXIT_SECONDS, _GRACE_SECONDS, _POLL_SECONDS = 15, 1, 0.1
@@ -31,7 +34,7 @@ def run(request: Request) -> int:
     if not skipped:
         survey = Survey()
         # Both plans come from one look, as in a dry run: a file that an orphan holds waits for the next run.
-        plan = planner.plan_collection(request.scope, survey)
+        plan = make_plan(request.scope, survey)
         try:
             targets = self_reap(survey, dry_run, unattended)
         except (OSError, HeimdallError) as error:
@@ -46,6 +49,8 @@ def run(request: Request) -> int:
         if not request.quiet and (targets or not unattended):
             targets_view.show(targets, dry_run, each)
         plan_view.show(plan, dry_run, request.quiet, each)
+        if request.all_repos and plan.taken_bytes() and not request.quiet and is_wsl():
+            output.warn(WSL_DISK)
     if strays and not (request.as_json or request.quiet):
         targets_view.show_strays(strays, dry_run, each=dry_run or request.verbose)
     return 0

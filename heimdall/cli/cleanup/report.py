@@ -2,9 +2,12 @@
 
 import time
 
+from heimdall.base.files import working_folder
+from heimdall.base.project import checkout_root
 from heimdall.base.text import plural
 from heimdall.base.units import MIB, format_size
 from heimdall.cli.cleanup.request import Request
+from heimdall.cli.gc.planning import make_plan
 from heimdall.cli.views import health_view, output, plan_view
 from heimdall.cli.views.tables import Gauge, Section
 from heimdall.health import checkup
@@ -16,6 +19,7 @@ from heimdall.reclaim.undo.holds import Hold
 from heimdall.settings import home_as_tilde
 
 _SHOWN_HOLDS = 3
+_ELSEWHERE = "this is no repository; `heimdall-cleanup --all-repos` looks at the worktrees of all of yours"
 
 
 def run(request: Request) -> int:
@@ -25,12 +29,23 @@ def run(request: Request) -> int:
     if request.quiet and not request.as_json:
         output.say(*(health_view.brief(health) if health.needs_action else ()))
         return health.exit_code
-    plan = planner.plan_collection(request.scope, survey)
+    scope = request.scope
+    plan = make_plan(scope, survey)
     output.warn(*plan.problems)
+    is_outside = not (request.repos or request.all_repos or checkout_root(working_folder() or "/"))
+    repositories = None
+    if request.all_repos:
+        from heimdall.cli.views import repos_view
+
+        repositories = repos_view.by_repository(plan, scope)
     if request.as_json:
-        output.say_json(_document(health, plan))
+        table = {} if repositories is None else {"repositories": repos_view.document(repositories)}
+        output.say_json(_document(health, plan) | table | ({"hint": _ELSEWHERE} if is_outside else {}))
         return health.exit_code
-    health_view.show(health, _reclaim_section(plan))
+    section = _reclaim_section(plan, "--all-repos --apply" if request.all_repos else "--apply")
+    health_view.show(health, section._replace(gauges=section.gauges + [Gauge("more", _ELSEWHERE)] * is_outside))
+    if repositories is not None:
+        repos_view.show(repositories)
     if request.verbose and plan.items:
         output.say("", *plan_view.decision_lines(plan.items))
     return health.exit_code
@@ -80,7 +95,7 @@ def reclaimable(plan: Plan) -> str:
     return f"{at_least}{format_size(size_bytes)} of disk{unmeasured}"
 
 
-def _reclaim_section(plan: Plan) -> Section:
+def _reclaim_section(plan: Plan, flags: str) -> Section:
     gauges = [Gauge("now", reclaimable(plan))]
     for noun, alike in plan_view.grouped(kinds.in_running_order(), lambda kind: kind.noun).items():
         if (found := plan_view.figures(plan, alike))["count"]:
@@ -91,7 +106,7 @@ def _reclaim_section(plan: Plan) -> Section:
         if kind.is_notable and (kept := plan_view.figures(plan, [kind])["kept"]):
             gauges.append(Gauge("kept", f"{plural(kept, kind.noun)}; --verbose says why"))
     if plan.taken():
-        gauges.append(Gauge("next", "`heimdall-cleanup --apply` frees it"))
+        gauges.append(Gauge("next", f"`heimdall-cleanup {flags}` frees it"))
     if waiting := _waiting(plan):
         gauges += _held_gauges(waiting)
     return Section("reclaim", "", gauges)

@@ -24,20 +24,34 @@ class Request(Record):
     yes: bool = False
     pids: tuple[int, ...] = ()
     after: int | None = None
+    all_repos: bool = False
+    piles: tuple[str, ...] = ()
 
     @property
     def scope(self) -> Scope:
         from heimdall.reclaim.kinds import steps_to_run
 
-        return Scope(steps_to_run(self.quick), self.repos, unattended=self.mode == "auto")
+        scope = Scope(steps_to_run(self.quick), self.repos, unattended=self.mode == "auto")
+        if not self.all_repos:
+            return scope
+        from heimdall.reclaim.all_repos import over_every_repository
+
+        return over_every_repository(scope)
 
 
 def serve(
     word: str | None, apply: bool, auto: bool, advise: bool, deep: bool, strays: bool, history: bool, **options: Any
 ) -> int:
     apply = apply or word in ("apply", "reap")
-    if (options["yes"] or options["pids"]) and not (strays and apply):
-        raise UsageError("--yes and --pid go with --strays --apply")
+    deep = deep or word == "deep"
+    if options["yes"] and not ((strays or deep) and apply):
+        raise UsageError("--yes goes with --strays --apply or --deep --apply")
+    if options["pids"] and not (strays and apply):
+        raise UsageError("--pid goes with --strays --apply")
+    if options["piles"] and not (deep and apply):
+        raise UsageError("--pile goes with --deep --apply")
+    if options["all_repos"] and (auto or strays or options["repos"]):
+        raise UsageError("--all-repos cannot go with --auto, --strays or --repo")
     if options["after"] and not auto:
         raise UsageError("--after goes with --auto")
     undo, empty_undo = options.pop("undo"), options.pop("empty_undo")
@@ -46,16 +60,17 @@ def serve(
     flag = only_one(
         {
             "report": word == "report",
-            "--apply": apply and not strays,
+            "--apply": apply and not (strays or deep),
             "--strays": strays,
             "--auto": auto,
             "--advise": advise or word == "advise",
-            "--deep": deep or word == "deep",
+            "--deep": deep,
             "--history": history,
             "--undo": undo,
             "--empty-undo": empty_undo,
         }
     )
-    mode = "end_strays" if strays and apply else (flag or "report").lstrip("-").replace("-", "_")
-    options |= {name: tuple(options[name] or ()) for name in ("pids", "repos", "paths")}
+    acting = {"--strays": "end_strays", "--deep": "free_piles"} if apply else {}
+    mode = acting.get(flag or "") or (flag or "report").lstrip("-").replace("-", "_")
+    options |= {name: tuple(options[name] or ()) for name in ("pids", "repos", "paths", "piles")}
     return int(load(f"heimdall.cli.cleanup.{'apply' if auto else mode}:run")(Request(mode, **options)))

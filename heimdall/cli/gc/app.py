@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from heimdall.cli.gc.run import run
-from heimdall.cli.typer_app import Version, examples, new_app, runs
+from heimdall.cli.typer_app import AllRepos, Version, examples, new_app, runs
 from heimdall.reclaim.kinds import EVERY_STEP, skipped_by_quick, step_words
 
 # mypy follows an enum only where its members are written out.
@@ -28,6 +28,7 @@ def gc(
         list[str] | None,
         typer.Option("--repo", metavar="DIR", help="The repository; by default the current one. Repeatable."),
     ] = None,
+    all_repos: AllRepos = False,
     home: Annotated[str | None, typer.Option("--home", metavar="DIR", help="In place of HEIMDALL_HOME.")] = None,
     base_branch: Annotated[
         str | None, typer.Option("--main", metavar="BRANCH", help="The base branch; by default main or master.")

@@ -3,18 +3,20 @@
 import os
 
 from heimdall import settings
-from heimdall.base.errors import UsageError
+from heimdall.base.errors import UsageError, only_one
 from heimdall.cli.gc.collect import collect, reason_to_skip
+from heimdall.cli.gc.planning import make_plan
 from heimdall.cli.views import output, plan_view
 from heimdall.reclaim.kinds import step_words, steps_to_run
 from heimdall.reclaim.plan import Plan, Scope
-from heimdall.reclaim.planner import SETTING_PREFIXES, plan_collection
+from heimdall.reclaim.planner import SETTING_PREFIXES
 from heimdall.reclaim.survey import Survey
 
 
 def run(
     step: str,
     repos: list[str] | None,
+    all_repos: bool,
     home: str | None,
     base_branch: str | None,
     quick: bool,
@@ -23,6 +25,7 @@ def run(
     as_json: bool,
 ) -> int:
     step = step_words()[step]
+    only_one({"--all-repos": all_repos, "--repo": bool(repos)})
     if home is not None:
         _use_home(home)
     output.check_settings(*SETTING_PREFIXES, mutating=not dry_run)
@@ -30,7 +33,12 @@ def run(
     if not steps and not quiet:
         output.warn(f"--quick skips {step}, so there is nothing to do")
     skipped = None if dry_run else reason_to_skip(obeys_opt_out=True, quiet=quiet)
-    plan = Plan((), [], []) if skipped else plan_collection(Scope(steps, tuple(repos or ()), base_branch), Survey())
+    scope = Scope(steps, tuple(repos or ()), base_branch)
+    if all_repos:
+        from heimdall.reclaim.all_repos import over_every_repository
+
+        scope = over_every_repository(scope)
+    plan = Plan((), [], []) if skipped else make_plan(scope, Survey())
     if not dry_run:
         plan = collect(plan)
     if as_json:

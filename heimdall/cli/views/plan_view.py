@@ -86,19 +86,19 @@ def show(plan: Plan, dry_run: bool, quiet: bool, each: bool = True) -> None:
         output.say(receipt_line(plan, dry_run))
 
 
+def item_document(item: Item) -> dict[str, object]:
+    return {
+        "kind": item.kind,
+        "path": item.path,
+        "bytes": item.size_bytes,
+        "decision": item.decision,
+        "reason": item.reason,
+        "next_step": item.next_step,
+        "lower_bound": item.is_lower_bound,
+        "held_bytes": item.held_bytes,
+    }
+
+
 def document(plan: Plan, skipped: str | None = None) -> dict[str, object]:
-    items = [
-        {
-            "kind": item.kind,
-            "path": item.path,
-            "bytes": item.size_bytes,
-            "decision": item.decision,
-            "reason": item.reason,
-            "next_step": item.next_step,
-            "lower_bound": item.is_lower_bound,
-            "held_bytes": item.held_bytes,
-        }
-        for item in plan.items
-        if item.cause != WAITING
-    ]
+    items = [item_document(item) for item in plan.items if item.cause != WAITING]
     return {"skipped": skipped, "reclaim": totals(plan), "items": items, "problems": plan.problems}

@@ -15,6 +15,7 @@ class Probes:
         self._table = table
         self._ports, self._sockets = Ports(), streams.LocalSockets()
         self._streams: dict[int, Streams | None] = {}
+        self._inputs: set[str | None] | None = None
 
     def ports(self, process: Process) -> set[int] | None:
         return self._ports.of(process.pid)
@@ -31,6 +32,14 @@ class Probes:
         """The pid of one of these that holds the other end of its stdin."""
         found = self.streams(process)
         return streams.holder_of_far_end(found, (other.pid for other in among)) if found else None
+
+    def feeds_a_pipeline(self, process: Process) -> bool:
+        found = self.streams(process)
+        if not (found and found.output.startswith("pipe:")):
+            return False
+        if self._inputs is None:
+            self._inputs = streams.pipes_read_as_stdin(self._table.by_pid)
+        return found.output in self._inputs
 
     def seconds_since_output(self, process: Process) -> float | None:
         return streams.seconds_since_output(process.pid)

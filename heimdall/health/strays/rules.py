@@ -114,12 +114,12 @@ class StrayRules:
         is_proven = (
             tree.helpers and (is_ownerless or tree.has_lost_its_client) and is_sure and not (tree.agents or doubts)
         )
-        aftermath = _aftermath(tree)
+        aftermath = mask_secrets(_aftermath(tree))
         evidence = [*_evidence(tree, is_sure), *doubts, *filter(None, [aftermath])]
         return Stray(
             tree.members,
             PROVEN if is_proven else LIKELY,
-            list(dict.fromkeys(evidence)),
+            [mask_secrets(fact) for fact in dict.fromkeys(evidence)],
             tree.ports,
             _name(tree, _chief_member(tree)),
             tree.host,
@@ -136,10 +136,19 @@ def _is_suspect(tree: Tree) -> bool:
         or is_bare_python(tree.command(tree.root))
         or tree.root_variables
         or tree.witness
-        or (tree.scene.role(tree.root) in _SERVING_ROLES and tree.is_cut_off(tree.root))
+        or _may_be_a_dropped_server(tree)
         or tree.lost_folder
         or tree.spinners
     )
+
+
+def _may_be_a_dropped_server(tree: Tree) -> bool:
+    """By its attachment alone. A daemon that meant to stay has left its session, or listens."""
+    root = tree.root
+    if tree.scene.role(root) in _SERVING_ROLES:
+        return tree.is_cut_off(root)
+    is_plain = tree.table.interpreter(root) and root.sid != root.pid and not roles.is_work(tree.command(root))
+    return bool(is_plain and tree.is_cut_off(root) and tree.ports == [])
 
 
 def _evidence(tree: Tree, is_sure: bool) -> list[str]:
@@ -166,19 +175,30 @@ def _doubts(tree: Tree) -> list[str]:
         doubts.append("it may serve others on a Unix socket")
     if not tree.has_lost_its_client:
         doubts += _other_owners(tree)
-    in_helper: set[int] = set()
-    for member in tree.members:
-        if member in tree.helpers or member.ppid in in_helper:
-            in_helper.add(member.pid)
-        elif tree.scene.role(member) != roles.GO_BETWEEN and member not in tree.agents:
-            doubts.append(f"{_name(tree, member)} is no helper, and may be wanted work that uses one")
-    return doubts
+    strangers = (member for member in tree.members if member not in tree.agents and not _belongs(tree, member))
+    return doubts + [f"{_name(tree, member)} is no helper, and may be wanted work" for member in strangers]
+
+
+def _belongs(tree: Tree, member: Process) -> bool:
+    """To a helper. A server may also have opened the user's browser, or started work that is to outlive it."""
+    line, role = tree.line_of(member), tree.scene.role(member)
+    if member in tree.helpers or any(roles.is_driven_browser(tree.command(above)) for above in line):
+        return True
+    helper = next((above for above in line if above in tree.helpers), None)
+    if helper is None:
+        return role == roles.GO_BETWEEN or (
+            roles.runs_a_package(tree.command(member)) and member.pid in tree.table.children
+        )
+    if tree.scene.role(helper) not in (roles.MCP, roles.STDIO_SERVER):
+        return True
+    if role == roles.BROWSER or roles.is_work(tree.command(member)):
+        return False
+    return member.sid == helper.sid or roles.LANGUAGE_SERVER in map(tree.scene.role, line)
 
 
 def _serves_locally(tree: Tree, member: Process) -> bool:
     """Every browser has such a socket, by which a second start finds the first."""
-    above = [ancestor for ancestor in tree.table.lineage(member.pid) if ancestor.pid in tree.pids]
-    roles_above = set(map(tree.scene.role, above))
+    roles_above = set(map(tree.scene.role, tree.line_of(member)))
     is_servers = not roles_above.isdisjoint((roles.MCP, roles.STDIO_SERVER))
     is_browser = not roles_above.isdisjoint((roles.BROWSER, roles.HEADLESS_BROWSER))
     return is_servers and not is_browser and tree.scene.probes.serves_locally(member) is not False

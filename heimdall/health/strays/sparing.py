@@ -84,4 +84,5 @@ def _is_desktop_app(tree: Tree) -> bool:
     """A helper's browser has such processes too, and so has one that a dead session's script left behind."""
     above = (member for member in tree.members if member is tree.root or member.ppid == tree.root.pid)
     is_app = any(roles.is_part_of_an_app(tree.command(member)) for member in above)
-    return is_app and tree.root not in tree.helpers and not tree.is_cut_off(tree.root)
+    is_driven = any(roles.is_driven_browser(tree.command(member)) for member in tree.members) and tree.root_variables
+    return is_app and tree.root not in tree.helpers and not (is_driven or tree.is_cut_off(tree.root))

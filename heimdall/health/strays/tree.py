@@ -7,11 +7,12 @@ from heimdall.health.strays.probes import Probes
 from heimdall.known import roles
 from heimdall.known.commands import Command
 from heimdall.system.processes.record import Process
-from heimdall.system.processes.streams import CHANNEL, FILE, TERMINAL
+from heimdall.system.processes.streams import CHANNEL, FILE, NOTHING, TERMINAL
 from heimdall.system.processes.table import ProcessTable
 
 _DELETED = " (deleted)"
 _PROGRESS_SECONDS = 600
+_HOSTS_FILES = (".output", _DELETED)
 
 
 class Scene:
@@ -66,21 +67,24 @@ class Tree:
 
     @cached_property
     def has_lost_its_client(self) -> bool:
-        """It serves on stdio, and nobody can write to any of its servers again."""
-        return bool(self.servers) and all(map(self.is_input_closed, self.servers))
+        """Nobody can write to any of its servers again. What runs them only passed its own streams down."""
+        return bool(self.servers) and all(
+            self.is_cut_off(member, NOTHING) for server in self.servers for member in self.line_of(server)
+        )
 
-    def is_input_closed(self, process: Process) -> bool:
-        streams = self.scene.probes.streams(process)
-        return bool(streams and streams.is_input_closed)
+    def line_of(self, process: Process) -> list[Process]:
+        """It, and its ancestors in the tree."""
+        return [ancestor for ancestor in self.table.lineage(process.pid) if ancestor.pid in self.pids]
 
     def is_input_open(self, process: Process) -> bool:
         streams = self.scene.probes.streams(process)
         return bool(streams and streams.kinds[0] == CHANNEL and streams.is_input_closed is False)
 
-    def is_cut_off(self, process: Process) -> bool:
-        """It was attached as a server is, at both ends, and its stdin is closed."""
+    def is_cut_off(self, process: Process, *other_outputs: str) -> bool:
+        """It was attached as a server is, at both ends, and not as part of a pipeline; and its stdin is closed."""
         streams = self.scene.probes.streams(process)
-        return bool(streams and streams.is_input_closed and streams.kinds[1] == CHANNEL)
+        is_deaf = streams and streams.is_input_closed and streams.kinds[1] in (CHANNEL, *other_outputs)
+        return bool(is_deaf) and not self.scene.probes.feeds_a_pipeline(process)
 
     @cached_property
     def root_variables(self) -> dict[str, str]:
@@ -133,10 +137,9 @@ class Tree:
 
     def has_terminal_in_use(self, process: Process) -> bool:
         """Whether a person can still be using it through its terminal."""
-        if not process.has_terminal or self.has_lost_its_client:
+        if not process.has_terminal or (process.sid == self.root.sid and self.has_lost_its_client):
             return False
-        above = (ancestor for ancestor in self.table.lineage(process.ppid) if ancestor.pid in self.pids)
-        maker = next((ancestor for ancestor in above if not ancestor.has_terminal), None)
+        maker = next((ancestor for ancestor in self.line_of(process) if not ancestor.has_terminal), None)
         if maker in self.agents:
             return False  # It opened that terminal for a command of its own.
         streams = self.scene.probes.streams(process)
@@ -147,7 +150,11 @@ class Tree:
         if role != roles.STDIO_SERVER or self.table.agent(process):
             return role in roles.HELPERS
         streams = self.scene.probes.streams(process)
-        return streams is not None and streams.kinds[:2] == (CHANNEL, CHANNEL)
+        return (
+            streams is not None
+            and streams.kinds[:2] == (CHANNEL, CHANNEL)
+            and not self.scene.probes.feeds_a_pipeline(process)
+        )
 
     def _may_be_at_work(self, process: Process) -> bool:
         probes = self.scene.probes
@@ -155,10 +162,12 @@ class Tree:
             return False
         if roles.is_work(self.command(process)) or self.scene.role(process) == roles.BROWSER:
             return True
-        if self.root_variables or self.witness:
-            # A host gives every command a file for its output, so only a write shows progress.
-            seconds = probes.seconds_since_output(process)
-            return seconds is not None and seconds < _PROGRESS_SECONDS
-        # Nothing ties it to an agent. A desktop program leads its session, or is in one that lives.
         streams = probes.streams(process)
-        return streams is None or FILE in streams.kinds[1:2] or self.root.sid in self.table.by_pid
+        if streams is None or probes.feeds_a_pipeline(process):
+            return True
+        if streams.kinds[1] == FILE:
+            # A host gives every command a file for its output, so there only a write shows progress.
+            seconds = probes.seconds_since_output(process) if streams.output.endswith(_HOSTS_FILES) else 0
+            return seconds is not None and seconds < _PROGRESS_SECONDS
+        # With nothing to tie it to an agent: a desktop program leads its session, or is in one that lives.
+        return not (self.root_variables or self.witness) and self.root.sid in self.table.by_pid

@@ -16,6 +16,14 @@ def note_owner(event: Event) -> None:
     record_owner(event.session, event.host.name)
 
 
+def note_repository(event: Event) -> None:
+    from heimdall.base.project import checkout_root, project_root
+    from heimdall.system.projects_seen import note_project
+
+    if (root := project_root(event.folder)) and (checkout := checkout_root(root) or checkout_root(event.folder)):
+        note_project(checkout)
+
+
 def advise(_: Event) -> str | None:
     from heimdall.health.advice import advise_line
 

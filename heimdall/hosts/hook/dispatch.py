@@ -89,6 +89,7 @@ HANDLERS = (
     Handler(on.SESSION_START, "memory", "memory.capture:log_abandoned", NO_MEMORY),
     Handler(on.SESSION_START, "session", "session_state:begin"),
     Handler(on.SESSION_START, "owner", "cleanup:note_owner"),
+    Handler(on.SESSION_START, "project", "cleanup:note_repository", may_fail=True),
     Handler(on.SESSION_START, "advice", "cleanup:advise", NO_CLEANUP),
     Handler(on.SESSION_START, "gate", "gate.verdicts:unless_green", NO_GATE),
     Handler(on.SESSION_START, "incident", "brake:mention_incidents", only_if=_has_a_flight_record),

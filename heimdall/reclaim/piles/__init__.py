@@ -1,1 +1,1 @@
-"""Sizing what agents pile up, for `--deep`. It only measures and suggests."""
+"""What agents pile up, for `--deep`: finding it, sizing it, and judging whether it may go. Nothing here deletes."""

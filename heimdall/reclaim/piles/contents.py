@@ -1,34 +1,85 @@
-"""What in a pile cannot be had again. Each function takes a path in the pile and says whether it is such a thing."""
+"""Telling the entries of a folder apart by name: what a rule is about, and what cannot be had again."""
 
 import os
 import re
 
-from heimdall.reclaim.keys import is_key
+from heimdall.known.hosts import ALL_HOSTS
+from heimdall.reclaim.keys import has_name_of_a_key, is_key
+from heimdall.reclaim.survey import NEVER_NAMES
 
+STORES_AT_HOME = ("Library/pnpm/store", ".bun/install/cache", ".cargo/registry", ".gradle/caches")
 _LOGINS = frozenset({"Cookies", "Login Data", "Local State", "cookies.sqlite", "logins.json", "key4.db"})
 _PROFILE_FILES = _LOGINS | {"Bookmarks", "Web Data", "Local Storage", "places.sqlite"}
 _BROWSER = r"(chrom(e|ium|edriver)|firefox|webkit|ffmpeg|winldd|android)"
-_PLAYWRIGHT_DOWNLOAD = re.compile(rf"{_BROWSER}(?!.*(profile|user|data))[a-z\d_.-]*-\d{{1,5}}|\.links")
-_PUPPETEER_DOWNLOAD = re.compile(rf"{_BROWSER}(-headless-shell)?|\.metadata")
+_PLAYWRIGHT_DOWNLOAD = rf"{_BROWSER}(?!.*(profile|user|data))[a-z\d_.-]*-\d{{1,5}}|\.links"
+_PUPPETEER_DOWNLOAD = rf"{_BROWSER}(-headless-shell)?|\.metadata"
+# A program that was compiled by Bun writes each native library that it holds to a new file.
+_UNPACKED_LIBRARY = r"\.[0-9a-f]{8,16}-[0-9A-Fa-f]{8}\.(so|node|dylib)"
+_CREDENTIALS = frozenset({"auth.json", "oauth_creds.json", "token", "stored_tokens", "credentials", ".npmrc"})
+_NOTE_FOLDERS = {root.removesuffix("/*").rpartition("/")[2] for host in ALL_HOSTS for root in host.notes.roots}
+_SETTINGS = {
+    name for host in ALL_HOSTS for name in (host.setup.hooks_file, host.setup.mcp_file, *host.setup.local_files)
+}
+_OWN_WORDS = frozenset({*_NOTE_FOLDERS, *_SETTINGS, "config.json", "MEMORY.md", "SKILL.md", "memory.db"})
 
 
-def is_repository(path: str) -> bool:
-    return path.endswith("/.git")
+def logs(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if name.endswith((".log", ".txt", ".jsonl")) or ".log." in name]
 
 
-def is_work(path: str) -> bool:
-    return is_repository(path) or is_key(path, os.lstat(path))
+def transcripts(folder: str, names: list[str]) -> list[str]:
+    """Notes lie among them."""
+    is_notes = not _NOTE_FOLDERS.isdisjoint(folder.split("/")[-2:])
+    return [] if is_notes else [name for name in names if name.endswith(".jsonl")]
 
 
-def is_login(path: str) -> bool:
-    return is_repository(path) or os.path.basename(path) in _PROFILE_FILES
+def task_output(folder: str, names: list[str]) -> list[str]:
+    """Scratchpads lie beside the tasks, and hold the agents' own work."""
+    is_tasks = folder.endswith("/tasks") and "/scratchpad/" not in folder
+    return [name for name in names if name.endswith(".output")] if is_tasks else []
 
 
-def is_playwright_download(entry: str) -> bool:
+def unfinished_packs(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if name.startswith(("tmp_pack_", "tmp_idx_", "tmp_rev_"))]
+
+
+def unpacked_libraries(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if name[0] == "." and re.fullmatch(_UNPACKED_LIBRARY, name)]
+
+
+def repository_in(folder: str, names: list[str]) -> str | None:
+    return ".git" if ".git" in names else None
+
+
+def work_in(folder: str, names: list[str]) -> str | None:
+    keys = (name for name in names if is_key(path := f"{folder}/{name}", os.lstat(path)))
+    return repository_in(folder, names) or next(keys, None)
+
+
+def profile_in(folder: str, names: list[str]) -> str | None:
+    return min(_LOGINS.intersection(names), default=None)
+
+
+def login_in(folder: str, names: list[str]) -> str | None:
+    return repository_in(folder, names) or min(_PROFILE_FILES.intersection(names), default=None)
+
+
+def credentials(names: list[str]) -> list[str]:
+    return [*(_CREDENTIALS | NEVER_NAMES).intersection(names), *has_name_of_a_key(names)]
+
+
+def credentials_settings_and_notes(names: list[str]) -> list[str]:
+    return [*credentials(names), *_OWN_WORDS.intersection(names)]
+
+
+def _is_playwright_download(entry: str) -> bool:
     """Playwright's MCP server keeps its logged-in profiles beside the browsers."""
     is_marked = os.path.isfile(f"{entry}/INSTALLATION_COMPLETE")
-    return is_marked or _PLAYWRIGHT_DOWNLOAD.fullmatch(os.path.basename(entry)) is not None
+    return is_marked or re.fullmatch(_PLAYWRIGHT_DOWNLOAD, os.path.basename(entry)) is not None
 
 
-def is_puppeteer_download(entry: str) -> bool:
-    return _PUPPETEER_DOWNLOAD.fullmatch(os.path.basename(entry)) is not None
+def _is_puppeteer_download(entry: str) -> bool:
+    return re.fullmatch(_PUPPETEER_DOWNLOAD, os.path.basename(entry)) is not None
+
+
+BROWSER_DOWNLOADS = {"ms-playwright": _is_playwright_download, "puppeteer": _is_puppeteer_download}

@@ -28,6 +28,7 @@ _OUTPUT_FOLDERS = frozenset(
 _OUTPUT_ENDINGS = (
     *(".pyc", ".pyo", ".o", ".class", ".tsbuildinfo"),
     *("/.DS_Store", "/.coverage", "/.eslintcache", "/next-env.d.ts"),
+    *(f"/{marker.name}" for host in ALL_HOSTS if (marker := host.folders.owner_marker)),
 )
 AGENT_MEMORY = tuple(root.removesuffix("/*") + "/" for host in ALL_HOSTS for root in host.notes.project_roots)
 _OPERATIONS = {

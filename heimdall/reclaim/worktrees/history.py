@@ -24,11 +24,12 @@ class Head(Record):
 class Branches:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        form = "--format=%(refname) %(objectname) %(upstream)"
+        form = "--format=%(refname) %(objectname) %(upstream) %(tree)"
         rows = [
             row.split(" ") for row in git_lines(repository.git_dir, "for-each-ref", form, "refs/heads", "refs/remotes")
         ]
         self._commits = {row[0]: row[1] for row in rows}
+        self.trees = {row[1]: row[3] for row in rows if row[3]}  # by commit
         self._upstreams = {row[0]: row[2] for row in rows if row[2].startswith("refs/remotes/")}
 
     def commit_of(self, branch: str) -> str | None:

@@ -1,9 +1,10 @@
 """A repository's linked worktrees, read from its git folder."""
 
 import os
+from collections.abc import Iterator
 
 from heimdall.base.errors import HeimdallError
-from heimdall.base.files import read_text_or_none, working_folder
+from heimdall.base.files import is_within, read_text_or_none, working_folder
 from heimdall.base.project import checkout_root, common_git_folder, git_folder, project_root
 from heimdall.base.record import Record
 from heimdall.known.hosts import ALL_HOSTS
@@ -11,8 +12,8 @@ from heimdall.reclaim.plan import Scope
 from heimdall.system.mounts import answers, require_answer
 
 PEOPLES_FOLDER = ".worktrees"
-# Each host's folder in a checkout, and how the names in it start.
-_AGENT_PLACES = [os.path.split(start) for host in ALL_HOSTS if (start := host.folders.agent_worktrees)]
+_FOLDERS = (*(host.folders.worktrees for host in ALL_HOSTS if host.folders.worktrees), PEOPLES_FOLDER)
+_AGENT_PLACES = [(host.folders.worktrees, start) for host in ALL_HOSTS if (start := host.folders.subagent_prefix)]
 # Releases without undo rename a worktree to this before they delete it.
 LEFTOVER_PREFIX = ".heimdall-removing-"
 LEFTOVER_DIGITS = 16
@@ -30,7 +31,7 @@ class Repository(Record):
 class Worktree(Record):
     path: str
     git_dir: str
-    is_agents: bool
+    is_agents: bool  # a sub-agent's, which nobody comes back to
     in_scope: bool
 
 
@@ -67,9 +68,10 @@ def find_repositories(named: tuple[str, ...]) -> tuple[list[Repository], list[He
     return list(found.values()), errors
 
 
-def callers(named: tuple[str, ...]) -> set[str]:
+def callers(scope: Scope) -> set[str]:
     """The checkouts that the run was pointed at."""
-    return {repository.caller for name in named for repository in find_repositories((name,))[0]}
+    named = [()] if scope.is_every_repo or not scope.repos else [(name,) for name in scope.repos]
+    return {repository.caller for one in named for repository in find_repositories(one)[0]}
 
 
 def has_worktrees(scope: Scope) -> bool:
@@ -92,12 +94,20 @@ def worktree_at(repository: Repository, path: str, git_dir: str) -> Worktree:
     is_agents = any(
         parent == os.path.join(repository.primary, folder) and name.startswith(start) for folder, start in _AGENT_PLACES
     )
-    return Worktree(path, git_dir, is_agents, is_agents or parent == os.path.join(repository.primary, PEOPLES_FOLDER))
+    folders = [f"{repository.primary}/{name}" for name in _FOLDERS]
+    in_scope = any(is_within(parent, folder) for folder in folders) or any(is_within(parent, f) for f in _hosts_own())
+    return Worktree(path, git_dir, is_agents, in_scope)
+
+
+def _hosts_own() -> Iterator[str]:
+    """Where hosts keep the worktrees of all repositories."""
+    for host in (host for host in ALL_HOSTS if host.folders.own_worktrees):
+        for base in filter(answers, {host.folder(), host.usual_folder()}):
+            yield os.path.join(os.path.realpath(base), host.folders.own_worktrees)
 
 
 def _scope_entries(repository: Repository) -> list[str]:
-    names = (*dict(_AGENT_PLACES), PEOPLES_FOLDER)
-    return [path for name in names for path in _entries(f"{repository.primary}/{name}")]
+    return [path for name in _FOLDERS for path in _entries(f"{repository.primary}/{name}")]
 
 
 def list_leftovers(repository: Repository) -> list[str]:
@@ -117,7 +127,8 @@ def belongs_to(path: str, worktree: Worktree) -> bool:
 
 def moved_to(repository: Repository, worktree: Worktree) -> str | None:
     """Where it went, if it was renamed without telling git."""
-    neighbours = _scope_entries(repository) + _entries(os.path.dirname(repository.primary))
+    beside = (os.path.dirname(worktree.path), os.path.dirname(repository.primary))
+    neighbours = _scope_entries(repository) + [path for folder in beside for path in _entries(folder)]
     candidates = (path for path in neighbours if not _is_leftover(path) and answers(path))
     return next((path for path in candidates if belongs_to(path, worktree)), None)
 

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -26,7 +26,6 @@ from heimdall.system.processes.table import is_proved_dead
 
 T = TypeVar("T")
 
-SIZING_SECONDS = 0.5
 _THREADS = 4
 _DAY_SECONDS = 86400
 _BASE_NAMES = frozenset({"main", "master", "develop", "trunk"})
@@ -49,12 +48,20 @@ class WorktreeProof(Record):
 
 def plan_worktrees(scope: Scope, survey: Survey) -> list[Item | Exception]:
     repositories, errors = listing.find_repositories(scope.repos)
-    found: list[Item | Exception] = [*errors]
-    for repository in repositories:
+
+    def plan(repository: Repository) -> Sequence[Item | Exception]:
         try:
-            found += _plan_repository(repository, scope, survey)
+            return _plan_repository(repository, scope, survey)
         except (OSError, HeimdallError) as error:
-            found.append(HeimdallError(f"{repository.primary}: {describe(error)}") if repositories[1:] else error)
+            return [HeimdallError(f"{repository.primary}: {describe(error)}") if repositories[1:] else error]
+
+    found: list[Item | Exception] = [*errors]
+    survey.holders  # noqa: B018  (read once, before the threads ask)
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for planned in (pool.map if repositories[1:] else map)(plan, repositories):
+            found += planned
+            if scope.advance:
+                scope.advance(1)
     return found
 
 
@@ -116,7 +123,7 @@ class _Judge:
         self._repository, self._scope, self._survey = repository, scope, survey
         self._branches = Branches(repository)
         self._base, self._base_commits = self._branches.base(scope.base_branch)
-        self._callers = {repository.caller, *listing.callers(scope.repos)}
+        self._callers = listing.callers(scope)
         self._merged: dict[str, str] = {}
         self._trusted_trees: dict[str, str] = {}
 
@@ -126,14 +133,18 @@ class _Judge:
         heads = {worktree: _or_keep(self.check_quick_rules, worktree) for worktree in worktrees}
         passed = {worktree: head for worktree, head in heads.items() if isinstance(head, Head)}
         if tips := {head.commit for head in passed.values() if head.commit}:
+            self._merged |= dict.fromkeys(tips.intersection(self._base_commits), ANCESTRY)
             for base in self._base_commits:
-                self._merged |= how_merged(self._repository.git_dir, base, tips - self._merged.keys())
-            if not is_final and not has_lossy_filters(self._repository.git_dir):
-                self._trusted_trees = trees_of(self._repository.git_dir, list(self._merged))
+                if unsettled := tips - self._merged.keys():
+                    self._merged |= how_merged(self._repository.git_dir, base, unsettled)
+            if not is_final and self._merged and not has_lossy_filters(self._repository.git_dir):
+                known = self._branches.trees
+                self._trusted_trees = known | trees_of(self._repository.git_dir, list(self._merged.keys() - known))
         with ThreadPoolExecutor(_THREADS) as pool:
-            looks = pool.map(lambda pair: _or_keep(self._check_slow_rules, *pair), passed.items())
+            each = pool.map if len(passed) > _THREADS else map
+            looks = each(lambda pair: _or_keep(self._check_slow_rules, *pair), passed.items())
             inspections = dict(zip(passed, looks, strict=True))
-        deadline = None if is_final else time.monotonic() + SIZING_SECONDS
+        deadline = None if is_final else time.monotonic() + self._scope.sizing_seconds
         items = []
         for worktree, head in heads.items():
             outcome = head if isinstance(head, Keep) else inspections[worktree]
@@ -144,7 +155,7 @@ class _Judge:
     def check_quick_rules(self, worktree: Worktree) -> Head:
         path, git_dir = worktree.path, worktree.git_dir
         if self._scope.unattended and not worktree.is_agents:
-            raise HoldsWork("--auto leaves .worktrees alone", "`heimdall-gc worktrees` judges it")
+            raise HoldsWork("--auto leaves .worktrees and named worktrees alone", "`heimdall-gc worktrees` judges it")
         if path in self._callers:
             raise HoldsWork("it is the worktree that this run is in", "run from the main checkout")
         if objection := objection_to_folder(path, self._survey) or self._survey.use_of(git_dir, whole_tree=True):
@@ -153,7 +164,7 @@ class _Judge:
             raise HoldsWork(objection, "run again when that session has ended")
         if os.lstat(git_dir).st_uid != self._survey.uid:
             raise HoldsWork("it is another user's", "have its owner remove it")
-        _check_unlocked(worktree)
+        check_unlocked(worktree)
         _check_no_write_waits(path)
         check_no_operation(git_dir)
         head = self._branches.head(git_dir)
@@ -236,7 +247,7 @@ def _check_no_write_waits(path: str) -> None:
         raise HoldsWork(f"writes to the memory wait in {spool}", "an agent's next turn in this project stores them")
 
 
-def _check_unlocked(worktree: Worktree) -> None:
+def check_unlocked(worktree: Worktree) -> None:
     lock = f"{worktree.git_dir}/locked"
     if not os.path.lexists(lock):
         return

@@ -11,6 +11,7 @@ import re
 import stat
 from collections.abc import Iterator
 
+from heimdall.base.files import read_bytes_or_none
 from heimdall.base.record import Record
 from heimdall.reclaim.worktrees.git import git, git_lines
 
@@ -22,6 +23,7 @@ _INDEX_ROW = re.compile(
     r"\? ([^\0]*)\0|(\S) (\d+) (\w+) \d\t([^\0]*)\0"
     r"(?:  ctime: (\S+)\n  mtime: (\S+)\n  dev: \d+\tino: (\d+)\n.*\n  size: (\d+).*\n)?"
 )
+_is_users_config_plain: list[bool] = []  # Once that is seen, git need not be asked for each repository.
 _CACHED_TREE = re.compile(rb"TREE.{4}\0\d+ \d+\n(.{32})", re.DOTALL)
 
 
@@ -59,6 +61,8 @@ def first_staged(git_dir: str, work_tree: str, commit: str) -> str | None:
 
 
 def trees_of(git_dir: str, commits: list[str]) -> dict[str, str]:
+    if not commits:
+        return {}
     request = [f"{commit}^{{tree}}" for commit in commits]
     return dict(zip(commits, git_lines(git_dir, "cat-file", "--batch-check=%(objectname)", stdin=request), strict=True))
 
@@ -72,8 +76,15 @@ def has_cached_tree(git_dir: str, tree: str) -> bool:
 
 def has_lossy_filters(git_dir: str) -> bool:
     """A filter that strips notebook output makes git call a file clean that holds more than its commit does."""
+    own = (read_bytes_or_none(f"{git_dir}/config", 1 << 20) or b"filter").lower()
+    is_plain = b"filter" not in own and b"include" not in own and not os.path.exists(f"{git_dir}/config.worktree")
+    if is_plain and _is_users_config_plain:
+        return False
     keys = os.fsdecode(git(git_dir, "config", "--list", "--name-only")).splitlines()
-    return any(key.startswith("filter.") and not key.startswith("filter.lfs.") for key in keys)
+    has_one = any(key.startswith("filter.") and not key.startswith("filter.lfs.") for key in keys)
+    if not has_one and not any(key.startswith("includeif.") for key in keys):
+        _is_users_config_plain.append(True)
+    return has_one
 
 
 def is_untouched(info: os.stat_result, entry: Entry, index: Index) -> bool:

@@ -15,7 +15,7 @@ from heimdall.system.processes.table import is_proved_dead
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
     from heimdall.system.processes.table import ProcessTable
 
@@ -46,6 +46,9 @@ class Holders:
         if (paths := _psutil_paths(pid)) is None:
             self.unread.append(pid)
         return [(path, "") for path in paths or ()]
+
+    def paths(self) -> Iterable[tuple[str, Process]]:
+        return self._by_path.items()
 
     def of_file(self, real_path: str) -> Process | None:
         """A sandboxed process can know the same file by another folder, so a namesake is compared by inode."""

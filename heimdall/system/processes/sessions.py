@@ -8,8 +8,9 @@ from heimdall.base.secrets import mask_secrets
 from heimdall.base.text import plural
 from heimdall.base.units import format_size
 from heimdall.known import roles
+from heimdall.known.commands import Command
 from heimdall.system.processes.record import Process
-from heimdall.system.processes.surplus import Surplus
+from heimdall.system.processes.surplus import Surplus, copies
 from heimdall.system.processes.table import ProcessTable
 
 PARTS = ("agent", "mcp", "browsers", "other")
@@ -43,9 +44,8 @@ class Session(Record):
 
     @property
     def warnings(self) -> list[str]:
-        copies = [f"{count} copies of {name}" for name, count in self.servers.most_common() if count >= MANY_COPIES]
         zombies = [f"{plural(self.zombies, 'zombie')} not waited for"] if self.zombies >= MANY_ZOMBIES else []
-        return [*copies, *zombies, *self.notes]
+        return [*self.notes, *zombies]
 
     @property
     def summary(self) -> str:
@@ -86,7 +86,7 @@ def _serves_an_agent(table: ProcessTable, process: Process, agents: dict[int, st
 
 def _measure(table: ProcessTable, root: Process, agents: dict[int, str], roots: set[int], surplus: Surplus) -> Session:
     parts = {root.pid: "agent"}
-    servers: Counter[str] = Counter()
+    servers: list[Command] = []
     members = [root]
     for process in table.tree(root)[1:]:
         if process.pid in roots or process.ppid not in parts:
@@ -95,7 +95,7 @@ def _measure(table: ProcessTable, root: Process, agents: dict[int, str], roots: 
         command, inherited = table.command(process), parts[process.ppid]
         part = _PART_OF_ROLE.get(roles.role_of(command) or "")
         if part == "mcp" and inherited != "mcp":
-            servers[mask_secrets(roles.everyday_name(command))] += 1
+            servers.append(command)
         elif part is None and inherited == "agent" and process.pid not in agents:
             part = "other"
         parts[process.pid] = part or inherited
@@ -113,7 +113,8 @@ def _measure(table: ProcessTable, root: Process, agents: dict[int, str], roots: 
         cpu_seconds=sum(member.cpu_seconds or 0 for member in members),
         pids=[member.pid for member in members],
         bytes_by_part=sizes,
-        servers=servers,
+        servers=Counter(mask_secrets(roles.everyday_name(command)) for command in servers),
         zombies=sum(member.is_zombie for member in members),
-        notes=surplus.notes(own, commands, footprints),
+        notes=[f"{count} copies of {name}" for name, count in copies(servers, MANY_COPIES)]
+        + surplus.notes(own, commands, footprints),
     )

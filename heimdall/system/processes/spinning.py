@@ -10,7 +10,7 @@ _LEAST_CPU_SECONDS = 0.1
 _LOOKS, _LOOK_SECONDS = 4, 0.025
 _BUSY_SHARE = 0.5
 # An agent computes in bursts, so a look that meets one proves little.
-_AGENT_SHARE = 0.15
+_AGENT_SHARE = 0.4
 
 
 def possible_spinners(table: ProcessTable) -> dict[int, Process]:

@@ -25,6 +25,7 @@ class Streams(Record):
     kinds: tuple[str, ...]  # of stdin, stdout and stderr
     is_input_closed: bool | None = None  # whether stdin is a channel with nobody at its other end; None if unknown
     far_end: str = ""  # how a descriptor of that other end shows in /proc
+    output: str = ""  # what stdout is, as /proc shows it
 
 
 def read_streams(pid: int) -> Streams | None:
@@ -37,10 +38,10 @@ def read_streams(pid: int) -> Streams | None:
         return None
     kinds = tuple(map(_kind, links))
     if links[0].startswith("pipe:["):
-        return Streams(kinds, _has_no_writer(pid), links[0])
+        return Streams(kinds, _has_no_writer(pid), links[0], links[1])
     if links[0].startswith("socket:["):
-        return Streams(kinds, *_socket_state(int(links[0][8:-1])))
-    return Streams(kinds, False)
+        return Streams(kinds, *_socket_state(int(links[0][8:-1])), links[1])
+    return Streams(kinds, False, "", links[1])
 
 
 def holder_of_far_end(streams: Streams, pids: Iterable[int]) -> int | None:
@@ -54,6 +55,11 @@ def holder_of_far_end(streams: Streams, pids: Iterable[int]) -> int | None:
             except OSError:
                 continue
     return None
+
+
+def pipes_read_as_stdin(pids: Iterable[int]) -> set[str | None]:
+    """As by the later commands of a pipeline."""
+    return set() if IS_MACOS else {Procfs().link(pid, "fd/0") for pid in pids}
 
 
 def seconds_since_output(pid: int) -> float | None:

@@ -33,6 +33,9 @@ class MadeUpProbes:
     def client(self, process, among):
         return next((other.pid for other in among if other.pid == self.detail(process.pid, "client")), None)
 
+    def feeds_a_pipeline(self, process):
+        return self.detail(process.pid, "is_piped_on")
+
     def possible_spinners(self):
         return {}
 
@@ -59,7 +62,10 @@ def verdict(*rows):
         ("proven", [proc(50, 1, SERVER, env=DEAD), proc(51, 50, "gopls")]),
         ("proven", [proc(50, 1, SERVER, streams=CUT_OFF, has_terminal=True, env={"CLAUDE_PID": "30"})]),
         ("proven", [proc(50, 1, "uv tool uvx serena mcp", streams=CUT_OFF)]),
-        ("proven", [proc(50, 1, "npx -y kit"), proc(51, 50, "kit --transport stdio", streams=CUT_OFF)]),
+        (
+            "proven",
+            [proc(50, 1, "npx -y kit", streams=CUT_OFF), proc(51, 50, "kit --transport stdio", streams=CUT_OFF)],
+        ),
         ("proven", [proc(50, 1, "podman run --rm -i mcp/fetch", streams=CUT_OFF)]),
         ("likely", [proc(50, 1, "docker run --unheard-of mcp -i x", streams=CUT_OFF, env=DEAD)]),
         ("likely", [proc(50, 1, "kit mcp", streams=PIPED_TO_A_LOG, env=DEAD)]),
@@ -74,7 +80,17 @@ def verdict(*rows):
         ("holds its stdin", [proc(50, 1, SERVER, streams=ATTACHED, client=60, env=DEAD)]),
         ("has a terminal", [proc(50, 1, "xterm"), proc(51, 50, "claude", has_terminal=True, streams=IN_USE)]),
         ("desktop app", [proc(50, 1, "/Applications/Codex.app/Contents/MacOS/Codex"), proc(51, 50, "codex")]),
-        (None, [proc(50, 1, "python3 crawl.py", streams=CUT_OFF)]),
+        ("likely", [proc(50, 1, "node weather/build/index.js", streams=CUT_OFF)]),
+        (None, [proc(50, 1, "python3 crawl.py", streams=CUT_OFF, is_piped_on=True)]),
+        ("likely", [proc(50, 1, SERVER, streams=CUT_OFF, is_piped_on=True)]),
+        ("likely", [proc(50, 1, SERVER, streams=PIPED_TO_A_LOG)]),
+        ("likely", [proc(50, 1, "pytest"), proc(51, 50, SERVER, streams=CUT_OFF)]),
+        ("likely", [proc(50, 1, SERVER, streams=CUT_OFF), proc(51, 50, "firefox https://login")]),
+        ("likely", [proc(50, 1, SERVER, streams=CUT_OFF), proc(51, 50, "python3 simulate.py", sid=51)]),
+        ("proven", [proc(50, 1, SERVER, streams=CUT_OFF), proc(51, 50, "chrome --remote-debugging-pipe", sid=51)]),
+        ("proven", [proc(50, 1, "java -Xmx1g -jar weather-mcp-server-1.jar", streams=CUT_OFF)]),
+        ("proven", [proc(50, 1, "gopls mcp", streams=CUT_OFF)]),
+        ("has a terminal", [proc(50, 1, SERVER, streams=CUT_OFF), proc(51, 50, "bash", sid=51, has_terminal=True)]),
         ("likely", [proc(50, 1, SERVER)]),
         ("likely", [proc(50, 30, SERVER, env=DEAD)]),
         ("likely", [proc(50, 1, "claude"), proc(51, 50, "gopls")]),

@@ -1,0 +1,56 @@
+"""Adding files up to the space that deleting them would free."""
+
+from __future__ import annotations
+
+import os
+from operator import attrgetter
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+BLOCK_BYTES = 512
+_BLOCKS, _LINKS, _MTIME = attrgetter("st_blocks"), attrgetter("st_nlink"), attrgetter("st_mtime")
+
+
+class Tally:
+    """A file with several names frees its space only when the last of them goes."""
+
+    def __init__(self) -> None:
+        self.files = self.blocks = 0
+        self.newest = 0.0
+        self._linked: dict[tuple[int, int], list[int]] = {}  # its blocks, its names, and how many of those are here
+
+    def add(self, infos: list[os.stat_result]) -> float:
+        """Returns the time of the newest of these."""
+        if not infos:
+            return 0
+        self.files += len(infos)
+        newest: float = max(map(_MTIME, infos))
+        self.newest = max(self.newest, newest)
+        if max(map(_LINKS, infos)) > 1:
+            for info in (info for info in infos if info.st_nlink > 1):
+                self._linked.setdefault((info.st_dev, info.st_ino), [info.st_blocks, info.st_nlink, 0])[2] += 1
+            infos = [info for info in infos if info.st_nlink == 1]
+        self.blocks += sum(map(_BLOCKS, infos))
+        return newest
+
+    @property
+    def size_bytes(self) -> int:
+        return (
+            self.blocks + sum(blocks for blocks, names, here in self._linked.values() if here >= names)
+        ) * BLOCK_BYTES
+
+    @property
+    def shared_bytes(self) -> int:
+        return sum(blocks for blocks, names, here in self._linked.values() if here < names) * BLOCK_BYTES
+
+
+def together(tallies: Iterable[Tally]) -> Tally:
+    total = Tally()
+    for tally in tallies:
+        total.files, total.blocks = total.files + tally.files, total.blocks + tally.blocks
+        total.newest = max(total.newest, tally.newest)
+        for inode, (blocks, names, here) in tally._linked.items():
+            total._linked.setdefault(inode, [blocks, names, 0])[2] += here
+    return total
