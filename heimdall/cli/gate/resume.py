@@ -18,7 +18,8 @@ def resume(pid: str | None) -> int:
     for job in chosen:
         if resuming.resume(job, "heimdall-gate", "the user asked for it"):
             what = f"{quoted(job.command)} (pid {job.pids[0]}, {format_size(job.size_bytes)})"
-            output.say(f"Continued {what}. It will not be paused again, and may run out of memory.")
+            risk = "" if job.is_by_hand else " It will not be paused again, and may run out of memory."
+            output.say(f"Continued {what}.{risk}")
     if number and not chosen:
         raise HeimdallError(f"pid {number} is not part of a paused job; `heimdall-gate status` lists those")
     if not number and not all(job.is_local for job in paused):

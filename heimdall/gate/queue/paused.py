@@ -1,4 +1,4 @@
-"""The jobs that the brake has paused. Each watcher keeps a list on disk, so that others can show and continue them."""
+"""Paused jobs. Each watcher and live view keeps a list on disk, so that others can show and continue them."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from heimdall.system.processes.source import is_running, platform_source
 
 FORMAT_VERSION = 1
 AUDIT_KIND = "runaway-job"
+BY_HAND = "chosen"  # the audit kind of a job that the user paused, and how its key starts
 _ENDING = ".paused"
 # Taken at the start, so that a list can be written on a full disk.
 _RESERVED_BYTES = 1 << 14
@@ -37,6 +38,10 @@ class PausedJob(Record):
     @property
     def is_local(self) -> bool:
         return self.pid_space == pid_space()
+
+    @property
+    def is_by_hand(self) -> bool:
+        return self.key.startswith(f"{BY_HAND}:")
 
     @property
     def pids(self) -> list[int]:
@@ -115,7 +120,7 @@ def _decode(content: bytes) -> list[PausedJob] | None:
 
 
 class OwnList:
-    """A watcher's own. It holds the lock for as long as it lives."""
+    """A watcher's or a live view's own. It holds the lock for as long as it lives."""
 
     def __init__(self) -> None:
         self._path = settings.home_path("watcher", f"{os.urandom(6).hex()}{_ENDING}")
