@@ -1,6 +1,6 @@
 """Continuing paused jobs from outside their watcher, which then leaves them alone."""
 
-from heimdall.gate.queue.paused import AUDIT_KIND, PausedJob, paused_jobs
+from heimdall.gate.queue.paused import AUDIT_KIND, BY_HAND, PausedJob, paused_jobs
 from heimdall.logs.audit import AuditLog
 from heimdall.system.processes.pausing import continue_processes
 from heimdall.watcher.channel import dismiss_all
@@ -10,7 +10,8 @@ def resume(job: PausedJob, command: str, reason: str) -> bool:
     """False if none of it is there."""
     pids = [process.pid for process in reversed(continue_processes(job.processes()))]
     if pids:
-        facts = {"kind": AUDIT_KIND, "command_line": job.command, "bytes": job.size_bytes, "reason": reason}
+        kind = BY_HAND if job.is_by_hand else AUDIT_KIND
+        facts = {"kind": kind, "command_line": job.command, "bytes": job.size_bytes, "reason": reason}
         AuditLog(command).record("resumed", [{"pid": pids[0], **facts, "pids": pids}])
     return bool(pids)
 

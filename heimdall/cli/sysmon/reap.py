@@ -1,5 +1,7 @@
 """`--reap`, and ending planned processes for `heimdall-cleanup`."""
 
+from __future__ import annotations
+
 from heimdall import cli
 from heimdall.cli.views import output, targets_view
 from heimdall.health.checkup import SETTING_PREFIXES
@@ -8,6 +10,10 @@ from heimdall.reclaim.plan import REAP
 from heimdall.reclaim.survey import Survey
 from heimdall.reclaim.targets import Target, plan_self_reap
 from heimdall.system.processes.table import ProcessTable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 
 def run_self_reap(dry_run: bool, quiet: bool, as_json: bool) -> int:
@@ -26,7 +32,9 @@ def self_reap(survey: Survey, dry_run: bool, unattended: bool = False) -> list[T
     return end_unless_dry_run(survey.table, plan_self_reap(survey, unattended), dry_run)
 
 
-def end_unless_dry_run(table: ProcessTable, targets: list[Target], dry_run: bool) -> list[Target]:
+def end_unless_dry_run(
+    table: ProcessTable, targets: list[Target], dry_run: bool, warn: Callable[[str], None] = output.warn
+) -> list[Target]:
     for target in targets if enabled() else ():
         debug("reap.plan", kind=target.kind, pid=target.process.pid, decision=target.decision, reason=target.reason)
     if dry_run or all(target.decision != REAP for target in targets):
@@ -37,5 +45,5 @@ def end_unless_dry_run(table: ProcessTable, targets: list[Target], dry_run: bool
     audit = AuditLog(cli.program)
     outcomes = end_targets(table, targets, audit)
     if audit.failure:
-        output.warn(audit.failure)
+        warn(audit.failure)
     return outcomes

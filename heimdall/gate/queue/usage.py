@@ -14,6 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from heimdall.system.processes.table import ProcessTable
+
 _HELD_FIELDS = (b"Pss_Anon", b"Pss_Shmem", b"SwapPss")
 
 
@@ -66,6 +68,16 @@ class JobTree:
     def _carries_token(self, process: Process) -> bool:
         name = settings.GATE_HOLDER.name
         return self._source.environment(process.pid, [name]) == {name: self._token}
+
+
+def job_roots(ticket: Ticket, table: ProcessTable) -> list[Process]:
+    """The job's first process, and the orphans that its wrapper has adopted. Not the wrapper's own helpers."""
+    job = table.by_pid.get(ticket.job_pid) if ticket.is_local else None
+    if job is None or job.start != ticket.job_start:
+        return []
+    name = settings.GATE_HOLDER.name
+    beside = [p for p in table.children[job.ppid] if p is not job] if job.ppid == ticket.wrapper_pid else []
+    return [job, *(p for p in beside if table.source.environment(p.pid, [name]) == {name: ticket.token})]
 
 
 def held_bytes(process: Process) -> int:

@@ -17,9 +17,12 @@ class HeldInterrupts:
     def __enter__(self) -> HeldInterrupts:
         self.received: list[int] = []
         self._handlers = {number: signal.getsignal(number) for number in _STOPS}
-        for number, handler in self._handlers.items():
-            if handler != signal.SIG_IGN:
-                signal.signal(number, lambda number, _: self.received.append(number))
+        try:
+            for number, handler in self._handlers.items():
+                if handler != signal.SIG_IGN:
+                    signal.signal(number, lambda number, _: self.received.append(number))
+        except ValueError:
+            self._handlers = {}  # Signals interrupt only the main thread, which must then wait for this one.
         return self
 
     def __exit__(self, *_: object) -> None:

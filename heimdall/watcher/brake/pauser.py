@@ -18,7 +18,7 @@ from heimdall.watcher.gauges import Gauge
 
 ASKED_TO_END, CONTINUED = "it was asked to end", "somebody continued it"
 NOTHING_LEFT = "nothing of it is left to pause"
-_ENDING_SIGNALS = sum(1 << number - 1 for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM))
+ENDING_SIGNALS = sum(1 << number - 1 for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM))
 
 
 class Hold:
@@ -58,7 +58,7 @@ class Pauser:
             continue_processes(leaving)
             hold.processes = {pid: process for pid, process in hold.processes.items() if process not in leaving}
         states = {pid: state for pid in hold.processes if (state := source.signal_state(pid))}
-        if any(state.pending & ~hold.pending[pid] & _ENDING_SIGNALS for pid, state in states.items()):
+        if any(state.pending & ~hold.pending[pid] & ENDING_SIGNALS for pid, state in states.items()):
             return ASKED_TO_END
         running = [pid for pid, state in states.items() if not state.is_stopped]
         if hold.seen_stopped.intersection(running):

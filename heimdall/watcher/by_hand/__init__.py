@@ -1,0 +1,1 @@
+"""Pauses that the user asks for in the live view."""
