@@ -47,7 +47,7 @@ complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -s q -l quiet -d 'Pr
 complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -l agents -d 'List agent sessions and the memory of each'
 complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -l incidents -d 'Tell of past pauses, OOM kills and crashes; exits 0'
 complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -l line -d 'Print one short line for a status bar; exits 0'
-complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -l watch -d 'Show a live view until Ctrl-C'
+complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -l watch -d 'Show a live view to pause, resume and end from'
 complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -l prometheus -d 'Print the figures as metrics; exits 0'
 complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -l reap -l reap-hmd-orphans -d 'End Heimdall\'s own orphans and their spawner'
 complete -c heimdall-sysmon -n "_heimdall_sysmon_at '' '-'" -s n -l dry-run -d 'With --reap: list them and end nothing'

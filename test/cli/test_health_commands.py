@@ -6,7 +6,6 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from heimdall.cli.sysmon.prometheus import metrics
-from heimdall.cli.sysmon.watch import sparkline
 from heimdall.health.checkup import Checkup, grade
 from heimdall.system.disks import Volume
 from heimdall.system.memory.record import Memory
@@ -74,22 +73,6 @@ def test_on_a_terminal_there_are_bars_and_colour_and_nothing_overflows(columns):
 def test_no_color_and_an_ascii_terminal():
     shown = Terminal("heimdall-sysmon", env={"NO_COLOR": "1", "PYTHONIOENCODING": "ascii"}).read()
     assert shown.isascii() and "\x1b" not in shown and "\\u" not in shown and "....." in shown
-
-
-@pytest.mark.isolated
-def test_watch_shows_sessions_as_text_and_restores_the_terminal(tmp_path):
-    folder = tmp_path / "home/[red]\x1b]0;x"
-    real.child(real.python(real.write_script(folder / "claude")), True, cwd=folder)
-    terminal = Terminal("heimdall-sysmon", "--watch", columns=200)
-    terminal.read(until="]0;x")
-    terminal.type("\x03")
-    shown = terminal.read()
-    assert all(text in shown for text in ("disk", "memory", "procs", "RAM used", r"[red]\x1b]0;x", "\x1b[?1049l"))
-    assert terminal.process.returncode == 130 and "Traceback" not in shown
-
-
-def test_sparkline():
-    assert sparkline([0, 50, None, 100], "abcd") == "ac?d"
 
 
 def samples(text):

@@ -176,6 +176,11 @@ GUARDS = [
     Guard("a backup can be staged", "hosts.setup.apply:_could_be_staged",
           no_objection, "memory/test_one_store.py no_backup"),
 
+    Guard("a yes reaches the next owner of a pid", "reclaim.chosen:why_not_the_same",
+          no_objection, "cli/test_watch_rules.py ending_spares"),
+    Guard("ending a session takes tmux with it", "reclaim.chosen:_why_it_serves_others",
+          no_objection, "cli/test_watch_rules.py ending_spares"),
+
     Guard("the disk reads 0%", "system.disks:volume_from", changing(used_pct=0), f"{READINGS} agrees_with_df"),
     Guard("only / is graded", "system.disks:read_volumes", lambda real: real()[:1], f"{READINGS} agrees_with_df"),
     Guard("memory never reaches crit", "health.grades:grade_memory",

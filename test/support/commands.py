@@ -7,7 +7,18 @@ import sys
 
 import pytest
 
-HEAVY_MODULES = {"dataclasses", "pathlib", "psutil", "rich", "sqlmodel", "structlog", "subprocess", "typer", "typing"}
+HEAVY_MODULES = {
+    "dataclasses",
+    "pathlib",
+    "prompt_toolkit",
+    "psutil",
+    "rich",
+    "sqlmodel",
+    "structlog",
+    "subprocess",
+    "typer",
+    "typing",
+}
 
 
 def script(name):

@@ -20,7 +20,7 @@ def sysmon(
         bool, typer.Option("--incidents", help="Tell of past pauses, OOM kills and crashes; exits 0.")
     ] = False,
     line: Annotated[bool, typer.Option("--line", help="Print one short line for a status bar; exits 0.")] = False,
-    watch: Annotated[bool, typer.Option("--watch", help="Show a live view until Ctrl-C.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Show a live view to pause, resume and end from.")] = False,
     prometheus: Annotated[bool, typer.Option("--prometheus", help="Print the figures as metrics; exits 0.")] = False,
     reap: Annotated[
         bool, typer.Option("--reap-hmd-orphans", "--reap", help="End Heimdall's own orphans and their spawner.")

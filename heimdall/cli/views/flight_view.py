@@ -5,13 +5,11 @@ import time
 from heimdall.base.record import Record
 from heimdall.base.text import quoted
 from heimdall.base.units import format_duration, format_size
-from heimdall.cli.views import output
+from heimdall.cli.views.charts import sparkline
 from heimdall.cli.views.tables import Gauge, Section
 from heimdall.health.flight.filling import Filling, find_filling
 from heimdall.health.flight.incidents import CRASH, Incident, mention, recent_incidents
 from heimdall.settings import home_as_tilde
-
-_BLOCKS, _PLAIN_BLOCKS = "▁▂▃▄▅▆▇█", "_.:-=+*#"
 
 
 class Outlook(Record):
@@ -42,8 +40,7 @@ def incident_document(incident: Incident) -> dict[str, object]:
 
 
 def incident_lines(incident: Incident) -> list[str]:
-    blocks = _BLOCKS if output.can_show(_BLOCKS) else _PLAIN_BLOCKS
-    chart = "".join(blocks[pct * len(blocks) // 101] for pct in incident.used_pcts)
+    chart = sparkline(incident.used_pcts)
     span = f"{format_size(incident.total_bytes)}, over {format_duration(incident.chart_seconds)}"
     whose = [f"session {incident.session}"] * bool(incident.session)
     whose += [f"in {home_as_tilde(incident.folder)}"] * bool(incident.folder)

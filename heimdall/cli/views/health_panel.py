@@ -8,9 +8,8 @@ from rich.text import Text
 
 from heimdall.base.text import printable
 from heimdall.cli.views import output
-from heimdall.cli.views.tables import Section
+from heimdall.cli.views.tables import COLOURS, Section
 
-COLOURS = {"ok": "green", "warn": "yellow", "crit": "red", "unknown": "magenta"}
 BAR_CELLS = 10
 
 

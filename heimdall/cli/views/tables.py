@@ -4,6 +4,8 @@ from heimdall.base.record import Record
 from heimdall.base.text import printable
 from heimdall.cli.views import output
 
+COLOURS = {"ok": "green", "warn": "yellow", "crit": "red", "unknown": "magenta"}
+
 
 class Gauge(Record):
     label: str
