@@ -1,8 +1,11 @@
 """Which announced call a new process runs. No host says, and a shell often replaces itself with the command."""
 
+import os
+import stat
 from collections.abc import Sequence
 
 from heimdall.gate.workload import LONGEST_WORD, Part
+from heimdall.system.processes.record import Process
 
 UNRELATED, SAME_PROGRAM, SAME_WORDS = 0, 1, 2
 _EXPANDED = frozenset("$*?[{~")
@@ -20,6 +23,15 @@ def likeness(parts: Sequence[Part], argv: Sequence[str]) -> int:
 
 def holds_line(argv: Sequence[str], line: str) -> bool:
     return _letters(line) in _letters(" ".join(argv))
+
+
+def reads_a_pipe(process: Process) -> bool:
+    """As hooks and MCP servers do. True where it cannot be told."""
+    try:
+        mode = os.stat(f"/proc/{process.pid}/fd/0").st_mode
+    except OSError:
+        return True
+    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
 
 
 def _names(line: str) -> set[str]:

@@ -1,7 +1,6 @@
 """Sorting new processes into the tool calls that they belong to."""
 
 import os
-import stat
 import time
 
 from heimdall.known.commands import SHELLS
@@ -11,7 +10,7 @@ from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import lineage, platform_source
 from heimdall.watcher.arrivals import Arrivals
 from heimdall.watcher.calls import Call, holder_of
-from heimdall.watcher.matching import SAME_PROGRAM, SAME_WORDS, UNRELATED, holds_line, likeness
+from heimdall.watcher.matching import SAME_PROGRAM, SAME_WORDS, UNRELATED, holds_line, likeness, reads_a_pipe
 
 # The user may take this long to approve a call.
 _PENDING_SECONDS = 600
@@ -148,7 +147,7 @@ def _call_run_by(process: Process, began: float, calls: list[Call]) -> Call | No
         return best
     # A wrapper script may have become another program. Hooks and MCP servers read from their host, and a call does not.
     is_prompt = time.monotonic() - began >= _GUESS_AFTER_SECONDS and began - best.told.time < _UNDECIDED_SECONDS
-    is_call = match == SAME_PROGRAM or (match == UNRELATED and not _reads_a_pipe(process))
+    is_call = match == SAME_PROGRAM or (match == UNRELATED and not reads_a_pipe(process))
     return best if is_prompt and is_call else None
 
 
@@ -158,7 +157,7 @@ def _is_surely_run_by(process: Process, began: float, call: Call) -> bool:
     # A call that was too quick to be seen stays expected, and a later process may share a word or two with it.
     is_prompt = began - call.told.time < _UNDECIDED_SECONDS
     has_words = likeness(call.told.parts, argv) == SAME_WORDS
-    if not _reads_a_pipe(process):
+    if not reads_a_pipe(process):
         return has_words or process.sid == process.pid
     return has_words and process.sid == process.pid and (is_prompt or holds_line(argv, call.told.command))
 
@@ -171,12 +170,3 @@ def _is_marked(process: Process, call: Call) -> bool:
 def _parent_past_shells(process: Process) -> int:
     above = lineage(process.ppid, platform_source().read)
     return next((ancestor.pid for ancestor in above if ancestor.name not in SHELLS), 0)
-
-
-def _reads_a_pipe(process: Process) -> bool:
-    """True where it cannot be told."""
-    try:
-        mode = os.stat(f"/proc/{process.pid}/fd/0").st_mode
-    except OSError:
-        return True
-    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)

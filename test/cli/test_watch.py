@@ -11,6 +11,7 @@ from heimdall.system.processes.source import platform_source
 from support import real_processes as real
 from support.brake import audited
 from support.commands import run, script
+from support.garbage import write
 from support.terminal import Terminal
 from support.tmux import Tmux
 
@@ -122,11 +123,12 @@ def test_a_yes_does_not_reach_the_next_owner_of_the_pid(tmp_path):
     assert second.pid == first.pid and second.poll() is None
 
 
-def test_strays_alike_are_one_question_and_gated_jobs_can_be_paused_and_ended(tmp_path):
+def test_strays_alike_are_one_question_and_gated_jobs_can_be_paused_and_ended(tmp_path, home):
     server = real.python(real.write_script(tmp_path / "mcp_server.py"))
     strays = [real.orphan(server, True, env=os.environ | {"CLAUDE_PID": "4000000"}) for _ in range(3)]
     job = real.python(real.write_script(tmp_path / "job.py"))
     wrapper = real.child([script("heimdall-gate"), "run", "--need", "1M", "--", *job], True, stderr=subprocess.DEVNULL)
+    write(home / ".heimdall/protect", "*stdin.readline*")  # Under xdist this test is itself an orphaned worker.
     view = watch(env={"HMD_STRAY_AGE_MIN_SEC": 0})
     view.press("3", "x").shows("End the proven strays 3 x")
     view.press("y").shows("Ended 3 processes", "No strays.")

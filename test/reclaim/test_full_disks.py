@@ -125,7 +125,10 @@ def test_what_is_in_use_is_listed_with_its_holder_and_stays_while_the_rest_goes(
     session = Session()
     session.post(SESSION_START).answer()
     held = [large(home / ".codex/logs_2.sqlite-wal"), large(home / ".claude/debug/open.txt", 1)]
-    holders = [real.child(["sleep", "600"], stdin=os.open(path, os.O_RDONLY)).pid for path in held]
+    holders = []
+    for path in held:
+        with open(path) as file:
+            holders.append(real.child(["sleep", "600"], stdin=file).pid)
     live = large(tasks(scratch, session.id) / "a.output", 1, 9 * DAY)
     go = [large(tasks(scratch, "dead") / "a.output", 1), large(home / ".claude/debug/closed.txt", 1)]
     report = deep()

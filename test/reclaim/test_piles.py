@@ -36,7 +36,7 @@ def test_each_pile_is_sized_as_du_does_and_its_command_clears_only_it(tmp_path, 
     names = (".claude/projects/p/memory/note.md", ".claude/settings.json", ".claude/.credentials.json", "real/a")
     precious = [write(home / name, bytes(900 * KB)) for name in names]
     (home / ".cache/pip").symlink_to(home / "real")
-    for folder in (home, tmp_path / "tmp"):
+    for folder in (home, tmp_path / "tmp", tree.parents[2]):
         subprocess.run(["find", folder, "-exec", "touch", "-hd", "40 days ago", "{}", "+"], check=True)
 
     rows = deep("--repo", tree.parents[2])

@@ -5,7 +5,6 @@ import subprocess
 import pytest
 
 from heimdall.logs.audit import read_entries
-from heimdall.reclaim.worktrees import rules
 from support import real_processes as real
 from support.collector import apply, collect, item_for, plan
 from support.commands import run, run_argv, script
@@ -235,7 +234,7 @@ def test_peoples_worktrees_keep_their_branch_and_auto_leaves_them_alone(repo):
 
 
 def test_the_callers_worktree_and_those_out_of_scope_stay(repo, tmp_path):
-    others = [tmp_path / "elsewhere", repo / ".claude/worktrees/mine", repo / ".worktrees/a/b"]
+    others = [tmp_path / "elsewhere", repo / ".claude/mine", repo / ".worktrees-old/a"]
     for path in others:
         git(repo, "worktree", "add", "-q", path)
     caller = worktree(repo)
@@ -335,8 +334,7 @@ def test_the_base_branch_can_be_named(repo):
 def test_sizing_that_runs_out_of_time_gives_a_lower_bound_and_the_action_still_looks_everywhere(repo):
     tree = worktree(repo)
     repository(tree / "node_modules/a")
-    rules.SIZING_SECONDS = -1
-    planned = plan(repo)
+    planned = plan(repo, sizing_seconds=-1)
     assert item_for(planned, tree).is_lower_bound and item_for(planned, tree).is_taken
     assert apply(planned).taken() == [] and tree.exists()
 

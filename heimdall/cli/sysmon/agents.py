@@ -8,7 +8,7 @@ from heimdall.system.memory import read_memory
 from heimdall.system.processes.sessions import Session, find_sessions
 from heimdall.system.processes.table import scan_visible_processes
 
-HEADERS = ("AGENT", "PID", "AGE", "CPU", "TOTAL", "SELF", "MCP", "BROWSER", "OTHER", "PROJECT")
+_HEADERS = ("AGENT", "PID", "AGE", "CPU", "TOTAL", "SELF", "MCP", "BROWSER", "OTHER", "PROJECT")
 NO_SESSIONS = "No agent session is running."
 
 
@@ -17,26 +17,26 @@ def list_sessions(as_json: bool) -> int:
     if as_json:
         output.say_json({"sessions": [_document(session) for session in sessions]})
     elif sessions:
-        show_table(HEADERS, [row(session, session.cpu_pct) for session in sessions])
-        output.say(*warnings(sessions))
+        show_table(_HEADERS, [_row(session) for session in sessions])
+        output.say(*_warnings(sessions))
     else:
         output.say(NO_SESSIONS)
     return 0
 
 
-def row(session: Session, cpu_pct: float | None) -> tuple[str, ...]:
+def _row(session: Session) -> tuple[str, ...]:
     sizes = (session.size_bytes, *session.bytes_by_part.values())
     return (
         session.agent,
         str(session.process.pid),
         format_duration(session.age_seconds).replace(" ", ""),
-        "unknown" if cpu_pct is None else f"{cpu_pct:.0f}%",
+        "unknown" if session.cpu_pct is None else f"{session.cpu_pct:.0f}%",
         *(format_size(size).replace(" ", "").removesuffix("B") if size else "-" for size in sizes),
         home_as_tilde(session.project or "unknown"),
     )
 
 
-def warnings(sessions: list[Session]) -> list[str]:
+def _warnings(sessions: list[Session]) -> list[str]:
     return [f"{s.agent} (pid {s.process.pid}) has {warning}" for s in sessions for warning in s.warnings]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from heimdall import settings
+from heimdall.base.files import is_within
 from heimdall.base.record import Record
 from heimdall.base.units import MIB
 from heimdall.known.hosts import ALL_HOSTS, Host
@@ -122,8 +123,12 @@ def _places_of(host: Host) -> Iterator[Place]:
         (own, folders.versions, large._replace(kind="installed versions", advice=f"{host.title} may still use any")),
         (own, [folders.own_worktrees], large._replace(kind="worktrees", command="heimdall-cleanup --all-repos")),
     )
+    taken: list[str] = []
     for bases, patterns, place in rules:
-        paths = (path for base in bases for pattern in filter(None, patterns) for path in _expand(base, pattern))
+        paths = [path for base in bases for pattern in filter(None, patterns) for path in _expand(base, pattern)]
+        # A leftover may lie where versions do.
+        paths = [path for path in paths if not any(is_within(path, leftover) for leftover in taken)]
+        taken += paths if place is scrap else []
         yield from (place._replace(path=path) for path in paths)
 
 

@@ -197,6 +197,11 @@ class Procfs:
             int(child) for thread in threads for child in (self.file(pid, f"task/{thread}/children") or b"").split()
         ]
 
+    def waited_seconds(self, pid: int) -> float:
+        """For a processor, by its main thread; 0 where that is not counted."""
+        waited = (self.file(pid, "schedstat") or b"").split()[1:2]
+        return int(waited[0]) / 1e9 if waited else 0
+
     def is_process(self, pid: int) -> bool:
         """Threads have numbers from the same series, and answer to them although they are not listed."""
         return _field(self.file(pid, "status") or b"", b"Tgid") == b"%d" % pid

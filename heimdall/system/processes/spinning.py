@@ -3,14 +3,13 @@
 import time
 
 from heimdall import settings
+from heimdall.system.processes.procfs import Procfs
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.table import ProcessTable
 
 _LEAST_CPU_SECONDS = 0.1
 _LOOKS, _LOOK_SECONDS = 4, 0.025
 _BUSY_SHARE = 0.5
-# An agent computes in bursts, so a look that meets one proves little.
-_AGENT_SHARE = 0.4
 
 
 def possible_spinners(table: ProcessTable) -> dict[int, Process]:
@@ -22,15 +21,16 @@ def possible_spinners(table: ProcessTable) -> dict[int, Process]:
 
 def is_spinning(table: ProcessTable, process: Process) -> bool:
     """Ask only of a possible spinner. The first call takes a tenth of a second, and answers for all of them."""
-    if table.agent(process) and _share(table, process) < _AGENT_SHARE:
+    # An agent computes in bursts, so a look that meets one proves little.
+    if table.agent(process) and _share(table, process, Procfs().waited_seconds(process.pid)) < _BUSY_SHARE:
         return False
     if table.spinning is None:
         table.spinning = _confirmed(table, possible_spinners(table))
     return process.pid in table.spinning
 
 
-def _share(table: ProcessTable, process: Process) -> float:
-    return (process.cpu_seconds or 0) / (table.source.age_seconds(process) or 1)
+def _share(table: ProcessTable, process: Process, waited_seconds: float = 0) -> float:
+    return ((process.cpu_seconds or 0) + waited_seconds) / (table.source.age_seconds(process) or 1)
 
 
 def _confirmed(table: ProcessTable, suspects: dict[int, Process]) -> set[int]:

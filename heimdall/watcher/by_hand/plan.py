@@ -13,7 +13,7 @@ from heimdall.reclaim.chosen import why_not_the_same
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.table import ProcessTable
 from heimdall.watcher.brake.sparing import Sparing
-from heimdall.watcher.tracker import _reads_a_pipe
+from heimdall.watcher.matching import reads_a_pipe
 
 
 class PausePlan(Record):
@@ -89,4 +89,4 @@ class _Planner:
         if process.pid in self._jobs:
             return True
         readers = [process, *(self._table.children.get(process.pid, ()) if process.name in SHELLS else ())]
-        return process.sid == process.pid and not all(map(_reads_a_pipe, readers))
+        return process.sid == process.pid and not all(map(reads_a_pipe, readers))

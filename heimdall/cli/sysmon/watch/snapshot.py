@@ -59,10 +59,14 @@ class Sampler:
         table = _MeasuredOnce(scan_processes())
         self._trends.begin(table, time.monotonic())
         health, queue = check_health(table, brief=True), read_queue()
+        ram_bytes = health.checkup.memory.total_bytes
         paused = {pid for entry in queue.holders if entry.paused and entry.paused.is_local for pid in entry.paused.pids}
         pages = {
             SESSIONS: _of_processes(
-                table, "Sessions", NO_SESSIONS, lambda: self._sessions.of(find_sessions(table), table, paused)
+                table,
+                "Sessions",
+                NO_SESSIONS,
+                lambda: self._sessions.of(find_sessions(table, None, ram_bytes), table, paused),
             ),
             QUEUE: Page([items.queue_item(entry, table) for entry in queue.entries], "No gated or paused jobs."),
             STRAYS: _of_processes(table, "Strays", "No strays.", lambda: _strays(table)),
