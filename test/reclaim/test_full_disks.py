@@ -160,6 +160,15 @@ def test_hard_links_count_only_where_the_last_of_them_goes(home):
     assert report["yes_bytes"] // MIB == 2 == deep("--apply", "--yes")["freed_bytes"] // MIB
 
 
+def test_a_place_that_is_shared_out_among_processes_is_counted_whole(home):
+    for folder in range(40):
+        first = write(home / f".cache/uv/{folder}/0")
+        for number in range(1, 250):
+            os.link(first, first.with_name(str(number)))
+    used = int(subprocess.check_output(["du", "-sk", home / ".cache/uv"]).split()[0])
+    assert [(item["files"], item["bytes"]) for item in deep()["items"]] == [(10_000, used << 10)]
+
+
 def test_on_a_terminal_it_asks_about_each_and_looks_again_after_the_answers(scratch, home):
     agreed, refused, changed, taken = (large(scratch / f"tmp/{n}/a", 70 - n) for n in range(4))
     terminal = Terminal("heimdall-cleanup", "--deep", "--apply")

@@ -55,7 +55,7 @@ class _Remover:
 
     def run(self, advance: Callable[[int], None]) -> None:
         place = self._walk.place
-        drops_folders = stat.S_ISDIR(self._walk.info.st_mode) and (not place.select or place.worktree)
+        drops_folders = stat.S_ISDIR(self._walk.info.st_mode) and place.loses_its_folders
         for folder, names in reversed((self._walk.names or {}).items()):
             try:
                 if names:

@@ -25,6 +25,6 @@ class Choice(Record):
 def objection_now(choice: Choice, now: Pile) -> str | None:
     """A question can stay open for hours. Logs go one by one, so there a newer file merely stays."""
     place, again = choice.pile.place, Choice(now, choice.is_named).tally
-    has_news = again.newest > choice.tally.newest and (not place.select or bool(place.worktree))
+    has_news = again.newest > choice.tally.newest and place.loses_its_folders
     is_same = now.identity == choice.pile.identity and again.files and not has_news
     return now.caution or (None if is_same else CHANGED)

@@ -50,6 +50,10 @@ class Place(Record):
     worktree: str = ""  # it is in use for as long as this is
     command: str = ""  # the tool's own
 
+    @property
+    def loses_its_folders(self) -> bool:
+        return not self.select or bool(self.worktree)
+
 
 def cache_folders() -> tuple[str, ...]:
     home = settings.user_home()

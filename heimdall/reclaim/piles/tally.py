@@ -35,6 +35,12 @@ class Tally:
         self.blocks += sum(map(_BLOCKS, infos))
         return newest
 
+    def absorb(self, other: Tally) -> None:
+        self.files, self.blocks = self.files + other.files, self.blocks + other.blocks
+        self.newest = max(self.newest, other.newest)
+        for inode, (blocks, names, here) in other._linked.items():
+            self._linked.setdefault(inode, [blocks, names, 0])[2] += here
+
     @property
     def size_bytes(self) -> int:
         return (
@@ -49,8 +55,5 @@ class Tally:
 def together(tallies: Iterable[Tally]) -> Tally:
     total = Tally()
     for tally in tallies:
-        total.files, total.blocks = total.files + tally.files, total.blocks + tally.blocks
-        total.newest = max(total.newest, tally.newest)
-        for inode, (blocks, names, here) in tally._linked.items():
-            total._linked.setdefault(inode, [blocks, names, 0])[2] += here
+        total.absorb(tally)
     return total

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from heimdall import settings
+from heimdall.base.files import is_within
 from heimdall.base.record import Record
 from heimdall.logs.debug import debug
 from heimdall.reclaim.piles.places import EXPIRES, LARGE_BYTES, REBUILDS, SHOWN, Place
@@ -54,7 +55,8 @@ class Pile(Record):
 def piles_of(walk: Walk, ground: Ground) -> list[Pile]:
     """The place itself comes first. Where files count one by one, those in use and the rest follow."""
     place, survey = walk.place, ground.survey
-    growing = {path: info for path, info in walk.recent.items() if _size_now(path) > info.st_size}
+    grown = [path for path, info in walk.recent.items() if _size_now(path) > info.st_size]
+    growing = [path for path in grown if not any(is_within(path, busy) for busy in walk.busy)]
     if place.worktree:
         use = ground.users.of_tree(place.worktree)
     else:
@@ -75,7 +77,7 @@ def piles_of(walk: Walk, ground: Ground) -> list[Pile]:
     )
     if place.worktree:
         return [pile]
-    busy = [_in_use(place._replace(path=path), *found, survey) for path, found in walk.busy.items()]
+    busy = [_in_use(place._replace(path=path), *found, grown) for path, found in walk.busy.items()]
     return [pile, *busy, rest_of(place.path, walk.rest, survey)]
 
 
@@ -85,8 +87,8 @@ def rest_of(folder: str, tally: Tally, survey: Survey) -> Pile:
     return Pile(place, tally, caution=advice, is_in_use=False if survey.sees_all else None)
 
 
-def _in_use(place: Place, tally: Tally, use: Use, survey: Survey) -> Pile:
-    is_growing = _mtime_now(place.path) > tally.newest or tally.newest > survey.now
+def _in_use(place: Place, tally: Tally, use: Use, grown: list[str]) -> Pile:
+    is_growing = any(is_within(path, place.path) for path in grown)
     return Pile(place, tally, caution=IN_USE, holder=use.process, is_in_use=True, is_growing=is_growing)
 
 
@@ -136,12 +138,5 @@ def deleted_but_open(survey: Survey) -> Iterator[Pile]:
 def _size_now(path: str) -> int:
     try:
         return os.lstat(path).st_size
-    except OSError:
-        return 0
-
-
-def _mtime_now(path: str) -> float:
-    try:
-        return 0 if os.path.isdir(path) else os.lstat(path).st_mtime
     except OSError:
         return 0

@@ -22,9 +22,11 @@ if TYPE_CHECKING:
 
     from heimdall.reclaim.piles.use import Use, Users
     from heimdall.reclaim.survey import Survey
+    from heimdall.system.side_work import SideWork
 
 _RECENT_SECONDS = 5
 _MOST_WATCHED = 200
+_WORTH_SHARING, _MOST_PROCESSES = 3000, 4
 _MODE, _UID, _BLOCKS = attrgetter("st_mode"), attrgetter("st_uid"), attrgetter("st_blocks")
 _Files = dict[str, os.stat_result]
 
@@ -42,29 +44,82 @@ def expiry_time(now: float) -> float:
     return now - settings.LOG_TTL_HOURS.get() * 3600
 
 
-class Walk:
-    def __init__(self, place: Place, ground: Ground, keeps_names: bool = False) -> None:
-        self.place, self._ground = place, ground
+class Sorted:
+    """What a walk, or a part of one, has found."""
+
+    def __init__(self) -> None:
         self.own, self.expired, self.rest = Tally(), Tally(), Tally()
         self.busy: dict[str, tuple[Tally, Use]] = {}  # by path; only where files count one by one
         self.large: list[str] = []  # files that the rule is not about
         self.recent: _Files = {}  # by path, those that were written a moment ago
-        self.names: dict[str, list[str]] | None = {} if keeps_names else None  # by folder, parents first
         self.is_complete = True
         self.objection: str | None = None
+
+    def absorb(self, other: Sorted) -> None:
+        for mine, theirs in ((self.own, other.own), (self.expired, other.expired), (self.rest, other.rest)):
+            mine.absorb(theirs)
+        for path, (tally, use) in other.busy.items():
+            self.busy.setdefault(path, (Tally(), use))[0].absorb(tally)
+        self.large += other.large
+        self.recent |= other.recent
+        self.is_complete &= other.is_complete
+        self.objection = self.objection or other.objection
+
+
+class Walk(Sorted):
+    def __init__(self, place: Place, ground: Ground, keeps_names: bool = False) -> None:
+        super().__init__()
+        self.place, self._ground = place, ground
+        self.names: dict[str, list[str]] | None = {} if keeps_names else None  # by folder, parents first
         self.info = os.lstat(place.path)
         self._mounts = {mount.point for mount in mounts()}
+        self._above_mounts = {point.rpartition("/")[0] for point in self._mounts}
         self._expiry = expiry_time(ground.survey.now)
-        if not stat.S_ISDIR(self.info.st_mode):
+        self._unshared = 0
+        if stat.S_ISDIR(self.info.st_mode):
+            self._count_folder(self.info)
+            self._go([place.path], 0 if keeps_names else min(os.cpu_count() or 1, _MOST_PROCESSES) - 1)
+        else:
             folder, _, name = place.path.rpartition("/")
             self._sort(folder, {name: self.info}, is_plain=False)
-        folders = [place.path] if stat.S_ISDIR(self.info.st_mode) else []
+        self.ended = time.monotonic()
+
+    def _go(self, folders: list[str], most_helpers: int) -> None:
+        """A large place is shared out among processes."""
+        helpers: list[tuple[SideWork[Sorted], list[str]]] = []
         while folders:
+            if self._unshared >= _WORTH_SHARING and len(folders) > 1:
+                self._unshared = 0
+                if sum(not helper.is_done() for helper, _ in helpers) < most_helpers:
+                    helpers += self._share_out(folders)
             try:
                 self._read(folders.pop(), folders)
             except OSError:
                 self.is_complete = False
-        self.ended = time.monotonic()
+        for helper, share in helpers:
+            if found := helper.result():
+                self.absorb(found)
+            else:
+                self._go(share, 0)
+
+    def _share_out(self, folders: list[str]) -> list[tuple[SideWork[Sorted], list[str]]]:
+        from heimdall.system.side_work import SideWork
+
+        share = folders[1::2]
+
+        def walk_it() -> Sorted:
+            Sorted.__init__(self)
+            self._ground = self._ground._replace(advance=lambda files: None)
+            self._go(share, 0)
+            (found := Sorted()).absorb(self)
+            return found
+
+        try:
+            helper = SideWork(walk_it)
+        except OSError:
+            return []
+        del folders[1::2]
+        return [(helper, share)]
 
     def _read(self, folder: str, folders: list[str]) -> None:
         place = self.place
@@ -72,6 +127,7 @@ class Walk:
         try:
             names = os.listdir(descriptor)
             self._ground.advance(len(names))
+            self._unshared += len(names)
             if place.is_flat and place.select:
                 names = place.select(folder, names)
             elif place.is_precious and not self.objection and (name := place.is_precious(folder, names)):
@@ -90,7 +146,7 @@ class Walk:
         self._sort(folder, files, is_plain)
 
     def _look_at(self, folder: str, names: list[str], descriptor: int) -> _Files:
-        if any(point.rpartition("/")[0] == folder for point in self._mounts):
+        if folder in self._above_mounts:
             # Even a look at a mount can hang.
             names = [name for name in names if f"{folder}/{name}" not in self._mounts]
             self.objection = self.objection or (None if self.place.select else "something is mounted in it")
@@ -114,9 +170,13 @@ class Walk:
             self.objection = self.objection or "something is mounted in it"
             return
         folders.append(path)
+        self._count_folder(info)
         if not self.place.select:
-            self.own.blocks += info.st_blocks
             self._check_protection([path])
+
+    def _count_folder(self, info: os.stat_result) -> None:
+        if self.place.loses_its_folders:
+            self.own.blocks += info.st_blocks
 
     def _sort(self, folder: str, files: _Files, is_plain: bool) -> None:
         if self.place.select:
@@ -140,7 +200,9 @@ class Walk:
     def _set_aside(self, folder: str, files: _Files, is_plain: bool) -> _Files:
         """Returns the files that count."""
         for name, (path, use) in self._ground.users.of_files(folder, list(files), self.place.path).items():
-            self.busy.setdefault(path, (Tally(), use))[0].add([files.pop(name)])
+            info = files.pop(name)
+            if self.busy.setdefault(path, (Tally(), use))[0].add([info]) > time.time() - _RECENT_SECONDS:
+                self.recent[f"{folder}/{name}"] = info
         chosen = self.place.select(folder, list(files)) if self.place.select else []
         if not is_plain and not self.place.worktree:
             chosen = [name for name in chosen if stat.S_ISREG(files[name].st_mode)]
