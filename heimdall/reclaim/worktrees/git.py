@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from functools import cache
 
 from heimdall.base.errors import HeimdallError, describe
 
@@ -20,18 +21,28 @@ _VARIABLES = {
 _CONFIG = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "core.untrackedCache=false", "core.ignoreCase=false")
 
 
+@cache
+def _program_and_environment(home: str | None, path: str | None) -> tuple[str, dict[bytes, bytes]]:
+    """A plan starts git hundreds of times, and working these out takes a third as long as that does."""
+    inherited = {name: text for name, text in os.environ.items() if name[:4] != "GIT_" or name in _KEPT_VARIABLES}
+    found = (f"{folder}/git" for folder in os.get_exec_path() if folder.startswith("/"))
+    program = next((program for program in found if os.path.isfile(program) and os.access(program, os.X_OK)), "git")
+    return program, {os.fsencode(name): os.fsencode(text) for name, text in (inherited | _VARIABLES).items()}
+
+
 def git(git_dir: str, *arguments: str, work_tree: str | None = None, stdin: bytes = b"") -> bytes:
     """The output of a plumbing command. Raises HeimdallError if it fails."""
-    inherited = {name: text for name, text in os.environ.items() if name[:4] != "GIT_" or name in _KEPT_VARIABLES}
+    program, environment = _program_and_environment(os.environ.get("HOME"), os.environ.get("PATH"))
     options = [f"--git-dir={git_dir}", f"--work-tree={work_tree or git_dir}", "--no-pager"]
     options += [word for setting in _CONFIG for word in ("-c", setting)]
     try:
         done = subprocess.run(
             ["git", *options, *arguments],
+            executable=program,
             input=stdin,
             capture_output=True,
             cwd=work_tree or git_dir,
-            env=inherited | _VARIABLES,
+            env=environment,
             timeout=_TIMEOUT_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired) as error:

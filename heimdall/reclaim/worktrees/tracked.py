@@ -23,7 +23,7 @@ _INDEX_ROW = re.compile(
     r"\? ([^\0]*)\0|(\S) (\d+) (\w+) \d\t([^\0]*)\0"
     r"(?:  ctime: (\S+)\n  mtime: (\S+)\n  dev: \d+\tino: (\d+)\n.*\n  size: (\d+).*\n)?"
 )
-_is_users_config_plain: list[bool] = []  # Once that is seen, git need not be asked for each repository.
+_homes_without_filters: set[str | None] = set()  # Once that is seen, git need not be asked for each repository.
 _CACHED_TREE = re.compile(rb"TREE.{4}\0\d+ \d+\n(.{32})", re.DOTALL)
 
 
@@ -78,12 +78,12 @@ def has_lossy_filters(git_dir: str) -> bool:
     """A filter that strips notebook output makes git call a file clean that holds more than its commit does."""
     own = (read_bytes_or_none(f"{git_dir}/config", 1 << 20) or b"filter").lower()
     is_plain = b"filter" not in own and b"include" not in own and not os.path.exists(f"{git_dir}/config.worktree")
-    if is_plain and _is_users_config_plain:
+    if is_plain and os.environ.get("HOME") in _homes_without_filters:
         return False
     keys = os.fsdecode(git(git_dir, "config", "--list", "--name-only")).splitlines()
     has_one = any(key.startswith("filter.") and not key.startswith("filter.lfs.") for key in keys)
     if not has_one and not any(key.startswith("includeif.") for key in keys):
-        _is_users_config_plain.append(True)
+        _homes_without_filters.add(os.environ.get("HOME"))
     return has_one
 
 
