@@ -5,7 +5,7 @@ _memory_agent_py_takes() {
     case $1 in
         :-) takes='words --db --json --version -h --help' ;;
         :--db) takes='file' ;;
-        :1) takes='verbs init start complete add-interaction add-insight supersede query recall context query-graph relate set-preference query-preferences recent stats summary forget prune restore erase check export import mcp core' ;;
+        :1) takes='verbs init start complete add-interaction add-insight supersede correct retire query recall show why context query-graph relate set-preference query-preferences recent stats summary forget prune restore erase check export import mcp core' ;;
         /init:-) takes='words --db --json -h --help' ;;
         /init:--db) takes='file' ;;
         /start:-) takes='words --db --json -h --help' ;;
@@ -31,6 +31,13 @@ _memory_agent_py_takes() {
         /supersede:--db) takes='file' ;;
         /supersede:1) takes='text' ;;
         /supersede:2) takes='text' ;;
+        /correct:-) takes='words --db --json -h --help' ;;
+        /correct:--db) takes='file' ;;
+        /correct:1) takes='text' ;;
+        /correct:2) takes='text' ;;
+        /retire:-) takes='words --db --json -h --help' ;;
+        /retire:--db) takes='file' ;;
+        /retire:1) takes='text' ;;
         /query:-) takes='words --limit --category --session --since --until --history --db --json -h --help' ;;
         /query:--limit) takes='text' ;;
         /query:--category) takes='words architecture standards sre security performance governance debugging' ;;
@@ -47,6 +54,14 @@ _memory_agent_py_takes() {
         /recall:--until) takes='text' ;;
         /recall:--db) takes='file' ;;
         /recall:[1-9]*) takes='text' ;;
+        /show:-) takes='words --db --json -h --help' ;;
+        /show:--db) takes='file' ;;
+        /show:1) takes='words insight interaction' ;;
+        /show:2) takes='text' ;;
+        /why:-) takes='words --limit --session --db --json -h --help' ;;
+        /why:--limit) takes='text' ;;
+        /why:--session) takes='text' ;;
+        /why:--db) takes='file' ;;
         /context:-) takes='words --budget --session --db --json -h --help' ;;
         /context:--budget) takes='text' ;;
         /context:--session) takes='text' ;;
@@ -64,7 +79,7 @@ _memory_agent_py_takes() {
         /relate:1) takes='text' ;;
         /relate:2) takes='words requires uses impacts migrated_to depends_on enforces configures blocks replaces extends' ;;
         /relate:3) takes='text' ;;
-        /set-preference:-) takes='words --db --json -h --help' ;;
+        /set-preference:-) takes='words --global --db --json -h --help' ;;
         /set-preference:--db) takes='file' ;;
         /set-preference:1) takes='text' ;;
         /set-preference:2) takes='text' ;;
@@ -77,7 +92,7 @@ _memory_agent_py_takes() {
         /stats:--db) takes='file' ;;
         /summary:-) takes='words --db --json -h --help' ;;
         /summary:--db) takes='file' ;;
-        /forget:-) takes='words --db --json -h --help' ;;
+        /forget:-) takes='words --global --db --json -h --help' ;;
         /forget:--db) takes='file' ;;
         /forget:1) takes='words insight interaction session preference entity relationship' ;;
         /forget:2) takes='text' ;;
@@ -94,7 +109,7 @@ _memory_agent_py_takes() {
         /export:--format) takes='words jsonl markdown' ;;
         /export:--db) takes='file' ;;
         /export:1) takes='file' ;;
-        /import:-) takes='words --db --json -h --help' ;;
+        /import:-) takes='words --transcripts --db --json -h --help' ;;
         /import:--db) takes='file' ;;
         /import:1) takes='file' ;;
         /mcp:-) takes='words --db --json -h --help' ;;

@@ -2,8 +2,8 @@
 
 # Prints the verbs so far, then `options` or `ended`, then the arguments so far.
 function _memory_agent_py_read
-    set -l verbs /init /start /complete /add-interaction /add-insight /supersede /query /recall /context /query-graph /relate /set-preference /query-preferences /recent /stats /summary /forget /prune /restore /erase /check /export /import /mcp /core /core/set /core/show /core/drop
-    set -l valued :--db /init:--db /start:--db /complete:--db /add-interaction:--db /add-insight:--supersedes /add-insight:--db /supersede:--db /query:--limit /query:--category /query:--session /query:--since /query:--until /query:--db /recall:--limit /recall:--category /recall:--session /recall:--since /recall:--until /recall:--db /context:--budget /context:--session /context:--db /query-graph:--depth /query-graph:--format /query-graph:--limit /query-graph:--db /relate:--session /relate:--db /set-preference:--db /query-preferences:--db /recent:--db /stats:--db /summary:--db /forget:--db /prune:--older-than /prune:--db /restore:--db /erase:--db /check:--db /export:--format /export:--db /import:--db /mcp:--db /core:--db /core/set:--db /core/show:--db /core/drop:--db
+    set -l verbs /init /start /complete /add-interaction /add-insight /supersede /correct /retire /query /recall /show /why /context /query-graph /relate /set-preference /query-preferences /recent /stats /summary /forget /prune /restore /erase /check /export /import /mcp /core /core/set /core/show /core/drop
+    set -l valued :--db /init:--db /start:--db /complete:--db /add-interaction:--db /add-insight:--supersedes /add-insight:--db /supersede:--db /correct:--db /retire:--db /query:--limit /query:--category /query:--session /query:--since /query:--until /query:--db /recall:--limit /recall:--category /recall:--session /recall:--since /recall:--until /recall:--db /show:--db /why:--limit /why:--session /why:--db /context:--budget /context:--session /context:--db /query-graph:--depth /query-graph:--format /query-graph:--limit /query-graph:--db /relate:--session /relate:--db /set-preference:--db /query-preferences:--db /recent:--db /stats:--db /summary:--db /forget:--db /prune:--older-than /prune:--db /restore:--db /erase:--db /check:--db /export:--format /export:--db /import:--db /mcp:--db /core:--db /core/set:--db /core/show:--db /core/drop:--db
     set -l wrappers
     set -l route ''
     set -l state options
@@ -52,8 +52,12 @@ complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a complete -d 'Clos
 complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a add-interaction -d 'Log one exchange'
 complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a add-insight -d 'Store a lesson or decision; point out similar ones'
 complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a supersede -d 'Retire an insight in favour of one already stored'
+complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a correct -d 'Replace an insight\'s text, or a lesson\'s fix'
+complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a retire -d 'Stop an insight from coming up; it stays as history'
 complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a query -d 'Search insights'
 complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a recall -d 'Search insights and interactions; show related facts'
+complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a show -d 'Print a whole insight or interaction'
+complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a why -d 'Show what the hook told the last sessions, and why'
 complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a context -d 'Print the brief: core notes, preferences, top insights'
 complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a query-graph -d 'Draw what an entity is connected to'
 complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a relate -d 'Add an edge to the graph by hand'
@@ -68,7 +72,7 @@ complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a restore -d 'Merge
 complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a erase -d 'Delete the store, its copy and all waiting writes'
 complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a check -d 'Verify the file and its search index'
 complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a export -d 'Write everything as JSON Lines, or as Markdown'
-complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a import -d 'Merge a file or a folder of notes, all or nothing'
+complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a import -d 'Merge a file, a folder of notes, or past sessions'
 complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a mcp -d 'Serve the memory to an MCP client over stdio'
 complete -c memory_agent.py -n "_memory_agent_py_at '' '1'" -a core -d 'Keep small named notes of a session\'s working state'
 complete -c memory_agent.py -n "_memory_agent_py_at '/init' '-'" -l db -r -F -d 'The store, in place of the project\'s memory.db'
@@ -91,6 +95,12 @@ complete -c memory_agent.py -n "_memory_agent_py_at '/add-insight' '2'" -f -a 'a
 complete -c memory_agent.py -n "_memory_agent_py_at '/supersede' '-'" -l db -r -F -d 'The store, in place of the project\'s memory.db'
 complete -c memory_agent.py -n "_memory_agent_py_at '/supersede' '-'" -l json -d 'Print one JSON document'
 complete -c memory_agent.py -n "_memory_agent_py_at '/supersede' '-'" -s h -l help -d 'Show this message and exit'
+complete -c memory_agent.py -n "_memory_agent_py_at '/correct' '-'" -l db -r -F -d 'The store, in place of the project\'s memory.db'
+complete -c memory_agent.py -n "_memory_agent_py_at '/correct' '-'" -l json -d 'Print one JSON document'
+complete -c memory_agent.py -n "_memory_agent_py_at '/correct' '-'" -s h -l help -d 'Show this message and exit'
+complete -c memory_agent.py -n "_memory_agent_py_at '/retire' '-'" -l db -r -F -d 'The store, in place of the project\'s memory.db'
+complete -c memory_agent.py -n "_memory_agent_py_at '/retire' '-'" -l json -d 'Print one JSON document'
+complete -c memory_agent.py -n "_memory_agent_py_at '/retire' '-'" -s h -l help -d 'Show this message and exit'
 complete -c memory_agent.py -n "_memory_agent_py_at '/query' '-'" -l limit -r -f -d 'Show at most this many'
 complete -c memory_agent.py -n "_memory_agent_py_at '/query' '-'" -l category -r -f -a 'architecture standards sre security performance governance debugging' -d 'Only insights of this category'
 complete -c memory_agent.py -n "_memory_agent_py_at '/query' '-'" -l session -r -f -d 'Only rows of this session'
@@ -110,6 +120,15 @@ complete -c memory_agent.py -n "_memory_agent_py_at '/recall' '-'" -l history -d
 complete -c memory_agent.py -n "_memory_agent_py_at '/recall' '-'" -l db -r -F -d 'The store, in place of the project\'s memory.db'
 complete -c memory_agent.py -n "_memory_agent_py_at '/recall' '-'" -l json -d 'Print one JSON document'
 complete -c memory_agent.py -n "_memory_agent_py_at '/recall' '-'" -s h -l help -d 'Show this message and exit'
+complete -c memory_agent.py -n "_memory_agent_py_at '/show' '-'" -l db -r -F -d 'The store, in place of the project\'s memory.db'
+complete -c memory_agent.py -n "_memory_agent_py_at '/show' '-'" -l json -d 'Print one JSON document'
+complete -c memory_agent.py -n "_memory_agent_py_at '/show' '-'" -s h -l help -d 'Show this message and exit'
+complete -c memory_agent.py -n "_memory_agent_py_at '/show' '1'" -f -a 'insight interaction'
+complete -c memory_agent.py -n "_memory_agent_py_at '/why' '-'" -l limit -r -f -d 'How many sessions to show'
+complete -c memory_agent.py -n "_memory_agent_py_at '/why' '-'" -l session -r -f -d 'Only this session'
+complete -c memory_agent.py -n "_memory_agent_py_at '/why' '-'" -l db -r -F -d 'The store, in place of the project\'s memory.db'
+complete -c memory_agent.py -n "_memory_agent_py_at '/why' '-'" -l json -d 'Print one JSON document'
+complete -c memory_agent.py -n "_memory_agent_py_at '/why' '-'" -s h -l help -d 'Show this message and exit'
 complete -c memory_agent.py -n "_memory_agent_py_at '/context' '-'" -l budget -r -f -d 'The most to print'
 complete -c memory_agent.py -n "_memory_agent_py_at '/context' '-'" -l session -r -f -d 'Put this session\'s core notes first'
 complete -c memory_agent.py -n "_memory_agent_py_at '/context' '-'" -l db -r -F -d 'The store, in place of the project\'s memory.db'
@@ -126,6 +145,7 @@ complete -c memory_agent.py -n "_memory_agent_py_at '/relate' '-'" -l db -r -F -
 complete -c memory_agent.py -n "_memory_agent_py_at '/relate' '-'" -l json -d 'Print one JSON document'
 complete -c memory_agent.py -n "_memory_agent_py_at '/relate' '-'" -s h -l help -d 'Show this message and exit'
 complete -c memory_agent.py -n "_memory_agent_py_at '/relate' '2'" -f -a 'requires uses impacts migrated_to depends_on enforces configures blocks replaces extends'
+complete -c memory_agent.py -n "_memory_agent_py_at '/set-preference' '-'" -l global -d 'A preference that holds in every project'
 complete -c memory_agent.py -n "_memory_agent_py_at '/set-preference' '-'" -l db -r -F -d 'The store, in place of the project\'s memory.db'
 complete -c memory_agent.py -n "_memory_agent_py_at '/set-preference' '-'" -l json -d 'Print one JSON document'
 complete -c memory_agent.py -n "_memory_agent_py_at '/set-preference' '-'" -s h -l help -d 'Show this message and exit'
@@ -141,6 +161,7 @@ complete -c memory_agent.py -n "_memory_agent_py_at '/stats' '-'" -s h -l help -
 complete -c memory_agent.py -n "_memory_agent_py_at '/summary' '-'" -l db -r -F -d 'The store, in place of the project\'s memory.db'
 complete -c memory_agent.py -n "_memory_agent_py_at '/summary' '-'" -l json -d 'Print one JSON document'
 complete -c memory_agent.py -n "_memory_agent_py_at '/summary' '-'" -s h -l help -d 'Show this message and exit'
+complete -c memory_agent.py -n "_memory_agent_py_at '/forget' '-'" -l global -d 'A preference that holds in every project'
 complete -c memory_agent.py -n "_memory_agent_py_at '/forget' '-'" -l db -r -F -d 'The store, in place of the project\'s memory.db'
 complete -c memory_agent.py -n "_memory_agent_py_at '/forget' '-'" -l json -d 'Print one JSON document'
 complete -c memory_agent.py -n "_memory_agent_py_at '/forget' '-'" -s h -l help -d 'Show this message and exit'
@@ -167,6 +188,7 @@ complete -c memory_agent.py -n "_memory_agent_py_at '/export' '-'" -l db -r -F -
 complete -c memory_agent.py -n "_memory_agent_py_at '/export' '-'" -l json -d 'Print one JSON document'
 complete -c memory_agent.py -n "_memory_agent_py_at '/export' '-'" -s h -l help -d 'Show this message and exit'
 complete -c memory_agent.py -n "_memory_agent_py_at '/export' '1'" -F
+complete -c memory_agent.py -n "_memory_agent_py_at '/import' '-'" -l transcripts -d 'This project\'s earlier sessions, from every host'
 complete -c memory_agent.py -n "_memory_agent_py_at '/import' '-'" -l db -r -F -d 'The store, in place of the project\'s memory.db'
 complete -c memory_agent.py -n "_memory_agent_py_at '/import' '-'" -l json -d 'Print one JSON document'
 complete -c memory_agent.py -n "_memory_agent_py_at '/import' '-'" -s h -l help -d 'Show this message and exit'

@@ -22,8 +22,12 @@ case $state:$words[1] in
             'add-interaction:Log one exchange'
             'add-insight:Store a lesson or decision; point out similar ones'
             'supersede:Retire an insight in favour of one already stored'
+            'correct:Replace an insight'"'"'s text, or a lesson'"'"'s fix'
+            'retire:Stop an insight from coming up; it stays as history'
             'query:Search insights'
             'recall:Search insights and interactions; show related facts'
+            'show:Print a whole insight or interaction'
+            'why:Show what the hook told the last sessions, and why'
             'context:Print the brief: core notes, preferences, top insights'
             'query-graph:Draw what an entity is connected to'
             'relate:Add an edge to the graph by hand'
@@ -38,7 +42,7 @@ case $state:$words[1] in
             'erase:Delete the store, its copy and all waiting writes'
             'check:Verify the file and its search index'
             'export:Write everything as JSON Lines, or as Markdown'
-            'import:Merge a file or a folder of notes, all or nothing'
+            'import:Merge a file, a folder of notes, or past sessions'
             'mcp:Serve the memory to an MCP client over stdio'
             'core:Keep small named notes of a session'"'"'s working state'
         )
@@ -99,6 +103,23 @@ case $state:$words[1] in
             ': :_guard "^-*" old' \
             ': :_guard "^-*" new'
         ;;
+    rest:correct)
+        _arguments -s -S \
+            '--db=[The store, in place of the project'"'"'s memory.db]:file:_files' \
+            '--json[Print one JSON document]' \
+            '(-h --help)-h[Show this message and exit]' \
+            '(-h --help)--help[Show this message and exit]' \
+            ': :_guard "^-*" id' \
+            ': :_guard "^-*" text'
+        ;;
+    rest:retire)
+        _arguments -s -S \
+            '--db=[The store, in place of the project'"'"'s memory.db]:file:_files' \
+            '--json[Print one JSON document]' \
+            '(-h --help)-h[Show this message and exit]' \
+            '(-h --help)--help[Show this message and exit]' \
+            ': :_guard "^-*" id'
+        ;;
     rest:query)
         _arguments -s -S \
             '--limit=[Show at most this many]:n: ' \
@@ -127,6 +148,24 @@ case $state:$words[1] in
             '(-h --help)-h[Show this message and exit]' \
             '(-h --help)--help[Show this message and exit]' \
             '*: :_guard "^-*" text'
+        ;;
+    rest:show)
+        _arguments -s -S \
+            '--db=[The store, in place of the project'"'"'s memory.db]:file:_files' \
+            '--json[Print one JSON document]' \
+            '(-h --help)-h[Show this message and exit]' \
+            '(-h --help)--help[Show this message and exit]' \
+            ':kind:(insight interaction)' \
+            ': :_guard "^-*" id'
+        ;;
+    rest:why)
+        _arguments -s -S \
+            '--limit=[How many sessions to show]:n: ' \
+            '--session=[Only this session]:id: ' \
+            '--db=[The store, in place of the project'"'"'s memory.db]:file:_files' \
+            '--json[Print one JSON document]' \
+            '(-h --help)-h[Show this message and exit]' \
+            '(-h --help)--help[Show this message and exit]'
         ;;
     rest:context)
         _arguments -s -S \
@@ -162,6 +201,7 @@ case $state:$words[1] in
         ;;
     rest:set-preference)
         _arguments -s -S \
+            '--global[A preference that holds in every project]' \
             '--db=[The store, in place of the project'"'"'s memory.db]:file:_files' \
             '--json[Print one JSON document]' \
             '(-h --help)-h[Show this message and exit]' \
@@ -200,6 +240,7 @@ case $state:$words[1] in
         ;;
     rest:forget)
         _arguments -s -S \
+            '--global[A preference that holds in every project]' \
             '--db=[The store, in place of the project'"'"'s memory.db]:file:_files' \
             '--json[Print one JSON document]' \
             '(-h --help)-h[Show this message and exit]' \
@@ -253,6 +294,7 @@ case $state:$words[1] in
         ;;
     rest:import)
         _arguments -s -S \
+            '--transcripts[This project'"'"'s earlier sessions, from every host]' \
             '--db=[The store, in place of the project'"'"'s memory.db]:file:_files' \
             '--json[Print one JSON document]' \
             '(-h --help)-h[Show this message and exit]' \

@@ -55,7 +55,8 @@ class Hooks(Record):
 
     events: dict[str, str]  # its name for each kind that is wired, in the order of a session
     tools: dict[str, str]  # the kind of each tool
-    transcript_format: str = ""  # a reader in hosts/formats/transcripts.py
+    transcript_format: str = ""  # a dialect in hosts/formats/transcripts/
+    outcome_format: str = ""  # how it tells of a finished command: a reader in hosts/formats/outcomes.py
     context_wrapper: str = ""  # the tag round what a hook added, where that becomes part of the prompt
     drops_pre_tool_context: bool = False
     prompts_with_stop_reason: bool = False  # that of a hook which blocked a stop; it has no `submitted_prompt`
@@ -129,6 +130,7 @@ class Notes(Record):
     """Where a host keeps Markdown memory, and its dialect. A closing `*` in a name stands for any ending."""
 
     roots: tuple[str, ...] = ()  # below a base, such as its folder
+    root_by_slug: str = ""  # the one of them that is a project's, whose path gives the name
     project_roots: tuple[str, ...] = ()
     bases: tuple[tuple[Variable, ...], ...] = ()  # of each group, the first that is set counts
     transcript: str = ""  # below a base
@@ -174,6 +176,7 @@ def _variable(name: str, meaning: str) -> Variable:
     return Variable(name, "", meaning)
 
 
+_BY_SLUG = "projects/*/memory"
 _USUAL_EVENTS = {
     SESSION_START: "SessionStart",
     PROMPT: "UserPromptSubmit",
@@ -208,6 +211,7 @@ CLAUDE = Host(
         _USUAL_EVENTS,
         {"Write": WRITE, "Edit": EDIT, "MultiEdit": EDIT, "Bash": SHELL, "Agent": AGENT, "Task": AGENT},
         transcript_format="claude",
+        outcome_format="event",
     ),
     setup=Setup(
         local_files=("settings.local.json",),
@@ -229,7 +233,8 @@ CLAUDE = Host(
         subagent_prefix="agent-",
     ),
     notes=Notes(
-        roots=("projects/*/memory", "agent-memory/*"),
+        roots=(_BY_SLUG, "agent-memory/*"),
+        root_by_slug=_BY_SLUG,
         project_roots=(".claude/agent-memory/*", ".claude/agent-memory-local/*"),
         bases=(
             (_claude_folder,),
@@ -260,6 +265,7 @@ QWEN = Host(
         _USUAL_EVENTS,
         {"write_file": WRITE, "edit": EDIT, "replace": EDIT, "run_shell_command": SHELL, "agent": AGENT, "task": AGENT},
         transcript_format="qwen",
+        outcome_format="fields",
         context_wrapper="qwen:user-prompt-submit-context",
         shows_messages_only_at_stop=True,
         drops_pre_tool_context=True,
@@ -279,7 +285,8 @@ QWEN = Host(
         logs="debug", transcripts="projects", worktrees=".qwen/worktrees", owner_marker=OwnerMarker(".qwen-session")
     ),
     notes=Notes(
-        roots=("projects/*/memory", "memories"),
+        roots=(_BY_SLUG, "memories"),
+        root_by_slug=_BY_SLUG,
         project_roots=(".qwen/memory", ".qwen/team-memory"),
         bases=(_QWEN_BASES,),
         transcript="projects/*/chats/*",
@@ -309,6 +316,7 @@ GEMINI = Host(
         },
         {"write_file": WRITE, "replace": EDIT, "run_shell_command": SHELL, "invoke_agent": AGENT},
         transcript_format="gemini",
+        outcome_format="fields",
         context_wrapper="hook_context",
         starts_calls_together=True,
         prompts_with_stop_reason=True,
@@ -345,6 +353,7 @@ CODEX = Host(
         {kind: name for kind, name in _USUAL_EVENTS.items() if kind != TOOL_FAILURE},
         {"apply_patch": PATCH, "Bash": SHELL, "spawn_agent": AGENT},
         transcript_format="codex",
+        outcome_format="transcript",
         uses_login_shell=True,
         telltale_key="turn_id",
         telltale_in_transcript_path="/rollout-",

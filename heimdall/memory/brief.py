@@ -2,11 +2,13 @@
 
 from sqlite3 import Connection
 
+from heimdall.base.record import Record
 from heimdall.base.secrets import mask_secrets
 from heimdall.base.text import printable, shorten
 from heimdall.memory import clock, core
+from heimdall.memory.gone_files import Files
 from heimdall.memory.recalled import WRAPPER_CHARS, wrap_recalled
-from heimdall.memory.schema.text_tables import INSIGHT, NOT_RETIRED
+from heimdall.memory.schema.text_tables import INSIGHT, LESSON_CATEGORY, NOT_RETIRED, id_list
 from heimdall.memory.search import hits
 from heimdall.memory.store import transaction
 
@@ -17,19 +19,38 @@ _TYPICAL_LINE_CHARS = 50
 _HALF_LIFE_DAYS = 90
 
 
-def brief(db: Connection, budget: int = DEFAULT_BUDGET_CHARS, topic: str = "", session_id: str | None = None) -> str:
+class Reader(Record):
+    """Whom a brief is for."""
+
+    folder: str = ""  # where to look for the files that notes name
+    has_read: frozenset[int] = frozenset()  # insights that it gets in another way
+    global_preferences: tuple[tuple[str, str], ...] = ()
+
+
+_ANYONE = Reader()
+
+
+def brief(
+    db: Connection,
+    budget: int = DEFAULT_BUDGET_CHARS,
+    topic: str = "",
+    session_id: str | None = None,
+    reader: Reader = _ANYONE,
+) -> str:
     """Marked as recalled, and empty when there is nothing to say. With a final newline it still fits the budget.
 
     The core notes of `session_id` come first. With a `topic`, the insights are those that a search for it finds.
     """
     most = budget // _TYPICAL_LINE_CHARS + 1
+    files = Files(reader.folder)
     with transaction(db, write=False):
-        insights = _about(db, topic, most) if topic.strip() else _most_important(db, most)
+        insights = _about(db, topic, most) if topic.strip() else _most_important(db, most, reader.has_read)
         sections = [
             ("Core notes", 0.6, _core_lines(db, session_id, most)),
-            ("Preferences", 0.4, _preference_lines(db, most)),
+            ("Preferences", 0.4, _preference_lines(db, most, reader.global_preferences)),
             ("Insights", 1.0, list(map(insight_line, insights))),
         ]
+    sections = [(title, share, list(map(files.marked, lines))) for title, share, lines in sections]
     return wrap_recalled(_fit(sections, budget - WRAPPER_CHARS))
 
 
@@ -50,12 +71,16 @@ def _core_lines(db: Connection, session_id: str | None, most: int) -> list[str]:
     return [_line(f"{label}: {note.value}", core.BUDGET_CHARS + _LINE_CHARS) for label, note in labelled]
 
 
-def _preference_lines(db: Connection, most: int) -> list[str]:
+def _preference_lines(db: Connection, most: int, everywhere: tuple[tuple[str, str], ...]) -> list[str]:
+    """Those set by hand come first, and the project's own value wins over a global one."""
     rows = db.execute(
-        "SELECT key, value FROM user_preferences ORDER BY ifnull(source, '') LIKE 'auto%', updated_at DESC LIMIT ?",
+        "SELECT ifnull(source, '') LIKE 'auto%' AS is_learned, key, value FROM user_preferences "
+        "ORDER BY is_learned, updated_at DESC LIMIT ?",
         (most,),
-    )
-    return [_line(f"{key}: {value}") for key, value in rows]
+    ).fetchall()
+    by_hand = {key: value for is_learned, key, value in rows if not is_learned}
+    pairs = [*by_hand.items(), *(pair for pair in everywhere if pair[0] not in by_hand)]
+    return [_line(f"{key}: {value}") for key, value in pairs + [row[1:] for row in rows if row[0]]]
 
 
 def _about(db: Connection, topic: str, most: int) -> list[hits.Hit]:
@@ -64,9 +89,12 @@ def _about(db: Connection, topic: str, most: int) -> list[hits.Hit]:
     return search(db, topic, (INSIGHT,), most).hits
 
 
-def _most_important(db: Connection, most: int) -> list[hits.Hit]:
+def _most_important(db: Connection, most: int, left_out: frozenset[int]) -> list[hits.Hit]:
     """By impact, of which age takes away at most half."""
-    current = f"SELECT insight_id, impact_score, timestamp FROM insights WHERE +insight_id {NOT_RETIRED} ORDER BY"
+    current = (
+        f"SELECT insight_id, impact_score, timestamp FROM insights WHERE +insight_id {NOT_RETIRED} "
+        f"AND +insight_id NOT IN ({id_list(left_out)}) AND +category IS NOT '{LESSON_CATEGORY}' ORDER BY"
+    )
     rows = {
         row
         for order in ("impact_score DESC, insight_id DESC", "timestamp DESC")

@@ -73,7 +73,7 @@ def add_insight(
         raise HeimdallError("the insight holds only recalled text" if text.strip() else "the insight is empty")
     with transaction(db):
         if supersedes is not None:
-            _require_current(db, supersedes)
+            require_current(db, supersedes)
         ensure_session(db, session_id)
         row_id = insert(
             db,
@@ -90,9 +90,15 @@ def supersede(db: Connection, old_id: int, new_id: int) -> None:
     if old_id == new_id:
         raise HeimdallError("an insight cannot supersede itself")
     with transaction(db):
-        _require_current(db, old_id)
-        _require_current(db, new_id)
+        require_current(db, old_id)
+        require_current(db, new_id)
         retire(db, old_id, new_id)
+
+
+def retire_current(db: Connection, insight_id: int) -> None:
+    with transaction(db):
+        require_current(db, insight_id)
+        retire(db, insight_id, None)
 
 
 def retire(db: Connection, insight_id: int, superseded_by: int | None, when: str | None = None) -> bool:
@@ -101,7 +107,7 @@ def retire(db: Connection, insight_id: int, superseded_by: int | None, when: str
     return bool(db.execute("INSERT OR IGNORE INTO retired_insights VALUES (?, ?, ?)", values).rowcount)
 
 
-def _require_current(db: Connection, insight_id: int) -> None:
+def require_current(db: Connection, insight_id: int) -> None:
     found = db.execute(
         "SELECT retired_at, superseded_by FROM insights LEFT JOIN retired_insights USING (insight_id) "
         "WHERE insight_id = ?",

@@ -15,6 +15,7 @@ from heimdall.logs.debug import debug
 from heimdall.memory import core, location, records
 from heimdall.memory.consolidation import complete_session
 from heimdall.memory.copies.keeping import keep
+from heimdall.memory.correcting import correct
 from heimdall.memory.graph.write import relate
 from heimdall.memory.intake import as_stored, clean_value
 from heimdall.memory.privacy.tracked import store_for_prompts
@@ -40,12 +41,14 @@ _WRITES: dict[str, Callable[..., object]] = {
     "add-insight": _add_insight,
     "add-interaction": records.add_interaction,
     "supersede": records.supersede,
+    "retire": records.retire_current,
+    "correct": correct,
     "set-preference": records.set_preference,
     "relate": relate,
     "core set": core.set_note,
     "core drop": core.drop_note,
 }
-_ON_EXISTING_ROWS = ("supersede", "core drop")
+_ON_EXISTING_ROWS = ("supersede", "retire", "correct", "core drop")
 _END_IN_A_NAMED_VALUE = ("set-preference", "core set")
 
 

@@ -70,7 +70,7 @@ teardown() { end_orphans; }
 
 @test "--deep points to the skill only if it is installed" {
     run -0 heimdall-cleanup --deep
-    [[ $output == *--apply* && $output != *mac-deep-clean* ]]
+    [[ $output == *"Nothing was deleted"* && $output != *mac-deep-clean* ]]
     stale "$HOME/.claude/skills/mac-deep-clean/SKILL.md"
     stale "$HOME/.claude/debug/a.txt" 8192
     run -0 heimdall-cleanup deep
@@ -82,7 +82,7 @@ teardown() { end_orphans; }
     run -0 heimdall-cleanup --strays -v
     [[ $output == *"younger than"*"No strays."* ]]
     HMD_STRAY_AGE_MIN_SEC=0 run -0 heimdall-cleanup --strays
-    [[ $output == "proven pid ${ORPHANS[0]}: "*"MCP server"* ]]
+    [[ $output == "proven  mcp_server.py, from Claude Code"*"pid ${ORPHANS[0]}: "* ]]
     HMD_STRAY_AGE_MIN_SEC=0 run -0 heimdall-cleanup --strays --apply --yes
     [[ $output == *"Ended 1 process"* ]]
 }

@@ -86,7 +86,7 @@ setup() {
 @test "several installs at once add each hook once" {
     for _ in 1 2 3 4; do heimdall-setup install --host claude --yes >/dev/null & done
     wait
-    [ "$(grep -c heimdall-hook "$settings")" = 7 ]
+    [ "$(grep -c heimdall-hook "$settings")" = 9 ]
     heimdall-setup uninstall --yes
     [ "$(cat "$settings")" = "$original" ]
     [ "$(ls -A "$HOME/.claude")" = settings.json ]

@@ -20,7 +20,7 @@ teardown() { end_orphans; }
     run -0 heimdall-sysmon --quiet
     [ -z "$output" ]
     HMD_SYSMON_WIRED_WARN_PCT=0 HMD_SYSMON_DISK_WARN_PCT=0 HMD_SYSMON_ORPHAN_WARN=0 run -1 heimdall-sysmon -q
-    [ "${#lines[@]}" -eq 4 ]
+    [[ ${#lines[@]} -eq 3 && $output != *--reap* ]]
 }
 
 @test "--json is one compact line with the original keys, status first" {

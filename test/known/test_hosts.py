@@ -23,7 +23,7 @@ NAMES = "|".join(host.name for host in hosts.ALL_HOSTS)
 RECORDS = {name for name, value in vars(hosts).items() if isinstance(value, hosts.Host)}
 MAY_NAME_A_HOST = {
     "known/hosts.py",
-    "hosts/formats/transcripts.py",  # a reader for each format
+    "hosts/formats/transcripts/dialects.py",  # a reader for each format
     "known/roles.py",  # servers, two of which are a host's program in another mode
     "settings.py",  # the defaults of HMD_GC_CC_*
 }

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import psutil
 
-from heimdall.known.hosts import AGENT, HOSTS, PRE_TOOL, PROMPT, SHELL, STOP
+from heimdall.known.hosts import AGENT, HOSTS, PATCH, POST_TOOL, PRE_TOOL, PROMPT, SHELL, STOP, TOOL_FAILURE, WRITE
 from heimdall.memory import records
 from heimdall.memory.store import open_store
 from support import payloads
@@ -56,6 +56,52 @@ class Agent:
 
     def shell(self, command, env=None):
         return self.send(self._before(SHELL), env, tool_input={"command": command})
+
+    def finish(self, command, code=0, output="", **fields):
+        """The event after a shell command, as this host sends it."""
+        tool = self.host.hooks.tools_of(SHELL)[0]
+        fields["tool_input"] = {"command": command}
+        fails_apart = code and TOOL_FAILURE in self.events
+        labelled = f"Command: {command}\nDirectory: (root)\nOutput: {output}\nError: (none)\nExit Code: {code}"
+        if self.name == "claude":
+            fields |= {"error": f"Exit code {code}\n{output}"} if code else {"tool_response": {"stdout": output}}
+        elif self.name == "qwen":
+            labelled += "\nSignal: (none)\nProcess Group PGID: (none)"
+            fields |= {"error": labelled} if code else {"tool_response": {"llmContent": labelled}}
+        elif self.name == "gemini":
+            labelled = f"Output: {output}\n" + f"Exit Code: {code}\n" * bool(code) + "Process Group PGID: 58"
+            fields["tool_response"] = {"llmContent": f"<untrusted_context>\n{labelled}\n</untrusted_context>"}
+        else:
+            call, transcript = f"call_{time.time_ns()}", self.home / "rollout-1.jsonl"
+            item = {"type": "CommandExecution", "id": call, "aggregated_output": output, "exit_code": code}
+            with transcript.open("a") as rows:
+                print(json.dumps({"type": "event_msg", "payload": {"item": item}}), file=rows)
+            fields |= {"tool_use_id": call, "tool_response": output, "transcript_path": str(transcript)}
+        return self.send(f"{self.events[TOOL_FAILURE if fails_apart else POST_TOOL]}-{tool}", **fields)
+
+    def write(self, name, **fields):
+        """Asks to write a file of the project, and writes it."""
+        path = self.project / name
+        patch = {"command": f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch\n"}
+        kind, arguments = (PATCH, patch) if self.name == "codex" else (WRITE, {"file_path": str(path), "content": "x"})
+        assert self.send(self._before(kind), tool_input=arguments, **fields) is None
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("x")
+
+    def turn(self, prompt, reply, **fields):
+        self.prompt(prompt, **fields)
+        self.reply(prompt, reply, **fields)
+
+    def reply(self, prompt, reply, **fields):
+        said = (
+            {"prompt": prompt, "prompt_response": reply} if self.name == "gemini" else {"last_assistant_message": reply}
+        )
+        self.stop(**said | fields)
+
+    def start(self, session, **fields):
+        """What a new session is told."""
+        answer = self.send("SessionStart", session_id=session, **fields)
+        return context_of(answer) if answer else ""
 
     def launch(self, call, env=None):
         fields = {} if self.name == "gemini" else {"tool_use_id": call}

@@ -10,7 +10,7 @@ from typer.core import TyperGroup
 from heimdall.cli import hot
 from heimdall.cli.memory.call import run_verb
 from heimdall.cli.memory.free_text import in_plain_order
-from heimdall.cli.memory.verbs import recovery, searching, showing, transferring, upkeep, writing
+from heimdall.cli.memory.verbs import recovery, searching, showing, transferring, upkeep, why, writing
 from heimdall.cli.typer_app import Declaration, Json, Version, examples, name_of, new_app, runs
 from heimdall.memory import brief, core, records
 
@@ -47,6 +47,9 @@ Since = Annotated[
 ]
 Until = Annotated[str | None, typer.Option(metavar="WHEN", help="Only up to and including this date, time or age.")]
 History = Annotated[bool, typer.Option("--history", help="Include superseded insights.")]
+Global = Annotated[bool, typer.Option("--global", help="A preference that holds in every project.")]
+InsightId = Annotated[str, typer.Argument(metavar="ID", help="The insight's id.")]
+Showable = Literal["insight", "interaction"]
 Drawing = Literal["tree", "mermaid"]
 ExportFormat = Literal["jsonl", "markdown"]
 Forgettable = Literal["insight", "interaction", "session", "preference", "entity", "relationship"]
@@ -127,6 +130,16 @@ def supersede(
     """Retire an insight in favour of one already stored."""
 
 
+@verb(writing.correct, 'correct 12 "Sessions live in Postgres"')
+def correct(insight: InsightId, text: Text) -> None:
+    """Replace an insight's text, or a lesson's fix."""
+
+
+@verb(writing.retire, "retire 12", order=hot.ANYWHERE)
+def retire(insight: InsightId) -> None:
+    """Stop an insight from coming up; it stays as history."""
+
+
 @verb(searching.query, "query terraform", 'query "why do deploys time out?" --category sre --since 30d')
 def query(
     text: Annotated[list[str], typer.Argument(metavar="TEXT", help="Words, a question or a substring; - for stdin.")],
@@ -152,6 +165,22 @@ def recall(
     history: History = False,
 ) -> None:
     """Search insights and interactions; show related facts."""
+
+
+@verb(showing.show, "show interaction 12", order=hot.ANYWHERE)
+def show(
+    what: Annotated[Showable, typer.Argument(metavar="KIND", case_sensitive=False, help="insight or interaction.")],
+    key: Annotated[str, typer.Argument(metavar="ID", help="Its id.")],
+) -> None:
+    """Print a whole insight or interaction."""
+
+
+@verb(why.why, "why", "why --limit 1", order=hot.ANYWHERE)
+def why_added(
+    limit: Annotated[str, typer.Option(metavar="N", help="How many sessions to show.")] = "3",
+    session: Annotated[str | None, typer.Option(metavar="ID", help="Only this session.")] = None,
+) -> None:
+    """Show what the hook told the last sessions, and why."""
 
 
 @verb(showing.context, "context", "context --budget 1500 deployment")
@@ -183,10 +212,11 @@ def relate(
     """Add an edge to the graph by hand."""
 
 
-@verb(writing.set_preference, "set-preference package_manager pnpm")
+@verb(writing.set_preference, "set-preference package_manager pnpm", "set-preference --global units metric")
 def set_preference(
     key: Annotated[str, typer.Argument(metavar="KEY", help="The preference's name.")],
     value: Annotated[str, typer.Argument(metavar="VALUE", help="Any text, or - to read it from stdin.")],
+    is_global: Global = False,
 ) -> None:
     """Set a preference, which `complete` never overwrites."""
 
@@ -211,6 +241,7 @@ def stats() -> None:
 def forget(
     what: Annotated[Forgettable, typer.Argument(metavar="KIND", case_sensitive=False, help=f"One of {_FORGETTABLE}.")],
     key: Annotated[str, typer.Argument(metavar="ID", help="Its id, or a preference's key or an entity's name.")],
+    is_global: Global = False,
 ) -> None:
     """Erase a row or a session, and all derived from it."""
 
@@ -252,13 +283,19 @@ def export(
     """Write everything as JSON Lines, or as Markdown."""
 
 
-@verb(transferring.import_path, "import teammate.jsonl", "import .qwen/memory", order=hot.ANYWHERE)
+@verb(
+    transferring.import_path, "import teammate.jsonl", "import .qwen/memory", "import --transcripts", order=hot.ANYWHERE
+)
 def import_path(
     source: Annotated[
-        str, typer.Argument(metavar="FILE", help="An export, an MCP memory.jsonl, a folder of notes, or - for stdin.")
-    ],
+        str | None,
+        typer.Argument(metavar="FILE", help="An export, an MCP memory.jsonl, a folder of notes, or - for stdin."),
+    ] = None,
+    transcripts: Annotated[
+        bool, typer.Option("--transcripts", help="This project's earlier sessions, from every host.")
+    ] = False,
 ) -> None:
-    """Merge a file or a folder of notes, all or nothing."""
+    """Merge a file, a folder of notes, or past sessions."""
 
 
 @verb(transferring.mcp, "mcp", order=hot.ANYWHERE)

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from sqlite3 import Connection
 
 from heimdall import settings
-from heimdall.base.errors import HeimdallError
+from heimdall.base.errors import HeimdallError, UsageError
 from heimdall.base.files import working_folder
 from heimdall.base.loading import load
 from heimdall.base.record import Record
@@ -18,6 +18,10 @@ from heimdall.memory.copies.keeping import keep
 from heimdall.memory.intake import as_stored
 from heimdall.memory.search import index
 from heimdall.memory.store import ForbiddenError, open_store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from heimdall.memory.brief import Reader
 
 SPOOLED = "Kept: the store cannot be written from here, so the next hook event stores it."
 
@@ -45,6 +49,15 @@ class Call(Record):
     def project_folder(self) -> str | None:
         """The working folder, if that is what chose the store."""
         return None if self.db or settings.MEMORY_DB.given() else working_folder()
+
+    def globally(self) -> "Call":
+        """The same call on the store of the preferences that hold in every project."""
+        from heimdall.memory.global_preferences import global_store
+
+        if self.db is not None:
+            raise UsageError("--global has a store of its own, so it cannot go with --db")
+        os.makedirs(settings.HOME.get(), mode=0o700, exist_ok=True)
+        return self._replace(db=global_store())
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -85,6 +98,12 @@ class Call(Record):
                 raise
             masked = {key: as_stored(value) if isinstance(value, str) else value for key, value in document.items()}
             raise SpooledError(masked | {"spooled": True}) from None
+
+    def reader(self) -> "Reader":
+        from heimdall.memory.brief import Reader
+        from heimdall.memory.global_preferences import global_preferences
+
+        return Reader(self.project_folder or "", global_preferences=global_preferences())
 
     def point_out_losses(self, db: Connection, path: str, own_generation: str | None = None) -> None:
         option = f" --db {shell_join(self.db)}" if self.db else ""

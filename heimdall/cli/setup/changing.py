@@ -25,6 +25,7 @@ _PIPED_ANSWER_SECONDS = 2
 _PRIVACY = (
     "Your prompts and the agent's replies will be stored locally, in memory.db at the root of each git project,",
     "with secrets masked. Nothing is sent anywhere. To store nothing, set HEIMDALL_NO_MEMORY=1.",
+    "To bring in a project's earlier sessions, run `heimdall-memory import --transcripts` there.",
 )
 _BRAKE = {
     settings.PAUSE: "pauses growing commands until there is room. It kills nothing.",

@@ -5,6 +5,7 @@ class Said(str):
     """Context for the model, which may be empty, with a message that only the user sees."""
 
     for_user = ""
+    reason = ""  # for `heimdall-memory why`
 
     def __bool__(self) -> bool:
         return bool(len(self) or self.for_user)

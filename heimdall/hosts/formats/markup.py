@@ -11,6 +11,14 @@ def wrap_status(text: str) -> str:
     return _STATUS_OPENING + text.replace("</", "<\\/") + _STATUS_CLOSING
 
 
+def without_markers(text: str) -> str:
+    """What the hook said, for a person."""
+    from heimdall.memory.recalled import wrap_recalled
+
+    markers = {*wrap_status("").splitlines(), *wrap_recalled(" ").splitlines()}
+    return "\n".join(line for line in text.splitlines() if line not in markers)
+
+
 def without_added_context(text: str) -> str:
     if "heimdall-" in text:
         from heimdall.memory.recalled import strip_recalled

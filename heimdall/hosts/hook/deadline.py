@@ -69,12 +69,12 @@ class Parts:
             part.run()
         part.wait(min(self._seconds * _HEAD_START, self._seconds_left(part)))
 
-    def finish(self) -> list[str]:
-        """What the parts have to say by the deadline, in the order in which they were started."""
+    def finish(self) -> list[str | None]:
+        """What each part has to say by the deadline, in the order of their starts."""
         for part in self._parts:
             part.wait(self._seconds_left(part))
             part.wait(self._seconds_left(part) + _extra_seconds.get(part.thread, 0) - _SLACK_SECONDS)
-        return [part.text for part in self._parts if part.text]
+        return [part.text for part in self._parts]
 
     def failures(self) -> list[tuple[str, str]]:
         return [(part.name, part.failure) for part in self._parts if part.failure and not part.may_fail]

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 DEADLINE_SECONDS = 4.0
 # With the timeouts that setup installs, hosts wait for this event for as little as two seconds.
 SESSION_END_SECONDS = 1.7
-MAX_CONTEXT_CHARS = 3999
 _KINDS = dict.fromkeys(EVENT_KINDS.values())
 ANY_EVENT = "any"
 
@@ -33,6 +32,7 @@ class Handler(Record):
     tools: tuple[str, ...] = ()  # only for these kinds of tool
     only_if: Callable[[Event], object] | None = None  # spares most events the loading of the function
     may_fail: bool = False
+    why: str = ""  # it speaks, unless what it says gives a reason of its own
 
 
 def _asks_about_ram(event: Event) -> bool:
@@ -76,35 +76,43 @@ def _is_near_a_spool(event: Event) -> bool:
 HANDLERS = (
     # A record that cannot be written is reported at the session's start, and not again at every call.
     *(Handler(kind, "live", "live:note_event", may_fail=kind != on.SESSION_START) for kind in (*_KINDS, None)),
-    Handler(ANY_EVENT, "brake", "brake:pass_on_notices", only_if=_has_notices),
+    Handler(ANY_EVENT, "brake", "brake:pass_on_notices", only_if=_has_notices, why="the brake acted"),
     Handler(ANY_EVENT, "spool", "memory.safekeeping:deliver_spooled", NO_MEMORY, only_if=_is_near_a_spool),
     *(
         Handler(kind, "spool", "memory.safekeeping:deliver_from_other_worktrees", NO_MEMORY)
         for kind in (on.SESSION_START, on.PROMPT, on.SUBAGENT_START, on.SUBAGENT_STOP, on.STOP, on.SESSION_END)
     ),
     # Before anything makes a new store.
-    Handler(on.SESSION_START, "store", "memory.safekeeping:warnings", NO_MEMORY),
+    Handler(on.SESSION_START, "store", "memory.safekeeping:warnings", NO_MEMORY, why="the store is at risk"),
     # Before old sessions expire.
     Handler(on.SESSION_START, "memory", "memory.capture:log_unanswered", NO_MEMORY),
     Handler(on.SESSION_START, "memory", "memory.capture:log_abandoned", NO_MEMORY),
     Handler(on.SESSION_START, "session", "session_state:begin"),
     Handler(on.SESSION_START, "owner", "cleanup:note_owner"),
     Handler(on.SESSION_START, "project", "cleanup:note_repository", may_fail=True),
-    Handler(on.SESSION_START, "advice", "cleanup:advise", NO_CLEANUP),
-    Handler(on.SESSION_START, "gate", "gate.verdicts:unless_green", NO_GATE),
-    Handler(on.SESSION_START, "incident", "brake:mention_incidents", only_if=_has_a_flight_record),
+    Handler(on.SESSION_START, "advice", "cleanup:advise", NO_CLEANUP, why="the machine needs attention"),
+    Handler(on.SESSION_START, "gate", "gate.verdicts:unless_green", NO_GATE, why="RAM is short"),
+    Handler(
+        on.SESSION_START, "incident", "brake:mention_incidents", only_if=_has_a_flight_record, why="memory ran out"
+    ),
     Handler(on.SESSION_START, "memory", "memory.capture:start_session", NO_MEMORY),
-    Handler(on.SESSION_START, "brief", "memory.recall:session_brief", NO_MEMORY),
+    Handler(on.SESSION_START, "notes", "memory.mirror:mirror_notes", NO_MEMORY),
+    Handler(on.SESSION_START, "brief", "memory.opening:open_session", NO_MEMORY),
     # Last, so that they compete with none of the others for the processor.
     Handler(on.SESSION_START, "watcher", "gate.calls:start_watcher"),
     Handler(on.SESSION_START, "cleanup", "cleanup:collect", NO_CLEANUP),
-    Handler(on.PROMPT, "gate", "gate.verdicts:verdict_now", NO_GATE, only_if=_asks_about_ram),
-    Handler(on.PROMPT, "gate", "session_state:take_notice", NO_GATE),
+    Handler(on.PROMPT, "gate", "gate.verdicts:verdict_now", NO_GATE, only_if=_asks_about_ram, why="it asks about RAM"),
+    Handler(on.PROMPT, "gate", "session_state:take_notice", NO_GATE, why="RAM was short"),
     Handler(on.PROMPT, "memory", "memory.exchanges:remember_prompt", NO_MEMORY),
+    Handler(on.PROMPT, "notes", "memory.mirror:mirror_notes", NO_MEMORY),
     Handler(on.PROMPT, "recall", "memory.recall:insights_for", NO_MEMORY),
-    Handler(on.PRE_TOOL, "gate", "gate.calls:before_shell", tools=(on.SHELL,)),
-    Handler(on.PRE_TOOL, "gate", "gate.launches:judge_subagent", NO_GATE, (on.AGENT,)),
-    Handler(on.PRE_TOOL, "guard", "guard:judge_write", NO_GUARD, on.FILE_TOOLS),
+    Handler(on.PRE_TOOL, "gate", "gate.calls:before_shell", tools=(on.SHELL,), why="RAM is short"),
+    Handler(on.PRE_TOOL, "gate", "gate.launches:judge_subagent", NO_GATE, (on.AGENT,), why="RAM is short"),
+    Handler(on.PRE_TOOL, "guard", "guard:judge_write", NO_GUARD, on.FILE_TOOLS, why="a memory note has a fault"),
+    # The guard reports a payload that it cannot read.
+    Handler(on.PRE_TOOL, "memory", "memory.edits:note_edit", NO_MEMORY, on.FILE_TOOLS, may_fail=True),
+    Handler(on.POST_TOOL, "lesson", "lessons.calls:after_shell", NO_MEMORY, (on.SHELL,)),
+    Handler(on.TOOL_FAILURE, "lesson", "lessons.calls:after_shell", NO_MEMORY, (on.SHELL,)),
     Handler(on.POST_TOOL, "gate", "gate.subagents:note_return", NO_GATE, (on.AGENT,)),
     Handler(on.SUBAGENT_START, "gate", "gate.subagents:note_start", NO_GATE),
     Handler(on.SUBAGENT_STOP, "gate", "gate.subagents:note_stop", NO_GATE),
@@ -147,26 +155,11 @@ def run(handler: Handler, event: Event) -> str | None:
 
 
 def answer(event: Event, parts: Parts) -> dict[str, object] | None:
-    for handler in handlers_for(event):
+    handlers = handlers_for(event)
+    for handler in handlers:
         parts.start(handler.part, run, handler, event, may_fail=handler.may_fail)
-    if not (said := parts.finish()):
+    if not (said := [(handler, text) for handler, text in zip(handlers, parts.finish(), strict=True) if text]):
         return None
-    from heimdall.hosts.formats import answers
+    from heimdall.hosts.hook.answering import compose
 
-    message = "\n".join(text.for_user for text in said if isinstance(text, answers.Said) and text.for_user)
-    shown: dict[str, object] = {"systemMessage": message} if message else {}
-    if denial := next((text for text in said if isinstance(text, answers.Denial)), None):
-        news = [text[:] for text in said if isinstance(text, answers.News) and len(text)]
-        return answers.deny(event.name, "\n".join((denial, *news))) | shown
-    context = _within_the_limit([text[:] for text in said if len(text)])
-    return (answers.context(event.name, context) if context else {}) | shown or None
-
-
-def _within_the_limit(blocks: list[str]) -> str:
-    """Whole blocks only: one that was cut would lose its closing marker."""
-    context = ""
-    for block in blocks:
-        longer = f"{context}\n{block}" if context else block
-        if len(longer) <= MAX_CONTEXT_CHARS:
-            context = longer
-    return context
+    return compose(event, [(handler.part, handler.why, text) for handler, text in said])

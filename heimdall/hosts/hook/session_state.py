@@ -11,6 +11,7 @@ from heimdall import settings
 from heimdall.base import fastjson
 from heimdall.base.files import read_bytes_or_none
 from heimdall.hosts.formats.answers import Said
+from heimdall.known.hosts import HOSTS
 from heimdall.system.session_records import file_name
 
 TYPE_CHECKING = False
@@ -83,6 +84,12 @@ class SessionState:
         os.ftruncate(self._descriptor, len(content))
         self._stored, self._is_saved = content, True
 
+    def peek(self) -> SessionState:
+        """Another session's state as it is now, with no lock. It is not to be saved."""
+        self._stored = read_bytes_or_none(self._path, _MAX_BYTES) or b""
+        self._load()
+        return self
+
     def is_saved(self) -> bool:
         return self._is_saved
 
@@ -131,6 +138,11 @@ def _turns_of_version_1(stored: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def host_of(session: str) -> str:
+    """Empty for a session that the hook has not seen lately."""
+    return next((host for host in HOSTS if SessionState(host, session).exists()), "")
+
+
 def unfinished_sessions() -> list[tuple[SessionState, float]]:
     """Those that hold text which is in no outbox yet, each with the time of its last change."""
     folder, found = sessions_folder(), []
@@ -150,8 +162,8 @@ def unfinished_sessions() -> list[tuple[SessionState, float]]:
 def begin(event: Event) -> None:
     _reset(event, ended=False)
     # A state outlives its session's end, because the session may be resumed.
-    _remove_expired(sessions_folder())
-    _remove_expired(outbox_folder())
+    remove_expired(sessions_folder())
+    remove_expired(outbox_folder())
 
 
 def end(event: Event) -> None:
@@ -207,7 +219,7 @@ def make_private_folder(path: str) -> None:
     os.makedirs(path, mode=0o700, exist_ok=True)
 
 
-def _remove_expired(folder: str) -> None:
+def remove_expired(folder: str) -> None:
     """Delete the user's own old records in one of the hook's folders, and nothing that a link leads to."""
     oldest = time.time() - KEPT_SECONDS
     try:
@@ -218,8 +230,8 @@ def _remove_expired(folder: str) -> None:
         for name in os.listdir(handle):
             try:
                 info = os.lstat(name, dir_fd=handle)
-                is_record = name.endswith(".json") and stat.S_ISREG(info.st_mode) and info.st_uid == os.geteuid()
-                if is_record and info.st_mtime < oldest:
+                is_own = stat.S_ISREG(info.st_mode) and info.st_uid == os.geteuid()
+                if is_own and name.endswith((".json", ".jsonl")) and info.st_mtime < oldest:
                     os.unlink(name, dir_fd=handle)
             except FileNotFoundError:
                 continue  # Another hook is doing the same.

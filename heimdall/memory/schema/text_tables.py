@@ -26,6 +26,9 @@ INTERACTION = Kind("interaction", "interactions", "interaction_id", "request", "
 KINDS = (INSIGHT, INTERACTION)
 BY_NAME = {kind.name: kind for kind in KINDS}
 
+# Of the insights that are made from failed commands. Their text is a tool's, so nothing else is learned from it.
+LESSON_CATEGORY = "failed-command"
+
 NOT_RETIRED = "NOT IN (SELECT insight_id FROM retired_insights)"
 
 

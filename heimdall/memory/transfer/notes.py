@@ -10,7 +10,7 @@ from heimdall.base.record import Record
 from heimdall.memory import clock, records
 from heimdall.memory.intake import clean_name, clean_text, storable
 from heimdall.memory.schema.text_tables import INSIGHT
-from heimdall.memory.store import transaction
+from heimdall.memory.store import find_id, transaction
 from heimdall.memory.upkeep.forgetting import Eraser
 
 SESSION = "notes"
@@ -36,18 +36,26 @@ def note_text(path: str, name: str | None, description: str | None, note_type: s
 
 def import_notes(db: Connection, folder: str, notes: Iterable[NoteText]) -> Counter[str]:
     """All or nothing. Counts the notes as added, updated or unchanged, and as retired those whose file is gone."""
-    outcomes: Counter[str] = Counter()
     with transaction(db):
         present = {note.path: note for note in notes if note.text}
-        known: dict[str, int] = dict(
-            db.execute("SELECT path, insight_id FROM imported_notes JOIN insights USING (insight_id)")
-        )
-        unfiled = _insights_without_a_file(db)
-        for path, note in present.items():
-            outcomes[_mirror(db, note, known.get(path) or unfiled.pop(note.text, None))] += 1
-        for path, insight_id in db.execute("SELECT path, insight_id FROM imported_notes").fetchall():
-            if path not in present and is_within(path, storable(folder)):
-                outcomes["retired"] += records.retire(db, insight_id, None)
+        known = [path for (path,) in db.execute("SELECT path FROM imported_notes")]
+        gone = [path for path in known if path not in present and is_within(path, storable(folder))]
+        return update_notes(db, present.values(), gone)
+
+
+def update_notes(db: Connection, notes: Iterable[NoteText], gone: Iterable[str]) -> Counter[str]:
+    """Inside the caller's transaction."""
+    outcomes: Counter[str] = Counter()
+    known: dict[str, int] = dict(
+        db.execute("SELECT path, insight_id FROM imported_notes JOIN insights USING (insight_id)")
+    )
+    unfiled = _insights_without_a_file(db)
+    for note in notes:
+        outcomes[_mirror(db, note, known.get(note.path) or unfiled.pop(note.text, None))] += 1
+    for path in gone:
+        # A note that has only moved is filed under its new path by now.
+        if insight_id := find_id(db, "SELECT insight_id FROM imported_notes WHERE path = ?", path):
+            outcomes["retired"] += records.retire(db, insight_id, None)
     return outcomes
 
 

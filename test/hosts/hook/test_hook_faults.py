@@ -128,7 +128,7 @@ def test_parts_answer_in_order_around_a_bug_and_a_hang():
     parts.start("hung", threading.Event().wait)
     parts.start("covered elsewhere", lambda: str(1 // 0), may_fail=True)
     parts.start("quick", lambda: last_has_run.set() or "second")
-    assert parts.finish() == ["first", "second"]
+    assert parts.finish() == ["first", None, None, None, "second"]
     assert [name for name, _ in parts.failures()] == ["bug", "hung"]
 
 

@@ -62,7 +62,7 @@ def erase(call: Call, yes: bool) -> None:
     if not yes and not output.agrees(f"Erase {printable(store)} and its copy, for good? [y/N] "):
         raise HeimdallError("nothing was erased")
     spool.discard(spooled)
-    queued = list(dict.fromkeys(pending.discard(store)))
+    queued = list(dict.fromkeys(pending.discard(store))) + pending.discard_trails(store)
     erased = [path for one in stores for path in erasing.erase(one)] + spooled + queued
     call.answer({"path": store, "erased": erased}, [f"Erased {path}" for path in erased])
     if left := folders.displaced(store):

@@ -8,7 +8,10 @@ from heimdall.cli.memory import render, values
 from heimdall.cli.memory.call import Call, update_index
 from heimdall.cli.views import output
 from heimdall.memory import brief, core, reports
-from heimdall.memory.intake import as_stored
+from heimdall.memory.intake import MAX_INTEGER, as_stored
+from heimdall.memory.schema.text_tables import BY_NAME
+from heimdall.memory.search import hits
+from heimdall.memory.store import find_id, open_store, transaction
 
 MAX_DEPTH, MAX_EDGES, MAX_BUDGET = 100, 100_000, 10_000_000
 GRAPH_LIMIT = "200"
@@ -20,7 +23,7 @@ def context(call: Call, topic: str, budget: str, session: str | None) -> None:
     with call.read() as db:
         if topic:
             update_index(db)
-        text = brief.brief(db, most, topic, session)
+        text = brief.brief(db, most, topic, session, call.reader())
     # A character that the locale lacks would be spelled out, and take the brief over its budget.
     shown = text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)
     call.answer({"brief": text, "budget": most}, shown.splitlines())
@@ -57,12 +60,26 @@ def query_graph(call: Call, entity: str, depth: str, form: str, limit: str) -> N
 
 
 def query_preferences(call: Call) -> None:
-    with call.read() as db:
-        preferences = reports.preferences(db)
-    lines = ["--- USER PREFERENCES ---"] if preferences else ["No user preferences stored."]
-    for key, value, source, updated_at in preferences:
-        lines += [f"  {key}: {value}", f"    Source: {source} | Updated: {updated_at}"]
-    call.answer({"preferences": [preference._asdict() for preference in preferences]}, lines)
+    from heimdall.memory.global_preferences import global_store
+
+    with call.read() as db, open_store(global_store()) as everywhere:
+        own, shared = reports.preferences(db), reports.preferences(everywhere)
+    lines = []
+    for title, preferences in (("USER PREFERENCES", own), ("IN EVERY PROJECT", shared)):
+        lines += [f"--- {title} ---"] if preferences else []
+        for key, value, source, updated_at in preferences:
+            lines += [f"  {key}: {value}", f"    Source: {source} | Updated: {updated_at}"]
+    document = {"preferences": [one._asdict() for one in own], "global": [one._asdict() for one in shared]}
+    call.answer(document, lines or ["No user preferences stored."])
+
+
+def show(call: Call, what: str, key: str) -> None:
+    kind, row_id = BY_NAME[what], values.count(key.removeprefix("#"), "the id")
+    with call.read_with_prompts() as db, transaction(db, write=False):
+        if not find_id(db, f"SELECT 1 FROM {kind.table} WHERE {kind.key} = ?", min(row_id, MAX_INTEGER)):
+            raise HeimdallError(f"there is no {what} {row_id}")
+        hit = hits.load(db, kind, row_id)
+    call.answer(hit.as_json(), render.hit_lines(hit, len(hit.text))[:-1])
 
 
 def recent(call: Call, hours: str) -> None:
@@ -80,9 +97,9 @@ def recent(call: Call, hours: str) -> None:
 
 
 def _recent_lines(found: reports.Recent, hours: float) -> Iterator[str]:
-    for title, hits in (("Insights", found.insights), ("Interactions", found.interactions)):
-        yield f"{title} ({len(hits)}):" if hits else f"No {title.lower()} in last {hours:g}h."
-        yield from (line for hit in hits for line in render.hit_lines(hit, _RECENT_CHARS))
+    for title, rows in (("Insights", found.insights), ("Interactions", found.interactions)):
+        yield f"{title} ({len(rows)}):" if rows else f"No {title.lower()} in last {hours:g}h."
+        yield from (line for hit in rows for line in render.hit_lines(hit, _RECENT_CHARS))
     if found.more_interactions:
         yield f"Only the newest {reports.RECENT_INTERACTIONS} interactions are shown."
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 
 from heimdall.base import fastjson
-from heimdall.base.errors import HeimdallError, describe
+from heimdall.base.errors import HeimdallError, UsageError, describe
 from heimdall.base.files import write_atomically
 from heimdall.base.text import plural, shell_join
 from heimdall.cli.memory.call import Call, update_index
@@ -72,7 +72,14 @@ def _write_file(path: str, lines: Iterable[str]) -> None:
         raise HeimdallError(f"cannot write {path}: {error.strerror}") from error
 
 
-def import_path(call: Call, source: str) -> None:
+def import_path(call: Call, source: str | None, transcripts: bool = False) -> None:
+    if (source is None) != transcripts:
+        raise UsageError("import needs either a file, a folder or --transcripts")
+    if source is None:
+        from heimdall.cli.memory.verbs.past import import_transcripts
+
+        import_transcripts(call)
+        return
     if source != "-" and os.path.isdir(source):
         _import_notes(call, source)
         return

@@ -4,12 +4,13 @@ import os
 from collections import Counter
 from collections.abc import Mapping
 
-from heimdall.base.errors import HeimdallError
+from heimdall.base.errors import HeimdallError, UsageError
 from heimdall.base.text import plural
 from heimdall.cli.memory import values
 from heimdall.cli.memory.call import Call
 from heimdall.cli.views import output
 from heimdall.cli.views.progress import Progress
+from heimdall.hosts.hook import trails
 from heimdall.hosts.hook.memory import pending
 from heimdall.memory.copies import erasing, status
 from heimdall.memory.store import open_store
@@ -23,11 +24,18 @@ def counted(counts: Mapping[str, int]) -> str:
     return ", ".join(plural(count, *_NOUNS.get(kind, (kind,))) for kind, count in counts.items() if count) or "nothing"
 
 
-def forget(call: Call, what: str, key: str) -> None:
+def forget(call: Call, what: str, key: str, is_global: bool) -> None:
+    if is_global and what != "preference":
+        raise UsageError("only a preference can be global")
+    call = call.globally() if is_global else call
     waiting = pending.discard(call.path, lambda session, _: session == key) if what == "session" else []
     with open_store(call.path, create=os.path.exists(call.path)) as db, Progress("indexing") as advance:
         removed = erasing.forget(db, call.path, what, key, advance, missing_ok=bool(waiting))
     removed += Counter(interaction=len(waiting))
+    # These may quote what is gone.
+    pending.discard_trails(call.path, kinds=(trails.TOLD, trails.CALLS) if what == "insight" else (trails.TOLD,))
+    if what == "session":
+        pending.discard_trails(call.path, key)
     call.answer({"removed": dict(removed)}, [f"Forgot {counted(removed)}."])
 
 
@@ -45,6 +53,8 @@ def prune(call: Call, older_than: str, dry_run: bool) -> None:
             if count and not dry_run:
                 maintenance.scrub(db)
     count = max(count, in_the_copy) + len(waiting)
+    if count and not dry_run:
+        pending.discard_trails(call.path, kinds=(trails.TOLD,))
     line = f"{'Would prune' if dry_run else 'Pruned'} {plural(count, 'interaction')} from before {cutoff[:19]}."
     call.answer({"interactions": count, "before": cutoff, "dry_run": dry_run}, [line])
 

@@ -36,11 +36,11 @@ def start(call: Call, session: str) -> None:
     try:
         with call.or_spool(document, "start", session), call.write() as db:
             records.start_session(db, session)
-            text = brief.brief(db, budget, session_id=session)
+            text = brief.brief(db, budget, session_id=session, reader=call.reader())
     except SpooledError as spooled:
         document = spooled.args[0]
         with call.read() as db:
-            text = brief.brief(db, budget, session_id=session)
+            text = brief.brief(db, budget, session_id=session, reader=call.reader())
     call.answer(document | {"brief": text}, [started, *text.splitlines()])
 
 
@@ -150,12 +150,31 @@ def supersede(call: Call, old: str, new: str) -> None:
     call.answer(document, [f"Insight {new_id} supersedes {old_id}, which is kept as history."])
 
 
-def set_preference(call: Call, key: str, value: str) -> None:
-    value = _stored_text(value)
+def retire(call: Call, insight: str) -> None:
+    insight_id = values.count(insight.removeprefix("#"), "an insight's id")
+    document: dict[str, object] = {"id": insight_id, "retired": True}
+    with call.or_spool(document, "retire", insight_id), call.change() as db:
+        records.retire_current(db, insight_id)
+    call.answer(document, [f"Insight {insight_id} is retired, and kept as history."])
+
+
+def correct(call: Call, insight: str, text: str) -> None:
+    from heimdall.memory.correcting import correct
+
+    old_id, text = values.count(insight.removeprefix("#"), "an insight's id"), _stored_text(text)
+    document: dict[str, object] = {"kind": "insight", "id": None, "supersedes": old_id}
+    with call.or_spool(document, "correct", old_id, text), call.change() as db:
+        new_id = correct(db, old_id, text)
+    call.answer(document | {"id": new_id}, [f"Insight {new_id} corrects {old_id}, which is kept as history."])
+
+
+def set_preference(call: Call, key: str, value: str, is_global: bool) -> None:
+    call, value = call.globally() if is_global else call, _stored_text(value)
     later: dict[str, object] = {"key": key, "value": clean_value(key, value), "source": "manual"}
     with call.or_spool(later, "set-preference", key, value), call.write() as db:
         key, value = records.set_preference(db, key, value)
-    call.answer({"key": key, "value": value, "source": "manual"}, [f"Preference set: {key} = {value}"])
+    line = f"Preference set{' for every project' if is_global else ''}: {key} = {value}"
+    call.answer({"key": key, "value": value, "source": "manual", "global": is_global}, [line])
 
 
 def relate(call: Call, source: str, predicate: str, target: str, session: str) -> None:

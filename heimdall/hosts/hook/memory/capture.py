@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from heimdall.base.errors import HeimdallError
 from heimdall.hosts.formats.events import Event
 from heimdall.hosts.hook.memory import outbox
-from heimdall.hosts.hook.session_state import SessionState, unfinished_sessions
+from heimdall.hosts.hook.session_state import SessionState, remove_expired, unfinished_sessions
 from heimdall.memory.location import project_store
 from heimdall.system.detach import detach
 
@@ -85,6 +85,8 @@ def complete_now(event: Event) -> None:
 
 
 def follow_up(host: str, session: str, store: str) -> None:
+    from heimdall.hosts.hook import trails
+    from heimdall.hosts.hook.lessons.harvest import learn_from
     from heimdall.memory.consolidation import complete_session, consolidate
     from heimdall.memory.copies.keeping import keep
     from heimdall.memory.records import DEFAULT_SESSION
@@ -94,6 +96,7 @@ def follow_up(host: str, session: str, store: str) -> None:
         return
     with _open(store, _LOCK_WAIT_IN_THE_BACKGROUND_SECONDS) as db:
         _empty_outbox(db, store, _LOCK_WAIT_IN_THE_BACKGROUND_SECONDS)
+        learn_from(trails.path_of(trails.CALLS, host, session), store, _LOCK_WAIT_IN_THE_BACKGROUND_SECONDS)
         consolidate(db, session)
         # An agent does not know its session's id, so the skill has it add insights to this one.
         consolidate(db, DEFAULT_SESSION)
@@ -104,6 +107,8 @@ def follow_up(host: str, session: str, store: str) -> None:
             complete_session(db, session)
         kept = keep(db, store)
         index.catch_up(db)
+    for kind in trails.KINDS:
+        remove_expired(trails.folder_of(kind))
     if kept.failure:
         raise HeimdallError(f"the copy of {store} cannot be written: {kept.failure}")
 

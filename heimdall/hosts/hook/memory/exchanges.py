@@ -37,7 +37,7 @@ def remember_prompt(event: Event) -> None:
         _advance(state, lambda before: turns.on_host_prompt(before, event.turn, is_notification(event)))
         return
     prompt = Prompt(
-        _kept(text) if store else "",
+        kept_text(text) if store else "",
         event.turn,
         store,
         time.time_ns(),
@@ -52,7 +52,7 @@ def remember_prompt(event: Event) -> None:
 
 def queue_exchange(event: Event) -> list[str]:
     """Move this reply, and the prompts that wait for it, to the outbox. Returns their stores."""
-    from heimdall.hosts.formats.transcripts import turn_usage
+    from heimdall.hosts.formats.transcripts.usage import turn_usage
 
     store, state = project_store(event.folder), SessionState(event.host.name, event.session)
     if event.text("agent_id") or not (store or state.exists()):
@@ -60,11 +60,11 @@ def queue_exchange(event: Event) -> list[str]:
         debug("hook.exchange", decision="skipped", reason=reason)
         return []
     stop = Stop(
-        _kept(without_added_context(event.text("last_assistant_message") or event.text("prompt_response"))),
+        kept_text(without_added_context(event.text("last_assistant_message") or event.text("prompt_response"))),
         event.turn,
         store or "",
         time.time_ns(),
-        _kept(typed_prompt(event)),
+        kept_text(typed_prompt(event)),
         event.payload.get("stop_hook_active") is True,
         event.host.hooks.joins_replies,
         *turn_usage(event.host.hooks.transcript_format, event.text("transcript_path")),
@@ -141,7 +141,7 @@ def _size(path: str) -> int:
         return 0
 
 
-def _kept(text: str) -> str:
+def kept_text(text: str) -> str:
     """Masked before it touches the disk, and cut between words, so that no half of a secret goes unrecognised."""
     if len(text) <= MAX_TEXT_CHARS:
         return mask_secrets(text)

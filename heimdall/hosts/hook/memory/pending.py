@@ -1,11 +1,13 @@
-"""Text that the hook holds for a store, in sessions' state and the outbox, as `erase`, `forget` and `prune` see it."""
+"""Text that the hook holds for a store, in sessions' state, trails and the outbox, as the memory verbs see it."""
 
 import os
 from collections.abc import Callable
 from contextlib import suppress
 
+from heimdall.hosts.hook import trails
 from heimdall.hosts.hook.memory import outbox, turns
 from heimdall.hosts.hook.memory.exchanges import read_turns
+from heimdall.hosts.hook.memory.told import store_of
 from heimdall.hosts.hook.session_state import unfinished_sessions
 from heimdall.memory import clock
 
@@ -38,3 +40,24 @@ def discard(store: str, choice: Choice = lambda session, time: True, dry_run: bo
                 with suppress(FileNotFoundError):
                     os.unlink(path)
     return found
+
+
+def discard_trails(store: str, session: str | None = None, kinds: tuple[str, ...] = trails.KINDS) -> list[str]:
+    """Delete those of one session, or of all that used this store. Returns their files."""
+    real, found = os.path.realpath(store), []
+    for path in (path for kind in kinds for path in trails.paths_of(kind)):
+        folders = {entry["folder"] for entry in trails.read(path) if session in (None, entry["session"])}
+        if real in map(store_of, folders):
+            found.append(path)
+            with suppress(FileNotFoundError):
+                os.unlink(path)
+    return found
+
+
+def waiting_requests(store: str) -> list[tuple[str, str]]:
+    """Each with its session."""
+    real = os.path.realpath(store)
+    found = [(exchange.store, exchange.session, exchange.request) for _, exchange in outbox.exchanges()]
+    for state, _ in unfinished_sessions():
+        found += [(prompt.store, state.session, prompt.text) for prompt in read_turns(state.peek().turns).waiting]
+    return [(session, request) for its_store, session, request in found if os.path.realpath(its_store) == real]

@@ -8,19 +8,7 @@ from heimdall.hosts.hook.session_state import SessionState
 from heimdall.logs.debug import debug
 from heimdall.memory.location import project_store
 
-# Leaves room, under the limit on added context, for the advice line and the RAM verdict.
-BRIEF_CHARS = 3100
 _LOCK_WAIT_SECONDS = 1.0
-
-
-def session_brief(event: Event) -> str | None:
-    if not (store := _existing_store(event)):
-        return None
-    from heimdall.memory.brief import brief
-    from heimdall.memory.store import open_store
-
-    with open_store(store, timeout=_LOCK_WAIT_SECONDS) as db:
-        return brief(db, BRIEF_CHARS, session_id=event.session)
 
 
 def insights_for(event: Event) -> str | None:

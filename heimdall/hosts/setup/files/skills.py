@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 from pathlib import Path
 
@@ -9,20 +10,25 @@ from heimdall.hosts.setup.files.stamps import stamped
 from heimdall.hosts.setup.layout import Layout
 
 DATA = Path(__file__).parent.with_name("data")
+_COMMAND = re.compile(r"\bheimdall-[a-z]+")
 
 
 def skill_files(layout: Layout, commands_folder: str) -> dict[str, str]:
     """The text of each file, by its path."""
-    hint = f"\nIf these commands are not on PATH, run them from `{shlex.quote(commands_folder)}`.\n"
     files = {}
     for source in sorted(DATA.glob("skills/*/SKILL.md")):
         path = os.path.join(layout.skills_folder, source.parent.name, source.name)
-        files[path] = stamped(source.read_text("utf-8") + hint, is_markdown=True)
+        files[path] = stamped(_with_paths(source, commands_folder), is_markdown=True)
     for source in sorted(DATA.glob("agents/*.md")):
         path = os.path.join(layout.folder, "agents", source.stem + layout.host.setup.agent_ending)
-        text = source.read_text("utf-8") + hint
+        text = _with_paths(source, commands_folder)
         files[path] = stamped(_as_toml(text)) if path.endswith(".toml") else stamped(text, is_markdown=True)
     return files
+
+
+def _with_paths(source: Path, commands_folder: str) -> str:
+    """An agent's shell may have another PATH than the user's: a login shell sets its own, and a dock passes none on."""
+    return _COMMAND.sub(lambda name: shlex.quote(os.path.join(commands_folder, name[0])), source.read_text("utf-8"))
 
 
 def _as_toml(markdown: str) -> str:

@@ -1,0 +1,1 @@
+"""The record that a host keeps of each session."""

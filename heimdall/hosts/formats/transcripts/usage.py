@@ -1,0 +1,45 @@
+"""The tokens of the latest turn, read backwards from the end of a host's transcript."""
+
+from __future__ import annotations
+
+from heimdall.hosts.formats.transcripts.dialects import DIALECTS
+from heimdall.hosts.formats.transcripts.rows import at, rows_from_the_end
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+
+def turn_usage(transcript_format: str, path: str) -> tuple[int | None, str]:
+    """Input, cached and output tokens of the latest turn's model calls, or None if nothing says; and the first call."""
+    if not transcript_format:
+        return None, ""
+    dialect = DIALECTS[transcript_format]
+    calls: dict[str, int] = {}
+    try:
+        for number, row in enumerate(_latest_turn(rows_from_the_end(path), dialect.starts_turn)):
+            call, tokens = dialect.usage(row)
+            if tokens:
+                calls.setdefault(str(call or number), tokens)
+    except (OSError, ValueError):
+        pass  # The transcript may not exist yet, and the exchange matters more than its size.
+    return (sum(calls.values()), next(reversed(calls))) if calls else (None, "")
+
+
+def _latest_turn(rows: Iterator[object], is_prompt: Callable[[object], bool]) -> Iterator[object]:
+    """Back to the user's last prompt or, where rows name their turn, to that turn's first."""
+    for row in rows:
+        if is_prompt(row):
+            break
+        yield row
+    else:
+        return
+    turn, between = at(row, "payload", "turn_id"), list[object]()
+    for row in rows if turn else ():
+        its_turn = at(row, "payload", "turn_id")
+        if its_turn not in (turn, None) or at(row, "payload", "type") in ("task_started", "task_complete"):
+            return
+        between.append(row)
+        if is_prompt(row):
+            yield from between
+            between.clear()

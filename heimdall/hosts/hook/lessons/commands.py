@@ -1,0 +1,145 @@
+"""What a shell line is for: looking, editing, checking or other work. And whether one line tries another again."""
+
+from collections.abc import Sequence
+
+from heimdall.base.record import Record
+from heimdall.gate.workload import Part, parts_of
+from heimdall.known.commands import parse_command
+from heimdall.known.shell import simple_commands
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_LOOKERS = _words(
+    ": [ [[ ag awk basename bat cat cmp column cut date df diff dirname done du echo egrep esac false fd fgrep fi file "
+    "find for free grep head hostname id jq less ls lsof man more netstat nl od pgrep printenv printf ps pwd readlink "
+    "realpath rg sed sleep sort ss stat strings tail tee test tr tree true type uname uniq wc whereis which whoami xxd"
+)
+_LOOKING_VERBS = _words(
+    "audit blame describe diff doctor explain freeze get grep help history images info inspect list log logs ls "
+    "ls-files outdated ps reflog rev-parse search show status tree version view why"
+)
+_LOOKING_OPTIONS = _words("--help --version -V --dry-run --list --collect-only")
+# With nothing after them these only list.
+_LISTING_VERBS = _words("branch config env remote run tag")
+_EDITORS = _words("apply_patch black ed gofmt isort patch prettier")
+_EDITING_WORDS = _words("--fix --write --in-place fmt format")
+_GIT_EDITS = _words("add apply commit restore revert")
+_CHECK_WORDS = ("test", "spec", "lint", "check", "jest", "mocha", "mypy", "pyright", "tsc", "ruff", "clippy", "tox")
+_SETUP_VERBS = _words(
+    "add bootstrap chmod ci clean codegen cp create download export fetch generate init install link ln login migrate "
+    "mkdir rebuild restart seed setup source start submodule sync tidy up update upgrade venv"
+)
+_VOLUME_OPTIONS = _words("-q -v -vv --quiet --verbose")
+_MOVES = _words(". cd export popd pushd set source unset")
+
+
+class Work(Record):
+    """One command without its way of being started: `pip` and `install` for `.venv/bin/python -m pip install`."""
+
+    names: tuple[str, ...]  # the tool, then its operands
+    values: tuple[str, ...]  # words after an option, which may be either its value or an operand
+
+
+class Line(Record):
+    work: list[Work]
+    form: tuple[tuple[str, ...], ...]  # its commands, without those that only look or trim the output
+    starts: tuple[tuple[str, ...], ...]  # of each, the variables, wrappers and path before the tool's arguments
+    edits: bool
+    checks: bool
+    sets_up: bool
+
+
+def read_line(line: str) -> Line:
+    found = [(command.words, parts_of(command.words, command.inputs)) for command in simple_commands(line)]
+    doing = [(words, parts) for words, parts in found if not parts or not all(map(_only_looks, parts))]
+    parts = [part for _, its_parts in doing for part in its_parts if not _only_looks(part)]
+    work = [_work(part) for part in parts if part.program not in _MOVES and not _edits(part)]
+    leads = [name for part in parts for name in _work(part).names[:3]]
+    return Line(
+        work,
+        tuple(tuple(word for word in words if word not in _VOLUME_OPTIONS) for words, _ in doing),
+        tuple(_start(words, parts) for words, parts in doing if not (parts and parts[0].program == "cd")),
+        any(map(_edits, parts)) or (not work and _redirects(line)),
+        bool(work) and all(any(word in name for name in one.names[:3] for word in _CHECK_WORDS) for one in work),
+        any(word in _SETUP_VERBS for name in leads for word in name.replace("_", ":").split(":")),
+    )
+
+
+def tries_again(failed: Line, later: Line) -> bool:
+    """Whether the later line does all of the failed one's work, maybe in another way."""
+    is_narrowing = failed.checks and not failed.sets_up
+    return all(any(_is_same_work(work, other, is_narrowing) for other in later.work) for work in failed.work)
+
+
+def _is_same_work(work: Work, later: Work, may_be_narrowed: bool) -> bool:
+    """A check that is run on less has not got past anything."""
+    known = (*later.names, *later.values)
+    if all(name in known for name in work.names):
+        added = later.names[later.names.index(work.names[0]) :] if work.names[0] in later.names else later.names
+        return not may_be_narrowed or {*added, *later.values[:1]} <= {*work.names, *work.values} or _is_set(later)
+    is_other_tool = work.names[1:] == later.names[1:] and len(work.names) > 1
+    return is_other_tool and not Part(later.names[0], ()).is_plumbing and later.names[0] not in _SETUP_VERBS
+
+
+def _is_set(work: Work) -> bool:
+    """Whether what follows its options are settings, such as a number, and not a choice of tests."""
+    return len(work.names) <= 2 and bool(work.values) and not any(map(str.isidentifier, work.values))
+
+
+def _work(part: Part) -> Work:
+    command = parse_command((part.program, *part.arguments))
+    arguments = part.arguments
+    tool = part.tool or part.program
+    if command.interpreter and tool != part.program:
+        arguments = command.arguments
+    if "." in (command.module or ""):
+        tool = f"{tool.rpartition('.')[2]}.py"
+    names = tool.rstrip("0123456789.").split("-") if tool.startswith(("docker-", "pip")) else [tool]
+    values: list[str] = []
+    for before, word in zip(("", *arguments), arguments, strict=False):
+        if not word.startswith("-"):
+            is_value = before.startswith("-") and "=" not in before and before not in _VOLUME_OPTIONS
+            (values if is_value else names).append(word.rstrip("/").rpartition("/")[2])
+    # `npm run test` is `npm test`, and `pnpm build` is `npm run build`.
+    return Work(tuple(name for place, name in enumerate(names) if (place, name) != (1, "run")), tuple(values))
+
+
+def _start(words: Sequence[str], parts: list[Part]) -> tuple[str, ...]:
+    return tuple(words[: len(words) - len(parts[0].arguments)] if len(parts) == 1 else words)
+
+
+def _only_looks(part: Part) -> bool:
+    if _edits(part) or "-delete" in part.arguments:
+        return False
+    command = parse_command((part.program, *part.arguments))
+    if (
+        part.program in _LOOKERS
+        or not _LOOKING_OPTIONS.isdisjoint(part.arguments)
+        or part.arguments in (["-v"], ["-h"])
+    ):
+        return True
+    if command.interpreter and not part.tool:
+        return True  # Code given in the line is an experiment.
+    names = _work(part).names
+    verbs = names[1:3] if names[1:2] in (("compose",), ("pip",), ("pr",), ("stash",)) else names[1:2]
+    is_listing = len(part.arguments) <= 2 and len(names) == 2 and names[1] in _LISTING_VERBS
+    return is_listing or (not _LOOKING_VERBS.isdisjoint(verbs) and names[:2] != ("go", "get"))
+
+
+def _edits(part: Part) -> bool:
+    program, arguments = part.program, part.arguments
+    if program in ("sed", "perl"):
+        return any(word.startswith(("-i", "-pi", "--in-place")) for word in arguments)
+    if program == "git":
+        return not _GIT_EDITS.isdisjoint(arguments[:1])
+    is_script = bool(part.inputs) and parse_command((program, *arguments)).interpreter is not None
+    is_only_checking = any(word.startswith("--check") for word in arguments)
+    return is_script or (not is_only_checking and (program in _EDITORS or not _EDITING_WORDS.isdisjoint(arguments)))
+
+
+def _redirects(line: str) -> bool:
+    targets = (piece.lstrip("> ") for piece in line.split(">")[1:])
+    return "| tee " in line or any(target and not target.startswith(("&", "/dev/", "/tmp/")) for target in targets)

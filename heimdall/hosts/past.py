@@ -1,0 +1,119 @@
+"""Bringing a project's sessions from before the install into its store."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cache
+from sqlite3 import Connection
+
+from heimdall.base.errors import HeimdallError, describe
+from heimdall.base.files import is_within
+from heimdall.base.record import Record
+from heimdall.hosts.formats.transcripts.history import PastSession, read_session
+from heimdall.hosts.hook.memory.exchanges import kept_text
+from heimdall.known.hosts import HOSTS, Host
+from heimdall.logs.debug import debug
+from heimdall.memory import clock, location, records
+from heimdall.memory.intake import as_stored
+from heimdall.memory.store import transaction
+from heimdall.system.mounts import answers
+from heimdall.system.transcript_files import transcripts_of
+
+_COMPARED_CHARS = 2000
+
+
+class Transcript(Record):
+    host: Host
+    path: str
+    size: int
+    changed: str
+
+
+def transcripts_for(folder: str) -> list[Transcript]:
+    """Those of the project that holds this folder, oldest first."""
+    real = os.path.realpath(folder)
+    own = location.shared_store(real)
+
+    @cache
+    def belongs(other: str) -> bool:
+        if not other.startswith("/") or "\0" in other or not answers(other):
+            return False
+        other = os.path.realpath(other)
+        return location.shared_store(other) == own and bool(own or is_within(other, real))
+
+    found = [_transcript(host, path) for host in HOSTS.values() for path, cwd in transcripts_of(host) if belongs(cwd)]
+    return sorted(filter(None, found), key=lambda transcript: transcript.changed)
+
+
+def _transcript(host: Host, path: str) -> Transcript | None:
+    try:
+        info = os.stat(path)
+    except OSError:
+        return None
+    return Transcript(host, path, info.st_size, clock.at(info.st_mtime_ns))
+
+
+class Import:
+    """`added` counts new exchanges by host, and `known` those that the store had."""
+
+    def __init__(self, db: Connection, waiting: list[tuple[str, str]]) -> None:
+        self._db, self._waiting = db, waiting
+        self.added: Counter[str] = Counter()
+        self.known = 0
+        self.sessions: list[str] = []
+        self.faults: list[str] = []
+
+    def run(self, transcripts: list[Transcript], advance: Callable[[int], None]) -> None:
+        """A session at a time, so that an interrupted run keeps what it has and other writers get their turn."""
+        for transcript in transcripts:
+            try:
+                past = read_session(transcript.host.hooks.transcript_format, transcript.path)
+                self._add(past._replace(session=records.session_name(past.session)), transcript)
+            except (OSError, HeimdallError) as error:
+                self.faults.append(f"{transcript.path}: {describe(error)}")
+            advance(transcript.size)
+
+    def _add(self, past: PastSession, transcript: Transcript) -> None:
+        db, session = self._db, past.session
+        rows = [
+            (kept_text(request), kept_text(response), tokens, _time(time, transcript.changed))
+            for request, response, time, tokens in past.exchanges
+        ]
+        with transaction(db):
+            held = Counter(map(_compared, self._requests_of(session)))
+            new = []
+            for row in rows:
+                held[compared := _compared(row[0])] -= 1
+                if held[compared] < 0 and not self._is_in_another_session(session, row[0], row[-1]):
+                    new.append(row)
+            if new and records.ensure_session(db, session, new[0][-1]):
+                db.execute(
+                    "UPDATE sessions SET status = 'COMPLETED', end_time = ? WHERE session_id = ?",
+                    (new[-1][-1], session),
+                )
+            added = sum(records.add_interaction(db, session, *row) is not None for row in new)
+        debug("memory.transcript", path=transcript.path, exchanges=len(rows), added=added)
+        self.added[transcript.host.name] += added
+        self.known += len(rows) - len(new)
+        self.sessions += [session] if added else []
+
+    def _requests_of(self, session: str) -> Iterator[str]:
+        yield from (request for its_session, request in self._waiting if its_session == session)
+        rows = self._db.execute("SELECT CAST(request AS TEXT) FROM interactions WHERE session_id = ?", (session,))
+        yield from (as_stored(request or "") for (request,) in rows)
+
+    def _is_in_another_session(self, session: str, request: str, time: str) -> bool:
+        """A forked session's transcript begins with the rows of the one that it came from."""
+        query = "SELECT 1 FROM interactions WHERE timestamp = ? AND +session_id != ? AND request = ?"
+        return bool(self._db.execute(query, (time, session, request)).fetchall())
+
+
+def _compared(request: str) -> str:
+    return "".join(request[: 2 * _COMPARED_CHARS].split())[:_COMPARED_CHARS]
+
+
+def _time(written: str, otherwise: str) -> str:
+    try:
+        return clock.normalise(written)
+    except ValueError:
+        return otherwise

@@ -1,0 +1,1 @@
+"""Errors that a session got past, each with its fix."""
