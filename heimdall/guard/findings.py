@@ -6,8 +6,9 @@ from heimdall.base.files import is_within, read_bytes
 from heimdall.base.record import Record
 from heimdall.base.text import UTF16_BOMS
 from heimdall.guard.index import limits, qwen
-from heimdall.guard.index.links import Link, index_lines
-from heimdall.guard.index.pointers import Coverage, coverage, possible_paths
+from heimdall.guard.index.links import Link
+from heimdall.guard.index.pointers import Coverage, coverage, possible_paths, section
+from heimdall.guard.index.wikilinks import may_be_attachment, page_path
 from heimdall.guard.notes.folder import INDEX_NAME, MAX_FILE_BYTES, Folder, as_text, is_index, markdown_files
 from heimdall.guard.notes.rules import Fault, note_faults
 from heimdall.guard.one_line import plain
@@ -63,6 +64,11 @@ def unindexed(text: str, folder: Folder, found: Coverage, root: Root) -> list[st
     return qwen.lacking(text, folder, found) if root.dialect.writes_own_index else found.missing
 
 
+def counted_text(text: str, root: Root) -> str:
+    """What must fit in the host's limits."""
+    return qwen.without_notice(text) if root.dialect.writes_own_index else text
+
+
 def _read(path: str, root: Root, pending: dict[str, str | None]) -> tuple[str | None, list[Fault]]:
     if path in pending:
         return pending[path], []
@@ -86,10 +92,10 @@ def _index_findings(path: str, text: str, root: Root, pending: dict[str, str | N
     faults = [
         Fault(link.line, "dead-pointer", f"dead pointer: {plain(link.target or '', 200)} does not exist")
         for link in found.unmatched
-        if _is_dead(link, folder, root)
+        if is_dead(link, folder, root)
     ]
     faults += [fault for name, links in found.pointers.items() for fault in _doubles(name, links)]
-    faults += _length_faults(qwen.without_notice(text) if root.dialect.writes_own_index else text, root)
+    faults += _length_faults(counted_text(text, root), root)
     message = f"unindexed: {os.path.relpath(path, root.path)} has no pointer to this note"
     return [Finding(path, *fault) for fault in faults] + [
         Finding(os.path.join(folder.path, name), 1, "unindexed", message)
@@ -97,36 +103,44 @@ def _index_findings(path: str, text: str, root: Root, pending: dict[str, str | N
     ]
 
 
-def _is_dead(link: Link, folder: Folder, root: Root) -> bool:
-    """A link to the web, to another kind of file or to outside the root is no pointer."""
-    paths = [os.path.normpath(absolute(path, folder.path)) for path in possible_paths(link.target or "")]
+def is_dead(link: Link, folder: Folder, root: Root) -> bool:
+    """For an unmatched link. One to the web, to another kind of file or to outside the root is no pointer."""
+    target = link.target or ""
+    if not link.is_wiki:
+        spellings = possible_paths(target)
+    elif link.is_entry and page_path(target) and not may_be_attachment(target):
+        spellings = [page_path(target), os.path.join(root.path, page_path(target))]
+    else:
+        return False  # Claude Code lets a wikilink in running text name a note that is still to be written.
+    paths = [os.path.normpath(absolute(path, folder.path)) for path in spellings]
     if not paths or any(map(os.path.exists, paths)) or not is_within(paths[0], root.path):
         return False
     return link.cut_title is not None or any(path.lower().endswith(".md") for path in paths)
 
 
 def _doubles(name: str, links: list[Link]) -> list[Fault]:
-    """Links to different sections of one note are not doubles."""
+    """Only entries double each other, and only those for the same section."""
     first_lines: dict[str, int] = {}
     faults = []
     for link in links:
-        section = (link.target or "").rpartition(".md")[2]
-        if section in first_lines:
-            message = f"doubled pointer: line {first_lines[section]} already points to {name}"
-            faults.append(Fault(link.line, "doubled-pointer", message))
-        first_lines.setdefault(section, link.line)
+        if link.is_entry and (first := first_lines.setdefault(section(link, name), link.line)) != link.line:
+            faults.append(
+                Fault(link.line, "doubled-pointer", f"doubled pointer: line {first} already points to {name}")
+            )
     return faults
 
 
 def _length_faults(text: str, root: Root) -> list[Fault]:
-    if limits.fits(text):
+    line = limits.first_unloaded_line(text)
+    if line is None:
         return []
+    message = f"the index is too long, at {size_against_limits(text, root)}, so nothing from here on"
+    return [Fault(line, "index-too-long", message)]
+
+
+def size_against_limits(text: str, root: Root) -> str:
     lines, chars = limits.loaded_size(text)
-    content = text.removeprefix("\ufeff").lstrip()
-    blank_lines = len(index_lines(text)) - len(index_lines(content))
-    loaded = len(limits.leading(index_lines(content)[: limits.MAX_LINES], limits.MAX_CHARS + 1))
-    message = (
-        f"the index is too long, at {lines} lines and {chars} characters: {NOTE_HOSTS[root.host].title} loads "
-        f"{limits.MAX_LINES} lines or {limits.MAX_CHARS} characters, so nothing from here on"
+    return (
+        f"{lines} lines and {chars} characters: {NOTE_HOSTS[root.host].title} loads "
+        f"{limits.MAX_LINES} lines or {limits.MAX_CHARS} characters"
     )
-    return [Fault(blank_lines + loaded + 1, "index-too-long", message)]

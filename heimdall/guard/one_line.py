@@ -13,6 +13,8 @@ def plain(text: str, width: int) -> str:
     if "<" in text:
         first, *rest = text.split("<")
         text = first + "".join(("<" if _is_comparison(piece) else _HARMLESS_OPENER) + piece for piece in rest)
+    while "[[" in text:
+        text = text.replace("[[", "[ [")
     text = text.replace("](", "] (").replace("-->", "--" + _HARMLESS_CLOSER).replace("```", "'''")
     return text if len(text) <= width else text[: width - 3].rstrip() + "..."
 

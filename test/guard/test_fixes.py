@@ -40,6 +40,7 @@ def codes(folder):
         (b"", POINTER + b"\n"),
         (b"# Index\n\n[Gone](gone.md)", b"\n" + POINTER + b"\n"),
         (b"\xef\xbb\xbf# Index\r\nProse\r\n", POINTER + b"\r\n"),
+        (b"- [[a]] - x\n", b""),
         (b"Caf\xe9\n", POINTER + b"\n"),
         ("# Index\n".encode("utf-16"), b""),
         ("# Index\n".encode("utf-16-le"), b""),
@@ -50,6 +51,13 @@ def test_an_index_is_only_added_to(qwen, before, added):
     put(qwen / "MEMORY.md", before)
     fix(qwen)
     assert (qwen / "MEMORY.md").read_bytes() == before + added
+
+
+def test_a_wikilink_in_a_description_does_not_become_a_pointer(qwen):
+    put(qwen / "a.md", note(description="Narrows [[[b]]]"))
+    fix(qwen)
+    put(qwen / "b.md", note())
+    assert codes(qwen) == {"unindexed"}
 
 
 def test_notes_in_other_encodings_keep_their_bytes(qwen):

@@ -58,6 +58,17 @@ def pointers(entries):
         ("a.md", "- [Tabs](…"),
         ("a.md", "- [Tabs]…"),
         ("a.md", "- [Ta…"),
+        *(("a.md", f"- [[{target}]] — x") for target in ("a", "a|Title", "a#Part", "a#^id|T", "a.md", "A", "A.MD")),
+        *(("sub/a.md", f"[[{target}]]") for target in ("a", "sub/a", "Sub/A.md", "./sub/a", "/sub/a", "memory/sub/a")),
+        ("a.md", "\ufeff![[a]]\r\n"),
+        ("a.md", "| [[a\\|Title]] | x |"),
+        ("a.md", "[[a]]: about it"),
+        ("a.md", "- [[ a | `Title` [draft]]] — cut…"),
+        ("a.md", "[[b]][[a]] `code`"),
+        ("a.md", "[[../memory/a]]"),
+        ("My Note.md", "[[my note]]"),
+        ("v1.2.md", "[[v1.2]]"),
+        ("École.md", "[[école]]"),
     ],
 )
 def test_these_are_pointers(claude, name, index):
@@ -77,6 +88,10 @@ def test_these_are_pointers(claude, name, index):
         "Write `- [A](a.md)` like this.",
         "<!--\n[A](a.md)\n-->",
         "<!-- [A](a.md) -->",
+        "`[[a]]`, ``[[a]]`` and `` ` [A](a.md) ``",
+        "~~~\n[[a]]\n~~~",
+        "- [[b]] <!-- [[a]] -->",
+        "[[sub/a]] [[aa]] [[b|a]] [[b#a]] [[a.png]] [[../a]] [[a]](b.md) \\[[a]] [[a\0]] [[a",
     ],
 )
 def test_these_are_not(root, index):
@@ -98,6 +113,13 @@ def test_a_nested_index_answers_for_its_own_subtree(root):
     assert "(sub/a.md)" in write(root / "MEMORY.md", "[Top](top.md)")
 
 
+def test_a_wikilink_stands_for_one_note_the_nearest(claude):
+    for name in ("a.md", "A.md", "sub/a.md", "x/y/b.md", "z/b.md"):
+        put(claude / name, note())
+    lacking = suggested_pointers(write(claude / "MEMORY.md", "[[a]] [[b]]"))
+    assert [line.split("(")[1].split(")")[0] for line in lacking.splitlines()] == ["A.md", "sub/a.md", "x/y/b.md"]
+
+
 def test_a_cut_line_stands_for_one_note_and_the_title_says_which(claude):
     put(claude / "topic-1.md", note("One"))
     put(claude / "topic-2.md", note("Two"))
@@ -105,7 +127,9 @@ def test_a_cut_line_stands_for_one_note_and_the_title_says_which(claude):
 
 
 NAMES = st.text(st.sampled_from("a ()[]<>#%?\\`\"':~&*\n\t\x1b2é…\udcff"), min_size=1, max_size=6)
-WORDING = st.lists(st.sampled_from(["a", " ", "`", "[", "]", "](", "b.md)", "<!--", "-->", "\\", "…", "<x>"]))
+WORDING = st.lists(
+    st.sampled_from(["a", " ", "`", "[", "]", "](", "b.md)", "<!--", "-->", "\\", "…", "<x>", "[[", "]]"])
+)
 
 
 @given(st.lists(st.tuples(NAMES, WORDING.map("".join), WORDING.map("".join)), min_size=1, max_size=4), WORDING)

@@ -1,16 +1,24 @@
 """Finds the links in an index, in one pass."""
 
 from heimdall.base.record import Record
+from heimdall.guard.index.entries import is_entry
+from heimdall.guard.index.examples import live_lines
+from heimdall.guard.index.wikilinks import find_wikilinks
 
 ELLIPSIS = "\u2026"
 
 
 class Link(Record):
-    """`target` is as written. Only a link that Qwen Code cut has a `cut_title`; cut in that, it has no target."""
+    """`target` is as written. Only a link that Qwen Code cut has a `cut_title`; cut in that, it has no target.
+
+    A link that `is_entry` is what its line is about. Any other only mentions its note.
+    """
 
     line: int
     target: str | None
     cut_title: str | None
+    is_wiki: bool
+    is_entry: bool
 
 
 def index_lines(text: str) -> list[str]:
@@ -18,58 +26,79 @@ def index_lines(text: str) -> list[str]:
 
 
 def find_links(text: str) -> list[Link]:
-    """Inline links and link definitions. Those in code or in a comment are examples, not pointers."""
-    links = []
-    for number, line in _live_lines(index_lines(text)):
-        if "`" in line:
-            line = _without_quoted_links(line)
-        if "<!--" in line:
-            line = _without_comments(line)
-        if "](" in line:
-            title, *pieces = line.split("](")
-            for count, piece in enumerate(pieces, 1):
-                if (target := _target(piece)) is not None:
-                    links.append(Link._make((number, target, None)))
-                elif count == len(pieces) and piece.endswith(ELLIPSIS):
-                    links.append(Link(number, piece[:-1], title))
-        elif line.startswith("[") and "]:" in line:
-            links.append(Link(number, _target(line.partition("]:")[2] + ")") or "", None))
-        elif line.startswith("- [") and line.endswith(ELLIPSIS):
-            links.append(Link(number, None, line))
+    """Inline links, wikilinks and link definitions, by line."""
+    lines = index_lines(text)
+    links: list[Link] = []
+    definitions: dict[str, int] = {}
+    entry_labels: set[str] = set()
+    margin = None  # The indentation of the entry that is still open.
+    for number, line in live_lines(lines):
+        if not line:
+            continue
+        # Nearly every line is a plain entry, which needs none of the steps below.
+        is_plain = lines[number - 1][:3] == "- [" == line[:3] and line.count("[") == 1 == line.count("](")
+        if is_plain and (target := _target(line.partition("](")[2])) is not None:
+            links.append(Link._make((number, target, None, False, True)))
+            margin = 0
+            continue
+        indent = len(lines[number - 1]) - len(lines[number - 1].lstrip())
+        if margin is not None and indent <= margin:
+            margin = None
+        if line[0] == "[" and "]:" in line and "](" not in line and "[[" not in line:
+            label, _, target = line[1:].partition("]:")
+            definitions.setdefault(label.lower(), len(links))
+            links.append(Link(number, _target(target + ")") or "", None, False, False))
+            continue
+        found, start, end = _links_in(line, number)
+        if "][" in line[:start]:
+            title, _, rest = line.partition("][")
+            (before, _, title), (label, _, after) = title.rpartition("["), rest.partition("]")
+            if opens := is_entry(before, after, margin is not None):
+                entry_labels.add((label or title).lower())
+        elif opens := bool(found) and is_entry(line[:start], line[end:], margin is not None):
+            found[0] = Link._make((*found[0][:-1], True))
+        if opens and margin is None:
+            margin = indent
+        links += found
+    for label in entry_labels & definitions.keys():
+        links[definitions[label]] = links[definitions[label]]._replace(is_entry=True)
     return links
 
 
-def _live_lines(lines: list[str]) -> list[tuple[int, str]]:
-    """Numbered lines outside code blocks and comments. One that is never closed hides nothing."""
-    live: list[tuple[int, str]] = []
-    closer, opened_at = "", 0
-    for number, line in enumerate(map(str.strip, lines), 1):
-        if not closer:
-            if line.startswith(("```", "~~~")) and line[:3] not in line.lstrip(line[0]):
-                closer, opened_at = line[: len(line) - len(line.lstrip(line[0]))], len(live)
-            elif line.startswith("<!--") and "-->" not in line:
-                closer, opened_at = "-->", len(live)
-        elif closer in line if closer == "-->" else line.startswith(closer):
-            del live[opened_at:]
-            line, closer = line.partition(closer)[2], ""
-        live.append((number, line))
-    return live
+def _links_in(line: str, number: int) -> tuple[list[Link], int, int]:
+    """A line's links with its first one first, and where that one starts and ends."""
+    links = []
+    start = end = len(line)
+    spans = find_wikilinks(line) if "[[" in line else []
+    if "](" in line:
+        title, *pieces = line.split("](")
+        for count, piece in enumerate(pieces, 1):
+            if (target := _target(piece)) is not None:
+                links.append(Link._make((number, target, None, False, False)))
+            elif count == len(pieces) and piece.endswith(ELLIPSIS):
+                links.append(Link(number, piece[:-1], title, False, False))
+        if links:
+            start, end = _opening_bracket(title), line.find(")", len(title)) + 1 or end
+    elif line.endswith(ELLIPSIS) and line.startswith("- [") and not (spans and spans[0][0] == 2):
+        links, start = [Link(number, None, line, False, False)], 2
+    if spans:
+        wikilinks = [Link._make((number, target, None, True, False)) for _, _, target in spans]
+        if spans[0][0] <= start:
+            return wikilinks + links, spans[0][0], spans[0][1]
+        links += wikilinks
+    return links, start, end
 
 
-def _without_quoted_links(line: str) -> str:
-    pieces = line.split("`")
-    for position in range(1, len(pieces) - 1, 2):
-        if 0 <= pieces[position].find("[") < pieces[position].find("]("):
-            pieces[position] = ""
-    return "`".join(pieces)
-
-
-def _without_comments(line: str) -> str:
-    """A comment that opens in a link's title is part of that title: Qwen Code copies names as they are."""
-    first, *rest = line.split("<!--")
-    if "[" in first and "](" not in first:
-        return line
-    return first + "".join(piece.partition("-->")[2] if "-->" in piece else piece for piece in rest)
+def _opening_bracket(text: str) -> int:
+    """Where the title that ends `text` opens."""
+    if "]" not in text:
+        return max(text.rfind("["), 0)
+    depth = 0
+    for position in range(len(text) - 1, -1, -1):
+        depth += (text[position] == "]") - (text[position] == "[")
+        if depth < 0:
+            return position
+    return max(text.find("["), 0)
 
 
 def _target(piece: str) -> str | None:

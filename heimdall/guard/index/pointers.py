@@ -4,6 +4,7 @@ import os
 
 from heimdall.base.record import Record
 from heimdall.guard.index.links import Link, find_links
+from heimdall.guard.index.wikilinks import Pages, page_path
 from heimdall.guard.notes.folder import Folder
 from heimdall.guard.notes.rules import qwen_lists, qwen_wording
 from heimdall.guard.one_line import letters
@@ -30,9 +31,9 @@ def coverage(text: str, folder: Folder) -> Coverage:
     for link in find_links(text):
         if link.target is None or link.cut_title is not None:
             cut.append(link)
-        elif (name := resolver.note_at(link.target)) is not None:
+        elif (name := (resolver.note_named if link.is_wiki else resolver.note_at)(link.target)) is not None:
             pointers.setdefault(name, []).append(link)
-        elif len(percent_decode(link.target).decode(errors="replace")) == _QWEN_PATH_CHARS:
+        elif not link.is_wiki and len(percent_decode(link.target).decode(errors="replace")) == _QWEN_PATH_CHARS:
             cut.append(link)
         else:
             unmatched.append(link)
@@ -46,6 +47,16 @@ class _Resolver:
         self._folder = folder
         self._names = set(folder.names)
         self._by_identity: dict[tuple[int, int] | None, str] = {}
+        self._pages: Pages | None = None
+
+    def note_named(self, target: str) -> str | None:
+        path = page_path(target)
+        if path in self._names:
+            return path
+        if not path or "\0" in path:
+            return None
+        self._pages = self._pages or Pages(self._folder.path, self._folder.names)
+        return self._pages.named(path) or self._same_file([path])
 
     def note_at(self, target: str) -> str | None:
         if target in self._names and "%" not in target:
@@ -87,14 +98,24 @@ def possible_paths(target: str) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
+def section(link: Link, name: str) -> str:
+    """The part of the note `name` that a link leads to, spelled alike for both kinds of link."""
+    target = link.target or ""
+    if "#" not in target:
+        return ""
+    marks_in_name = 0 if "%23" in target else name.count("#")
+    anchor = "#".join(target.split("#")[marks_in_name + 1 :])
+    return "-".join(percent_decode(anchor).decode(errors="replace").lower().split())
+
+
 def _match_cut_links(links: list[Link], folder: Folder, pointers: dict[str, list[Link]]) -> list[Link]:
-    """Give each cut link to one note that lacks a pointer: by title and path if possible, else by path alone.
+    """Give each cut link to one note that lacks an entry: by title and path if possible, else by path alone.
 
     Returns the links that fit no note at all.
     """
     # Where several notes fit, Qwen Code means the newest of those that it can read.
-    waiting = [name for name in folder.names if name not in pointers]
-    waiting.sort(key=lambda name: (not qwen_lists(folder.text(name)), -folder.modified(name)))
+    waiting = [name for name in folder.names if not any(link.is_entry for link in pointers.get(name, ()))]
+    waiting.sort(key=lambda name: (name in pointers, not qwen_lists(folder.text(name)), -folder.modified(name)))
     titled = {name: _title_key(qwen_wording(folder.text(name))[0]) + b"/" + os.fsencode(name) for name in waiting}
     links = _share_out([(_titled_start(link), link) for link in links], titled, pointers)
     paths = {name: os.fsencode(name) for name in waiting if name not in pointers}
@@ -127,7 +148,7 @@ def _share_out(starts: list[tuple[bytes, Link]], keys: dict[str, bytes], pointer
     lengths = sorted({len(start) for start in free}, reverse=True)
     for name, key in keys.items():
         if links := next(filter(None, (free.get(key[:length]) for length in lengths)), None):
-            pointers[name] = [links.pop()]
+            pointers[name] = sorted([*pointers.get(name, ()), links.pop()], key=lambda link: link.line)
     return [link for links in free.values() for link in links]
 
 

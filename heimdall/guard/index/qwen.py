@@ -20,16 +20,20 @@ def without_notice(text: str) -> str:
 def lacking(text: str, folder: Folder, found: Coverage) -> list[str]:
     """The notes without a pointer, less those that Qwen Code leaves out of a full index or of team memory's."""
     names, is_team_memory = found.missing, folder.path.endswith("/team-memory")
-    if names and is_team_memory:
+    if not names:
+        return names
+    # Qwen Code writes no wikilinks, but copies those in a description.
+    entered = {name for name, links in found.pointers.items() if not all(link.is_wiki for link in links)}
+    if is_team_memory:
         # There, one line stands for all the notes with the same description.
-        listed = {_team_key(folder.text(name)) for name in found.pointers} - {""}
+        listed = {_team_key(folder.text(name)) for name in entered} - {""}
         names = [name for name in names if _team_key(folder.text(name)) not in listed]
-    if not names or not _is_full(text, found):
+    if not names or not _is_full(text, len(entered)):
         return names
     if is_team_memory:
-        last = max(found.pointers)
+        last = max(entered)
         return [name for name in names if name < last]
-    oldest = min(map(folder.modified, found.pointers))
+    oldest = min(map(folder.modified, entered))
     return [name for name in names if folder.modified(name) > oldest]
 
 
@@ -42,17 +46,17 @@ def is_regenerated(text: str, folder: Folder, found: Coverage) -> bool:
         return False
     # Anyone can leave a broken note out, so here the wording must be Qwen Code's as well.
     lines = index_lines(without_notice(text).rstrip())
-    owners = {link.line: name for name, links in found.pointers.items() for link in links}
+    owners = {link.line: name for name, links in found.pointers.items() for link in links if not link.is_wiki}
     return not text or all(
         number in owners and _is_worded_by_qwen(line, folder.text(owners[number]))
         for number, line in enumerate(lines, 1)
     )
 
 
-def _is_full(text: str, found: Coverage) -> bool:
-    """One pointer a line, and no room for another."""
+def _is_full(text: str, entries: int) -> bool:
+    """One entry a line, and no room for another."""
     lines, chars = limits.loaded_size(without_notice(text))
-    return len(found.pointers) == lines and (lines >= limits.MAX_LINES or chars + limits.LINE_CHARS >= limits.MAX_CHARS)
+    return entries == lines and (lines >= limits.MAX_LINES or chars + limits.LINE_CHARS >= limits.MAX_CHARS)
 
 
 def _team_key(note_text: str) -> str:
