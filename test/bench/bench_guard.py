@@ -24,7 +24,7 @@ def index_write(count, listed=None):
     for number in range(count):
         put(root / f"note-{number}.md", note(f"Note {number}", body="Some words.\n" * 40))
     lines = [f"- [Note {number}](note-{number}.md) — Indent with tabs\n" for number in range(count)]
-    put(root / "MEMORY.md", "".join(lines))
+    put(root / "MEMORY.md", "".join(lines).replace("Indent", "Indnet", 1))
     return payload(root / "MEMORY.md", "".join(lines[:listed]), denied=listed is not None)
 
 

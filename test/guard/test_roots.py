@@ -104,7 +104,7 @@ def test_a_root_behind_a_symlink_is_guarded_under_both_names(tmp_path, home, lin
 
 def test_a_linked_index_is_still_the_index(tmp_path, qwen):
     put(qwen / "a.md", note())
-    (qwen / "MEMORY.md").symlink_to(put(tmp_path / "dotfiles/index.md", ""))
+    (qwen / "MEMORY.md").symlink_to(put(tmp_path / "dotfiles/index.md", "[A](a.md)"))
     assert "(a.md)" in write(qwen / "MEMORY.md", "")
 
 

@@ -11,6 +11,7 @@ from heimdall.known.hosts import NOTE_HOSTS
 
 TYPE_CHOICES = "user, feedback, project or reference"
 _VALUE_WIDTH = 400
+_START_CHARS = 4000
 
 
 class Fault(Record):
@@ -41,6 +42,37 @@ def note_faults(text: str, host: str) -> list[Fault]:
         elif by_line and not field.source.startswith(f"{key}:"):
             faults.append(Fault(field.line, f"{key}-form", f"{reader} reads the {key} only from a line `{key}: ...`"))
     return faults + _type_faults(head, by_line, dropped)
+
+
+def added_faults(text: str, host: str, before: str, host_before: str) -> list[Fault]:
+    """The faults that the note did not have `before`. One wrong type in place of another is a new fault."""
+    known = _open_and_hidden_faults(before, host_before)
+    return [fault for fault in note_faults(text, host) if _identity(fault) not in known]
+
+
+def _identity(fault: Fault) -> str:
+    return fault.message if fault.code == "unknown-type" else fault.code
+
+
+def _open_and_hidden_faults(text: str, host: str) -> set[str]:
+    """A missing fence hides the faults of the keys, and a wrong value those of its form, until it is mended."""
+    faults, hidden = note_faults(text, host), set()
+    head = frontmatter.parse(text)
+    if head is None:
+        hidden |= {"no-name", "no-description", "no-type"}
+        lines = text.removeprefix(BOM)[:_START_CHARS].splitlines()
+        fenced = "\n".join([FENCE, *(line for line in lines if not line.startswith(FENCE)), FENCE])
+        head = frontmatter.parse(fenced)
+        faults += note_faults(fenced, host)
+    if head and reads_by_line(host):
+        faults += _opening_faults(text)
+        hidden |= {f"{key}-form" for key, field in head.fields.items() if not field.source.startswith(f"{key}:")}
+        for field in head.types()[:1]:
+            if field.key != "type":
+                hidden.add("nested-type")
+            if field.source.partition(":")[2].strip() != field.value:
+                hidden.add("type-form")
+    return hidden | set(map(_identity, faults))
 
 
 def qwen_lists(text: str) -> bool:
@@ -100,7 +132,7 @@ def suggested_frontmatter(relative_path: str, text: str, host: str) -> list[str]
 
 def _what_was_meant(text: str) -> Frontmatter:
     """The keys in the first paragraph of a note whose fences are missing."""
-    start = text.removeprefix(BOM).lstrip().removeprefix(FENCE).lstrip()[:4000].replace("\r\n", "\n")
+    start = text.removeprefix(BOM).lstrip().removeprefix(FENCE).lstrip()[:_START_CHARS].replace("\r\n", "\n")
     paragraph, _, rest = start.partition("\n\n")
     head = frontmatter.parse(f"{FENCE}\n{paragraph}\n{FENCE}\n{rest}")
     if head and head.fields.keys() & {"name", "description", "type"}:

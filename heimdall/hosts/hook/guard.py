@@ -8,7 +8,7 @@ from heimdall import settings
 from heimdall.base.errors import HeimdallError
 from heimdall.hosts.formats import edits
 from heimdall.hosts.formats.events import Event, payload_path
-from heimdall.known.hosts import ALL_HOSTS, PATCH
+from heimdall.known.hosts import ALL_HOSTS, EDIT, PATCH
 from heimdall.logs.debug import debug
 
 TYPE_CHECKING = False
@@ -35,7 +35,7 @@ def judge_write(event: Event) -> str | None:
 
     places = patterns(cwd, native_path(event.text("transcript_path")))
     guarded = [(change, found) for change in changes if (found := _locate(payload_path(change.path, cwd), places))]
-    denial = _judge(guarded, cwd) if guarded else None
+    denial = _judge(guarded, event) if guarded else None
     reason = denial or ("it has no fault" if guarded else "it changes no note or index")
     debug("guard.write", decision="denied" if denial else "passed", reason=reason)
     return denial
@@ -86,11 +86,13 @@ def _locate(path: str, places: list[Pattern]) -> tuple[str, Root] | None:
     return real, root
 
 
-def _judge(guarded: list[tuple[edits.Change, tuple[str, Root]]], cwd: str) -> str | None:
+def _judge(guarded: list[tuple[edits.Change, tuple[str, Root]]], event: Event) -> str | None:
     from heimdall.guard.denial import judge
     from heimdall.guard.notes.folder import read_text
 
+    cwd = event.cwd
     pending: dict[str, str | None] = {}
+    origins: dict[str, str] = {}
     for change, (path, _) in guarded:
         text = None
         if change.source is not None:
@@ -99,8 +101,13 @@ def _judge(guarded: list[tuple[edits.Change, tuple[str, Root]]], cwd: str) -> st
                 text = pending[source]
             elif os.path.exists(source):
                 text = read_text(source)
-        pending[path] = change.result(text)
-    if not (reason := judge(dict(found for _, found in guarded), pending)):
+            origins[path] = origins.get(source, source)
+        result = change.result(text)
+        # An edit is matched with LF line ends, but the file keeps its CRLF, which counts towards an index's length.
+        if event.tool == EDIT and result and text and 0 < text.count("\n") == text.count("\r\n"):
+            result = result.replace("\r\n", "\n").replace("\n", "\r\n")
+        pending[path] = result
+    if not (reason := judge(dict(found for _, found in guarded), pending, origins)):
         return None
     from heimdall.hosts.formats.answers import Denial
 

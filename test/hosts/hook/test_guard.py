@@ -40,12 +40,15 @@ def test_every_recorded_payload_passes(home, host, name):
     ],
 )
 def test_every_recorded_write_is_denied_when_it_makes_a_bad_note(home, root, host, name):
-    put(root / "b.md", "hello\n")
+    put(root / "b.md", note())
     payload = payloads.load(host, name, home, project=root)
     arguments = payload["tool_input"]
     key = "command" if host == "codex" else "file_path"
     arguments[key] = arguments[key].replace("a.txt", "b.md")
-    assert "no frontmatter" in denial_reason(payload)
+    arguments |= {
+        key: text.replace("hello", "type: project") for key, text in arguments.items() if "hello" in str(text)
+    }
+    assert "would not be recalled" in denial_reason(payload)
     assert denial_reason(payload | {"hook_event_name": "PostToolUse"}) is None
 
 
