@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from heimdall import settings
 from heimdall.base import fastjson
 from heimdall.base.files import read_bytes_or_none, working_folder
-from heimdall.base.project import checkout_root, common_git_folder
+from heimdall.base.project import checkout_root, common_git_folder, git_folder
 from heimdall.base.text import decode
 from heimdall.known.hosts import ALL_HOSTS, Host
 from heimdall.reclaim.plan import Scope
@@ -38,7 +38,11 @@ def _seen_checkouts() -> tuple[str, ...]:
     found: dict[str, str] = {}
     for folder in dict.fromkeys(folder for folder in folders if folder.startswith("/") and folder.isprintable()):
         try:
-            if answers(folder) and (checkout := checkout_root(os.path.realpath(folder))):
+            if (
+                answers(folder)
+                and answers(git_folder(folder))
+                and (checkout := checkout_root(os.path.realpath(folder)))
+            ):
                 git_dir = os.path.realpath(common_git_folder(checkout))
                 if os.stat(git_dir).st_uid == os.geteuid():
                     found.setdefault(git_dir, checkout)
@@ -97,3 +101,4 @@ def _walk(top: str, depth: int) -> Iterator[tuple[str, list[str]]]:
         yield folder, names
         if ".git" in names or ".git" in folders or folder[len(top) :].count("/") >= depth:
             folders.clear()
+        folders[:] = [name for name in folders if answers(f"{folder}/{name}")]

@@ -9,7 +9,7 @@ from heimdall import settings
 from heimdall.base.errors import HeimdallError
 from heimdall.base.files import is_within
 from heimdall.reclaim.survey import NEVER_FOLDERS, Survey
-from heimdall.system.mounts import mounts, require_answer
+from heimdall.system.mounts import answers, mounts, require_answer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,6 +62,8 @@ def require_real(path: str) -> None:
 
 
 def objection_to_folder(path: str, survey: Survey) -> str | None:
+    if not answers(path):
+        return "it is on a mount that does not answer"
     if any(is_within(mount.point, path) for mount in mounts()):
         return "something is mounted in it"
     if os.path.realpath(path) != path:

@@ -14,6 +14,7 @@ from heimdall.reclaim.worktrees.contents import HoldsWork, check_no_operation
 from heimdall.reclaim.worktrees.git import git
 from heimdall.reclaim.worktrees.listing import Worktree, last_git_activity, restored_at
 from heimdall.reclaim.worktrees.rules import check_unlocked
+from heimdall.system.mounts import answers, require_answer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,11 +29,12 @@ _USUAL_OUTPUT = frozenset({"node_modules", "target", "build", "dist", "out", ".v
 
 def output_in(worktree: str) -> Iterator[Place]:
     try:
+        require_answer(worktree)
         ignored = _listed(worktree, "--others", "--ignored", "--exclude-standard", "--directory")
     except (OSError, HeimdallError):
         return  # The collector's own plan says why it could not be read.
     for path in (os.path.join(worktree, name.rstrip("/")) for name in ignored if name.endswith("/")):
-        if os.path.basename(path) in _USUAL_OUTPUT or evidence_for(path):
+        if answers(path) and (os.path.basename(path) in _USUAL_OUTPUT or evidence_for(path)):
             yield _place(path, worktree)
 
 

@@ -117,7 +117,7 @@ def list_leftovers(repository: Repository) -> list[str]:
 def _is_leftover(path: str) -> bool:
     before, _, digits = os.path.basename(path).partition(LEFTOVER_PREFIX)
     is_ours = not before and len(digits) == LEFTOVER_DIGITS and not digits.strip("0123456789abcdef")
-    return is_ours and os.path.isdir(path) and os.path.realpath(path) == path
+    return is_ours and answers(path) and os.path.isdir(path) and os.path.realpath(path) == path
 
 
 def belongs_to(path: str, worktree: Worktree) -> bool:
@@ -160,6 +160,6 @@ def _mtime(path: str) -> float:
 
 def _entries(folder: str) -> list[str]:
     try:
-        return sorted(os.path.join(folder, name) for name in os.listdir(folder))
+        return sorted(os.path.join(folder, name) for name in os.listdir(folder)) if answers(folder) else []
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         return []
