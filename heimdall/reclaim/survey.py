@@ -6,7 +6,7 @@ import os
 import stat
 import time
 
-from heimdall.health.protect import read_protect_list
+from heimdall.reclaim.protection import Protection
 from heimdall.system.processes.holders import Holders
 from heimdall.system.processes.table import ProcessTable, scan_processes
 
@@ -27,7 +27,7 @@ class Survey:
         """The final look, just before an action, spares no cost."""
         self.is_final = is_final
         self.table = table or scan_processes()
-        self.protect = read_protect_list()
+        self.protect = Protection()
         self.now = time.time()
         self.uid = os.geteuid()
         self.sees_all = self.table.is_visible

@@ -1,0 +1,39 @@
+"""The protect list, asked about a real path and about each name by which that was reached."""
+
+import os
+
+from heimdall import settings
+from heimdall.base.files import is_within
+from heimdall.health.protect import ProtectList, read_protect_list
+from heimdall.system.mounts import answers
+
+
+class Protection(ProtectList):
+    """Rules see real paths, and `.cache/uv` matches none of those where `~/.cache` is a symlink."""
+
+    def __init__(self) -> None:
+        vars(self).update(vars(read_protect_list()))
+        self._links: dict[str, str] = {}  # the real path of each folder that is named through a symlink
+        if self:
+            self.know_as(*_named_folders())
+
+    def know_as(self, *folders: str) -> None:
+        for folder in map(os.path.normpath, folders) if self else ():
+            real = os.path.realpath(folder) if folder.startswith("/") and answers(folder) else folder
+            if folder not in (real, *self._spellings(real)):
+                self._links[folder] = real
+
+    def objection(self, *paths: str) -> str | None:
+        return super().objection(*paths, *(self._spellings(*paths) if self._links else ()))
+
+    def _spellings(self, *paths: str) -> list[str]:
+        links = self._links.items()
+        return [named + path[len(real) :] for named, real in links for path in paths if is_within(path, real)]
+
+
+def _named_folders() -> list[str]:
+    from heimdall.known.hosts import ALL_HOSTS
+
+    own = (settings.HOME, settings.CC_VERSIONS, settings.KEEPER_DIR)
+    hosts = (host.folder() for host in ALL_HOSTS)
+    return [settings.user_home(), *(variable.get() for variable in own), *settings.temp_roots(), *hosts]
