@@ -108,7 +108,11 @@ class Folders(Record):
     logs: str = ""
     transcripts: str = ""
     archive: str = ""  # more transcripts
+    json_transcripts: str = ""  # the name of folders among those in which `*.json` are transcripts too
     snapshots: str = ""
+    # What people write or install for it.
+    authored: tuple[str, ...] = ("skills", "agents", "commands", "prompts", "rules", "hooks", "extensions")
+    install_record: str = ""  # a file that names the folders of what is installed
     # In these three, a closing `*` in a name stands for any ending.
     git_packs: tuple[str, ...] = ()
     scraps: tuple[str, ...] = ()  # folders that it means to remove when it is done with them
@@ -222,6 +226,7 @@ CLAUDE = Host(
         suggested_skills="skills",
         mcp_logs="claude-cli-nodejs",
         task_output="claude-{uid}",
+        install_record="plugins/installed_plugins.json",
         scraps=("plugins/cache/temp_*",),
         versions=("plugins/cache/*/*",),
         project_lists=(".claude.json", "../.claude.json"),
@@ -323,7 +328,11 @@ GEMINI = Host(
         trust_step="Gemini CLI runs hooks only in a folder that you have trusted.",
     ),
     folders=Folders(
-        transcripts="tmp", project_lists=("projects.json",), project_note=".project_root", worktrees=".gemini/worktrees"
+        transcripts="tmp",
+        json_transcripts="chats",
+        project_lists=("projects.json",),
+        project_note=".project_root",
+        worktrees=".gemini/worktrees",
     ),
 )
 

@@ -28,6 +28,9 @@ _CONTENT = re.compile(
     rb'|"ciphertext"\s*:\s*"[0-9a-f]{32}',
     re.DOTALL,
 )
+_TOKEN = re.compile(
+    rb"""(?i)((access|refresh|auth|oauth|id)[_-]?token|api[_-]?key|client[_-]?secret)["']?\s*[:=]\s*["']?[\w.+/~-]{16}"""
+)
 _MAX_BYTES = 32 << 10
 # Most of what tools write. Code that handles keys quotes their markers, and reading it all would be slow.
 _CODE = (
@@ -44,9 +47,22 @@ def has_name_of_a_key(names: list[str]) -> list[str]:
 
 
 def is_key(path: str, info: os.stat_result) -> bool:
+    return _has_mark(path, info, _CONTENT)
+
+
+def is_key_or_token(path: str, info: os.stat_result) -> bool:
+    return _has_mark(path, info, _CONTENT, _TOKEN)
+
+
+def is_code(name: str) -> bool:
+    return name.lower().endswith(_CODE)
+
+
+def _has_mark(path: str, info: os.stat_result, *marks: re.Pattern[bytes]) -> bool:
     name = path.rpartition("/")[2].lower()
     if name.endswith(_CODE) or not stat.S_ISREG(info.st_mode):
         return False
     if _NAME.search(name):
         return True
-    return 0 < info.st_size <= _MAX_BYTES and bool(_CONTENT.search(read_bytes_or_none(path, _MAX_BYTES) or b""))
+    content = read_bytes_or_none(path, _MAX_BYTES) if 0 < info.st_size <= _MAX_BYTES else None
+    return any(mark.search(content) for mark in marks) if content else False

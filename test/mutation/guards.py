@@ -71,7 +71,7 @@ def each(**fields):
 
 REAP, FILES, TREES = "reclaim/test_self_reap.py", "reclaim/test_files.py", "reclaim/test_worktrees.py"
 LOOK_ALIKES, PARENTAGE = "health/test_own_orphans.py look_alikes", "system/processes/test_parentage.py"
-UNDO, EVIDENCE = "reclaim/test_undo.py", "reclaim/test_rebuildable.py"
+UNDO, EVIDENCE, WANTED = "reclaim/test_undo.py", "reclaim/test_rebuildable.py", "reclaim/test_wanted_files.py"
 PAUSING = "watcher/brake/test_pausing.py"
 READINGS, COMMANDS = "system/test_readings.py", "cli/test_health_commands.py"
 
@@ -139,6 +139,20 @@ GUARDS = [
           no_objection, "reclaim/test_piles.py loses_nothing"),
     Guard("a pile is not judged again", "reclaim.piles.choice:objection_now",
           no_objection, "reclaim/test_full_disks.py looks_again"),
+    Guard("a live session's files go with their pile", "reclaim.piles.use:Users.of_names",
+          lambda real, users, names: {}, f"{WANTED} id_lies_below"),
+    Guard("a part of a folder at work goes", "reclaim.piles.use:Users.working_in",
+          no_objection, f"{WANTED} split_folder"),
+    Guard("a clone passes for a cache", "reclaim.piles.evidence:holds_a_project",
+          no_objection, f"{WANTED} name_alone"),
+    Guard("a plugin passes for a leftover", "reclaim.piles.evidence:is_staging",
+          lambda real, folder, record: True, f"{WANTED} name_alone"),
+    Guard("a symlink hides a protected path", "reclaim.protection:Protection.know_as",
+          no_objection, f"{WANTED} through_a_symlink"),
+    Guard("a key goes with its pile", "reclaim.keys:is_key_or_token",
+          no_objection, f"{WANTED} credentials_settings"),
+    Guard("a file that was not listed goes", "reclaim.piles.choice:Listing.has",
+          lambda real, listing, info: True, f"{WANTED} moved_in"),
     Guard("a lock is overridden", "reclaim.worktrees.rules:check_unlocked",
           no_objection, f"{TREES} holds_anything and locked"),
     Guard("ignored files are lost", "reclaim.worktrees.contents:_check_is_output",

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -15,43 +14,12 @@ from heimdall.reclaim.all_repos import projects_in
 from support import isolation
 from support import real_processes as real
 from support.commands import run
-from support.garbage import age_tree, commit, git, repository, write
+from support.disks import DAY, deep, existing, finished_worktree, item_for, large, old, project, tasks
+from support.garbage import age_tree, commit, git, write
 from support.sessions import Session
 from support.terminal import Terminal
 
 pytestmark = pytest.mark.isolated
-DAY = 86400
-
-
-def large(path, megabytes=64, age=90 * DAY):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with open(path, "wb") as file:
-        os.posix_fallocate(file.fileno(), 0, megabytes * MIB)
-    os.utime(path, (time.time() - age,) * 2)
-    return path
-
-
-def old(path, text="x"):
-    os.utime(write(path, text), (time.time() - 90 * DAY,) * 2)
-    return path
-
-
-def deep(*arguments, **options):
-    done = run("heimdall-cleanup", "--deep", "--json", *arguments, **options)
-    return json.loads(done.stdout) | {"code": done.returncode}
-
-
-def item_for(path, report=None):
-    covering = (item for item in (report or deep())["items"] if path.is_relative_to(item["path"]))
-    return max(covering, key=lambda item: (len(item["path"]), not item["caution"]))
-
-
-def existing(paths):
-    return [path for path in paths if os.path.lexists(path)]
-
-
-def tasks(scratch, session):
-    return scratch / f"tmp/claude-{os.getuid()}/project/{session}/tasks"
 
 
 def precious(home):
@@ -179,18 +147,6 @@ def test_on_a_terminal_it_asks_about_each_and_looks_again_after_the_answers(scra
     said = terminal.read()
     assert existing([agreed, refused, changed, taken]) == [refused, changed, taken]
     assert "it changed" in said and "in use" in said
-
-
-def finished_worktree(repo, path, *how):
-    git(repo, "worktree", "add", "-q", *(how or ("-b", f"worktree-{path.name}")), str(path))
-    large(path / "node_modules/a/blob.bin", 2)
-    return path
-
-
-def project(folder):
-    repo = repository(folder)
-    commit(repo, "package.json", "{}")
-    return repo
 
 
 def test_all_repos_collects_every_hosts_worktrees_from_outside_and_undo_brings_them_back(home):

@@ -12,10 +12,10 @@ from heimdall.hosts.installation import command_path, on_path
 from heimdall.reclaim.kinds import WORKTREE
 from heimdall.reclaim.piles.places import SHOWN, Place
 from heimdall.reclaim.piles.sizing import find_piles
-from heimdall.reclaim.piles.tally import together
 from heimdall.reclaim.piles.verdicts import Pile
 from heimdall.reclaim.planner import SETTING_PREFIXES
 from heimdall.reclaim.survey import Survey
+from heimdall.reclaim.tally import together
 from heimdall.settings import home_as_tilde
 
 _SHOWN_PILES = 20

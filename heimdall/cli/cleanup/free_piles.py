@@ -15,10 +15,10 @@ from heimdall.health.suggestions import WSL_DISK, look_around
 from heimdall.logs.audit import AuditLog
 from heimdall.reclaim.act.piles import free_piles
 from heimdall.reclaim.piles.choice import Choice
-from heimdall.reclaim.piles.tally import together
 from heimdall.reclaim.piles.verdicts import Pile
 from heimdall.reclaim.plan import FAILED, Item
 from heimdall.reclaim.planner import SETTING_PREFIXES
+from heimdall.reclaim.tally import together
 from heimdall.settings import expand_home
 from heimdall.system.mounts import answers
 

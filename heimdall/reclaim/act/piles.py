@@ -9,12 +9,12 @@ from heimdall.base.errors import HeimdallError, describe
 from heimdall.logs.audit import AuditLog
 from heimdall.reclaim.act.interrupts import HeldInterrupts
 from heimdall.reclaim.folders import open_folder
-from heimdall.reclaim.piles.choice import Choice, objection_now
+from heimdall.reclaim.piles.choice import Choice, Listing, objection_now
 from heimdall.reclaim.piles.sizing import look_again
-from heimdall.reclaim.piles.tally import BLOCK_BYTES
 from heimdall.reclaim.piles.walk import Walk
 from heimdall.reclaim.plan import FAILED, Item
 from heimdall.reclaim.survey import Survey
+from heimdall.reclaim.tally import BLOCK_BYTES
 
 
 def free_piles(choices: list[Choice], audit: AuditLog, advance: Callable[[int], None]) -> list[Item]:
@@ -37,7 +37,7 @@ def _free(choice: Choice, audit: AuditLog, advance: Callable[[int], None]) -> It
         return item.kept("it is no longer there")
     if objection := objection_now(choice, found[0]):
         return item.kept(objection)
-    remover = _Remover(found[1], choice.tally.newest, survey)
+    remover = _Remover(found[1], Listing(choice), survey)
     remover.run(advance)
     item = item._replace(size_bytes=remover.freed_bytes)
     if remover.files:
@@ -48,8 +48,8 @@ def _free(choice: Choice, audit: AuditLog, advance: Callable[[int], None]) -> It
 class _Remover:
     """Works through a descriptor of each folder, so swapping one for a symlink redirects nothing."""
 
-    def __init__(self, walk: Walk, newest: float, survey: Survey) -> None:
-        self._walk, self._newest, self._survey = walk, newest, survey
+    def __init__(self, walk: Walk, listing: Listing, survey: Survey) -> None:
+        self._walk, self._listing, self._survey = walk, listing, survey
         self.files = self.freed_bytes = 0
         self.failure: str | None = None
 
@@ -75,7 +75,7 @@ class _Remover:
             for name in names:
                 with suppress(FileNotFoundError):
                     info = os.lstat(name, dir_fd=descriptor)
-                    if _is_as_listed(info, self._newest) and not self._survey.use_of(f"{folder}/{name}"):
+                    if self._listing.has(info) and not self._survey.use_of(f"{folder}/{name}"):
                         os.unlink(name, dir_fd=descriptor)
                         self.files += 1
                         self.freed_bytes += info.st_blocks * BLOCK_BYTES if info.st_nlink == 1 else 0
@@ -100,8 +100,3 @@ class _Remover:
         mode = os.fstat(descriptor).st_mode
         if not mode & stat.S_IWUSR and len(folder) >= len(self._walk.place.path):
             os.fchmod(descriptor, stat.S_IMODE(mode) | stat.S_IWUSR)
-
-
-def _is_as_listed(info: os.stat_result, newest: float) -> bool:
-    """The yes was for nothing newer than this."""
-    return info.st_mtime <= newest and not stat.S_ISDIR(info.st_mode)

@@ -3,9 +3,8 @@
 import os
 import re
 
-from heimdall.known.hosts import ALL_HOSTS
-from heimdall.reclaim.keys import has_name_of_a_key, is_key
-from heimdall.reclaim.survey import NEVER_NAMES
+from heimdall.reclaim.keys import is_key
+from heimdall.reclaim.piles.evidence import has_lost_its_repository
 
 STORES_AT_HOME = ("Library/pnpm/store", ".bun/install/cache", ".cargo/registry", ".gradle/caches")
 _LOGINS = frozenset({"Cookies", "Login Data", "Local State", "cookies.sqlite", "logins.json", "key4.db"})
@@ -15,28 +14,32 @@ _PLAYWRIGHT_DOWNLOAD = rf"{_BROWSER}(?!.*(profile|user|data))[a-z\d_.-]*-\d{{1,5
 _PUPPETEER_DOWNLOAD = rf"{_BROWSER}(-headless-shell)?|\.metadata"
 # A program that was compiled by Bun writes each native library that it holds to a new file.
 _UNPACKED_LIBRARY = r"\.[0-9a-f]{8,16}-[0-9A-Fa-f]{8}\.(so|node|dylib)"
-_CREDENTIALS = frozenset({"auth.json", "oauth_creds.json", "token", "stored_tokens", "credentials", ".npmrc"})
-_NOTE_FOLDERS = {root.removesuffix("/*").rpartition("/")[2] for host in ALL_HOSTS for root in host.notes.roots}
-_SETTINGS = {
-    name for host in ALL_HOSTS for name in (host.setup.hooks_file, host.setup.mcp_file, *host.setup.local_files)
-}
-_OWN_WORDS = frozenset({*_NOTE_FOLDERS, *_SETTINGS, "config.json", "MEMORY.md", "SKILL.md", "memory.db"})
 
 
 def logs(folder: str, names: list[str]) -> list[str]:
     return [name for name in names if name.endswith((".log", ".txt", ".jsonl")) or ".log." in name]
 
 
-def transcripts(folder: str, names: list[str]) -> list[str]:
-    """Notes lie among them."""
-    is_notes = not _NOTE_FOLDERS.isdisjoint(folder.split("/")[-2:])
-    return [] if is_notes else [name for name in names if name.endswith(".jsonl")]
+def transcripts(folder: str, names: list[str], json_folder: str) -> list[str]:
+    endings = (".jsonl", ".json") if os.path.basename(folder) == json_folder else ".jsonl"
+    return [name for name in names if name.endswith(endings)]
 
 
 def task_output(folder: str, names: list[str]) -> list[str]:
-    """Scratchpads lie beside the tasks, and hold the agents' own work."""
-    is_tasks = folder.endswith("/tasks") and "/scratchpad/" not in folder
-    return [name for name in names if name.endswith(".output")] if is_tasks else []
+    return [name for name in names if name.endswith(".output")] if folder.endswith("/tasks") else []
+
+
+def is_repository(names: list[str]) -> bool:
+    return ".git" in names or ("HEAD" in names and "objects" in names and "refs" in names)
+
+
+def is_a_project(folder: str, names: list[str]) -> bool:
+    return is_repository(names)
+
+
+def is_an_agents_work(folder: str, names: list[str]) -> bool:
+    """Scratchpads lie beside the tasks."""
+    return os.path.dirname(folder).endswith("/scratchpad") or is_repository(names)
 
 
 def unfinished_packs(folder: str, names: list[str]) -> list[str]:
@@ -51,6 +54,10 @@ def repository_in(folder: str, names: list[str]) -> str | None:
     return ".git" if ".git" in names else None
 
 
+def living_repository_in(folder: str, names: list[str]) -> str | None:
+    return ".git" if ".git" in names and not has_lost_its_repository(folder) else profile_in(folder, names)
+
+
 def work_in(folder: str, names: list[str]) -> str | None:
     keys = (name for name in names if is_key(path := f"{folder}/{name}", os.lstat(path)))
     return repository_in(folder, names) or next(keys, None)
@@ -62,14 +69,6 @@ def profile_in(folder: str, names: list[str]) -> str | None:
 
 def login_in(folder: str, names: list[str]) -> str | None:
     return repository_in(folder, names) or min(_PROFILE_FILES.intersection(names), default=None)
-
-
-def credentials(names: list[str]) -> list[str]:
-    return [*(_CREDENTIALS | NEVER_NAMES).intersection(names), *has_name_of_a_key(names)]
-
-
-def credentials_settings_and_notes(names: list[str]) -> list[str]:
-    return [*credentials(names), *_OWN_WORDS.intersection(names)]
 
 
 def _is_playwright_download(entry: str) -> bool:

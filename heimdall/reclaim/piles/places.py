@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
+from functools import partial
 
 from heimdall import settings
 from heimdall.base.files import is_within
 from heimdall.base.record import Record
 from heimdall.base.units import MIB
 from heimdall.known.hosts import ALL_HOSTS, Host
-from heimdall.reclaim.piles import contents
+from heimdall.reclaim.piles import contents, evidence, spared
 from heimdall.system.mounts import answers
 
 TYPE_CHECKING = False
@@ -26,12 +28,14 @@ _BROWSER_PROFILES = (
 )
 # Anyone may call a folder this, so it counts only with one of the files that the launcher or its browser writes.
 _LIGHTHOUSE, _LIGHTHOUSE_FILES = "lighthouse.", ("chrome-out.log", "Local State")
+# The tool's own command, and the names at the top of its cache.
 _TOOLS_CACHES = {
-    "pip": "pip cache purge",
-    "uv": "uv cache clean",
-    "yarn": "yarn cache clean",
-    "go-build": "go clean -cache",
+    "pip": ("pip cache purge", r"http(-v\d+)?|wheels|selfcheck(\.json)?"),
+    "uv": ("uv cache clean", r"CACHEDIR\.TAG|\.gitignore|\.lock|\.tmp\w+|[a-z-]+-v\d+"),
+    "yarn": ("yarn cache clean", r"v\d+|\.tmp"),
+    "go-build": ("go clean -cache", r"[0-9a-f]{2}|README|(trim|testexpire)\.txt|fuzz"),
 }
+_WORKTREE_DEPTH = 3
 
 
 class Place(Record):
@@ -42,17 +46,25 @@ class Place(Record):
     select: Callable[[str, list[str]], list[str]] | None = None  # of a folder's files, those that count; else all
     is_flat: bool = False  # folders in it are no part of it
     is_precious: Callable[[str, list[str]], str | None] | None = None  # an entry for which all of it must stay
-    leaves: Callable[[list[str]], list[str]] | None = None  # entries that stay when the rest goes
+    leaves: Callable[[dict[str, os.stat_result]], list[str]] | None = None  # entries that stay when the rest goes
+    stands_alone: Callable[[str, list[str]], bool] | None = None  # whether a folder in it is judged as a whole
+    skips: frozenset[str] = frozenset()  # folders in it that are counted elsewhere
     is_download: Callable[[str], bool] | None = None  # given one of its entries, each of which stands alone
     is_history: bool = False  # it cannot be had again, so no command that deletes it is suggested
     least_bytes: int = 1
-    host: str = ""  # it is in use while this host runs; with `select`, unless that host's sessions are known
+    host: str = ""  # it is in use while this host runs
+    sessions_of: str = ""  # it holds this host's sessions, and is in use while those that run are not known
+    around: str = ""  # it is in use while a process works in this folder, of which it is a part
     worktree: str = ""  # it is in use for as long as this is
     command: str = ""  # the tool's own
 
     @property
     def loses_its_folders(self) -> bool:
-        return not self.select or bool(self.worktree)
+        return not self.counts_each_file
+
+    @property
+    def counts_each_file(self) -> bool:
+        return bool(self.select) and not self.worktree
 
 
 def cache_folders() -> tuple[str, ...]:
@@ -62,6 +74,11 @@ def cache_folders() -> tuple[str, ...]:
 
 def temp_folders() -> tuple[str, ...]:
     return tuple(dict.fromkeys((*settings.temp_roots(), settings.temp_folder())))
+
+
+def shared_folders() -> tuple[str, ...]:
+    """Where any program may leave things."""
+    return (*cache_folders(), f"{settings.user_home()}/.npm", *temp_folders())
 
 
 def known_places() -> Iterator[Place]:
@@ -87,15 +104,24 @@ def _package_caches() -> Iterator[Place]:
     home = settings.user_home()
     data = settings.XDG_DATA_HOME.given() or f"{home}/.local/share"
     cache = Place("package cache", "", REBUILDS, "the tool downloads what it needs again")
-    yield cache._replace(path=f"{home}/.npm/_cacache", command="npm cache clean --force")
-    yield cache._replace(path=f"{home}/.npm/_npx", is_precious=contents.repository_in, is_download=os.path.isdir)
-    for path in (f"{data}/pnpm/store", *(f"{home}/{name}" for name in contents.STORES_AT_HOME)):
-        yield cache._replace(path=path)
     browsers = cache._replace(fate=CHOSEN, advice="browsers come back only by `playwright install` or the like")
+    yield cache._replace(path=f"{home}/.npm/_npx", is_precious=contents.repository_in, is_download=os.path.isdir)
+    commands = {f"{home}/.npm/_cacache": "npm cache clean --force", f"{data}/pnpm/store": ""}
+    commands |= {f"{home}/{name}": "" for name in contents.STORES_AT_HOME}
     for folder in cache_folders():
-        yield from (cache._replace(path=f"{folder}/{name}", command=own) for name, own in _TOOLS_CACHES.items())
+        for name, (command, layout) in _TOOLS_CACHES.items():
+            if _is_only_for_caches(folder) or all(re.fullmatch(layout, one) for one in names_in(f"{folder}/{name}")):
+                commands[f"{folder}/{name}"] = command
         for name, is_download in contents.BROWSER_DOWNLOADS.items():
             yield browsers._replace(path=f"{folder}/{name}", is_precious=contents.login_in, is_download=is_download)
+    for path, command in commands.items():
+        if not evidence.holds_a_project(path, names_in(path)):
+            yield cache._replace(path=path, command=command)
+
+
+def _is_only_for_caches(folder: str) -> bool:
+    """A variable may name a folder in which people keep things too."""
+    return "cache" in os.path.basename(folder.rstrip("/")).lower() and folder not in temp_folders()
 
 
 def _is_throwaway_profile(temp: str, name: str) -> bool:
@@ -107,33 +133,56 @@ def _is_throwaway_profile(temp: str, name: str) -> bool:
 def _places_of(host: Host) -> Iterator[Place]:
     own, folders, name = (host.folder(),), host.folders, host.name
     logs = Place("debug logs", "", EXPIRES, "", contents.logs, is_precious=contents.repository_in)
-    history = Place("", "", CHOSEN, is_history=True, host=name)
-    transcripts = history._replace(kind="transcripts", advice="those sessions could not be resumed")
-    snapshots = history._replace(kind=f"{host.title} snapshots", advice="they are its undo history")
+    tasks = Place("task output", "", EXPIRES, "", contents.task_output, stands_alone=contents.is_an_agents_work)
+    transcripts = Place("transcripts", "", CHOSEN, "those sessions could not be resumed", is_history=True)._replace(
+        select=partial(contents.transcripts, json_folder=folders.json_transcripts),
+        leaves=spared.notes,
+        stands_alone=contents.is_a_project,
+    )
+    snapshots = Place(f"{host.title} snapshots", "", CHOSEN, "they are its undo history", is_history=True, host=name)
     scrap = Place(f"{host.title} leftovers", "", REBUILDS, "work that was interrupted left them")
     large = Place("", "", SHOWN, least_bytes=LARGE_BYTES)
+    task_output = folders.task_output.format(uid=os.getuid())
+    # A host points its commands' TMPDIR there.
+    temps = map(os.path.normpath, temp_folders())
+    above_temp = [os.path.dirname(temp) for temp in temps if temp.endswith(f"/{task_output}")]
     rules = (
         (own, [folders.logs], logs),
         (cache_folders(), [folders.mcp_logs], logs._replace(kind="MCP logs")),
-        (
-            temp_folders(),
-            [folders.task_output.format(uid=os.getuid())],
-            logs._replace(kind="task output", select=contents.task_output, host=name, is_precious=None),
-        ),
-        (own, [folders.transcripts, folders.archive], transcripts._replace(select=contents.transcripts)),
+        ((*temp_folders(), *above_temp), [task_output], tasks._replace(sessions_of=name)),
+        (own, [folders.transcripts, folders.archive], transcripts._replace(sessions_of=name)),
         (own, [folders.snapshots], snapshots),
         (own, folders.git_packs, scrap._replace(select=contents.unfinished_packs, is_flat=True)),
-        (own, folders.scraps, scrap),
         (own, folders.versions, large._replace(kind="installed versions", advice=f"{host.title} may still use any")),
         (own, [folders.own_worktrees], large._replace(kind="worktrees", command="heimdall-cleanup --all-repos")),
     )
-    taken: list[str] = []
+    scraps = list(_scraps_of(host))
+    yield from (scrap._replace(path=path) for path in scraps)
     for bases, patterns, place in rules:
         paths = [path for base in bases for pattern in filter(None, patterns) for path in _expand(base, pattern)]
         # A leftover may lie where versions do.
-        paths = [path for path in paths if not any(is_within(path, leftover) for leftover in taken)]
-        taken += paths if place is scrap else []
-        yield from (place._replace(path=path) for path in paths)
+        yield from (place._replace(path=path) for path in paths if not any(is_within(path, one) for one in scraps))
+    if folders.own_worktrees:
+        for folder in _expand(host.folder(), folders.own_worktrees):
+            yield from _orphans_in(folder, _WORKTREE_DEPTH)
+
+
+def _scraps_of(host: Host) -> Iterator[str]:
+    """Where only the start of a name tells them from what is installed, that is not enough."""
+    record = host.folders.install_record and host.folder(host.folders.install_record)
+    for pattern in host.folders.scraps:
+        paths = _expand(host.folder(), pattern)
+        yield from (path for path in paths if pattern.endswith("/*") or evidence.is_staging(path, record))
+
+
+def _orphans_in(folder: str, depth: int) -> Iterator[Place]:
+    for path in _expand(folder, "*") if depth else ():
+        if not os.path.lexists(f"{path}/.git"):
+            yield from _orphans_in(path, depth - 1)
+        elif evidence.has_lost_its_repository(path):
+            advice = "its repository was deleted or moved, so git cannot say what is unsaved in it"
+            orphan = Place("orphaned worktree", path, CHOSEN, advice, is_history=True)
+            yield orphan._replace(is_precious=contents.living_repository_in, leaves=spared.credentials)
 
 
 def _expand(base: str, pattern: str) -> list[str]:

@@ -5,19 +5,21 @@ from __future__ import annotations
 import os
 import stat
 import time
+from collections import defaultdict
 from contextlib import suppress
 
+from heimdall.base.files import is_within
 from heimdall.reclaim.piles.discovery import Discovery
-from heimdall.reclaim.piles.places import LARGE_BYTES, SHOWN, Place, known_places, names_in
-from heimdall.reclaim.piles.tally import BLOCK_BYTES, Tally, together
+from heimdall.reclaim.piles.places import LARGE_BYTES, SHOWN, Place, known_places, names_in, shared_folders
 from heimdall.reclaim.piles.use import Users
 from heimdall.reclaim.piles.verdicts import Pile, deleted_but_open, piles_of, rest_of
 from heimdall.reclaim.piles.walk import Ground, Walk
+from heimdall.reclaim.tally import BLOCK_BYTES, Tally, together
 from heimdall.system.mounts import answers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Iterator
 
     from heimdall.reclaim.survey import Survey
 
@@ -27,24 +29,50 @@ _WATCH_SECONDS = 0.3
 def find_piles(outputs: Iterable[Place], survey: Survey, advance: Callable[[int], None]) -> list[Pile]:
     """Largest first. `outputs` are the places in worktrees."""
     ground = Ground(survey, Users(survey), _real_places([*known_places(), *outputs], survey), advance)
-    discovery = Discovery(ground.places, survey.uid)
+    survey.protect.know_as(*shared_folders())
+    discovery = Discovery(ground)
     walks = _walks(ground.places.values(), ground)
-    walks += _walks((discovery.place_at(path) for walk in list(walks) for path in walk.large), ground)
-    small: dict[str, list[Tally]] = {}
-    for folder, path, info in (entry for root in discovery.roots for entry in discovery.entries(root)):
+    entries: list[tuple[str, os.stat_result, Place | None]] = [*_set_apart(walks)]
+    entries += [(path, info, None) for root in discovery.roots for path, info in discovery.entries(root)]
+    small: defaultdict[str, Tally] = defaultdict(Tally)  # by folder
+    for path, info, inside in entries:
         if stat.S_ISREG(info.st_mode) and info.st_blocks * BLOCK_BYTES < LARGE_BYTES:
-            small.setdefault(folder, [Tally()])[0].add([info])
+            small[os.path.dirname(path)].add([info])
             continue
-        for walk in _walks([discovery.place_at(path)], ground):
-            if walk.own.size_bytes + walk.own.shared_bytes >= LARGE_BYTES:
+        for walk in _walks([discovery.place_at(path, info, inside)], ground):
+            whole = together([walk.own, walk.rest, *(tally for tally, _ in walk.busy.values())])
+            if whole.size_bytes + whole.shared_bytes >= LARGE_BYTES:
                 walks.append(walk)
             else:
-                small.setdefault(folder, [Tally()]).append(walk.own)
+                small[os.path.dirname(path)].absorb(whole)
     _watch(walks)
-    piles = [pile for walk in walks for pile in _whole_or_in_parts(walk, ground)]
-    piles += [rest_of(folder, together(tallies), survey) for folder, tallies in small.items()]
-    listed = (pile for pile in (*piles, *deleted_but_open(survey)) if pile.is_worth_listing)
-    return sorted(listed, key=lambda pile: (-pile.size_bytes, pile.path))
+    piles = [pile for pile in deleted_but_open(survey) if pile.is_worth_listing]
+    for walk in walks:
+        small[walk.place.path].absorb(walk.rest)
+        for pile in _whole_or_in_parts(walk, ground):
+            if pile.is_worth_listing:
+                piles.append(pile)
+            else:
+                small[pile.path].absorb(pile.tally)
+    piles += _added_up(small, discovery.roots, survey)
+    return sorted(piles, key=lambda pile: (-pile.size_bytes, pile.path))
+
+
+def _set_apart(walks: list[Walk]) -> Iterator[tuple[str, os.stat_result, Place]]:
+    for walk in walks:
+        for path in walk.apart:
+            with suppress(OSError):
+                yield path, os.lstat(path), walk.place
+
+
+def _added_up(small: defaultdict[str, Tally], roots: list[str], survey: Survey) -> Iterator[Pile]:
+    """What is too little to list in its own folder counts for the one above, as far as a root."""
+    for depth in range(max((folder.count("/") for folder in small), default=0), 0, -1):
+        for folder in [folder for folder in small if folder.count("/") == depth]:
+            if (pile := rest_of(folder, small[folder], survey)).is_worth_listing:
+                yield pile
+            elif folder not in roots and any(is_within(folder, root) for root in roots):
+                small[os.path.dirname(folder)].absorb(pile.tally)
 
 
 def look_again(pile: Pile, survey: Survey) -> tuple[Pile, Walk] | None:
@@ -57,13 +85,20 @@ def look_again(pile: Pile, survey: Survey) -> tuple[Pile, Walk] | None:
     if place is None or os.path.realpath(place.path) != place.path or not os.path.lexists(place.path):
         return None
     ground = Ground(survey, Users(survey), _real_places(known_places(), survey))
+    survey.protect.know_as(*shared_folders())
     walk = Walk(place, ground, keeps_names=True)
     _watch([walk])
     return piles_of(walk, ground)[0], walk
 
 
 def _real_places(places: Iterable[Place], survey: Survey) -> dict[str, Place]:
-    return {path: place._replace(path=path) for place in places if (path := _real_folder(place, survey.uid))}
+    """Of two with one path, that which is about its folders too."""
+    found = {}
+    for place in sorted(places, key=lambda place: not place.is_flat):
+        if path := _real_folder(place, survey.uid):
+            survey.protect.know_as(place.path)
+            found[path] = place._replace(path=path)
+    return found
 
 
 def _real_folder(place: Place, uid: int) -> str | None:

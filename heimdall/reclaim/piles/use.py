@@ -1,7 +1,9 @@
 """Who uses a pile, by more than open files: most programs close what they have read, and come back for more."""
 
 import os
+import re
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
 
 from heimdall import settings
@@ -21,6 +23,7 @@ from heimdall.system.processes.table import may_be_running
 _SEARCH_PATHS = ("PATH", "NODE_PATH", "PYTHONPATH", "VIRTUAL_ENV", "LD_LIBRARY_PATH", "CLASSPATH")
 _SESSION_WORDS = ("--resume", "-r", "resume", "--session-id", "--session", "-s")
 _LEAST_EMBEDDED_ID = 8
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class Use(Record):
@@ -38,6 +41,9 @@ class Users:
         self._accounted: set[int] = set()  # the hosts whose sessions are known
         self._read_records()
         self._read_processes()
+        self._marks = {one: use for one, use in self._sessions.items() if len(one) >= _LEAST_EMBEDDED_ID}
+        # Gemini CLI ends a transcript's name with the start of the id.
+        self._marks |= {f"-{one[:8]}.": use for one, use in self._sessions.items() if _UUID.match(one)}
         self._by_folder: dict[str, dict[str, Process]] = {}
         for path, process in (*self._named.items(), *self._holders.paths()):
             folder, _, name = path.rpartition("/")
@@ -51,26 +57,43 @@ class Users:
         working = (use for folder, use in self._folders.items() if is_within(folder, path))
         return next(filter(None, map(self._of_name, path.split("/"))), None) or next(working, None)
 
-    def of_files(self, folder: str, names: list[str], top: str) -> dict[str, tuple[str, Use]]:
-        """For each of these files in use: its path, or that of the session's folder below `top`, and by whom."""
+    def working_in(self, folder: str) -> Use | None:
+        return next((use for path, use in self._working_folders.items() if is_within(path, folder)), None)
+
+    def of_folder(self, folder: str, top: str) -> tuple[str, Use] | None:
+        """The folder of a live session, below `top`, that this one is or lies in."""
         reached = top
         for name in folder[len(top) + 1 :].split("/") if self._sessions else ():
             reached = f"{reached}/{name}"
             if use := self._of_name(name):
-                return dict.fromkeys(names, (reached, use))
-        held = self._by_folder.get(folder, {})
-        found = {name: Use(held[name]) for name in held.keys() & names} if held else {}
+                return reached, use
+        return None
+
+    def of_names(self, names: list[str]) -> dict[str, Use]:
+        """Those that hold a live session's id."""
         text = "/".join(names) if self._sessions else ""
-        if any(session in text for session in self._sessions):
-            found = {name: use for name in names if (use := self._of_name(name))} | found
-        return {name: (f"{folder}/{name}", use) for name, use in found.items()}
+        is_worth_it = any(mark in text for mark in self._sessions.keys() | self._marks.keys())
+        return {name: use for name in names if (use := self._of_name(name))} if is_worth_it else {}
+
+    def are_sessions(self, names: list[str]) -> bool:
+        """Whether any is named after one, live or not."""
+        return any(map(_UUID.match, names)) or bool(self.of_names(names))
+
+    def of_files(self, folder: str, names: list[str]) -> dict[str, Use]:
+        held = self._by_folder.get(folder)
+        return self.of_names(names) | ({name: Use(held[name]) for name in held.keys() & names} if held else {})
 
     def of_host(self, name: str, only_unaccounted: bool) -> Use | None:
         running = (process for process, host in self._hosts.items() if host == name)
         return next((Use(p) for p in running if not (only_unaccounted and p.pid in self._accounted)), None)
 
+    @cached_property
+    def _working_folders(self) -> dict[str, Use]:
+        table = self._table
+        return self._folders | {cwd: Use(process) for process in table if (cwd := table.source.cwd(process.pid))}
+
     def _of_name(self, name: str) -> Use | None:
-        embedded = (use for one, use in self._sessions.items() if len(one) >= _LEAST_EMBEDDED_ID and one in name)
+        embedded = (use for mark, use in self._marks.items() if mark in name)
         return self._sessions.get(name.partition(".")[0]) or next(embedded, None)
 
     def _read_records(self) -> None:

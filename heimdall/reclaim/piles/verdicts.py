@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import os
+import time
 
-from heimdall import settings
 from heimdall.base.files import is_within
 from heimdall.base.record import Record
 from heimdall.logs.debug import debug
-from heimdall.reclaim.piles.places import EXPIRES, LARGE_BYTES, REBUILDS, SHOWN, Place
-from heimdall.reclaim.piles.tally import Tally
+from heimdall.reclaim.piles.places import LARGE_BYTES, SHOWN, Place
+from heimdall.reclaim.piles.use import Use
 from heimdall.reclaim.survey import NEVER_FOLDERS
+from heimdall.reclaim.tally import Tally, together
 from heimdall.system.mounts import answers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from heimdall.reclaim.piles.use import Use
+    from heimdall.reclaim.piles.use import Users
     from heimdall.reclaim.piles.walk import Ground, Walk
     from heimdall.reclaim.survey import Survey
     from heimdall.system.processes.record import Process
@@ -36,6 +37,7 @@ class Pile(Record):
     is_growing: bool = False
     is_lower_bound: bool = False
     identity: tuple[int, int] = (0, 0)
+    listed_at: float = 0
 
     @property
     def path(self) -> str:
@@ -53,36 +55,48 @@ class Pile(Record):
 
 
 def piles_of(walk: Walk, ground: Ground) -> list[Pile]:
-    """The place itself comes first. Where files count one by one, those in use and the rest follow."""
+    """The place itself comes first, and then what is in use of one whose files or sessions count one by one."""
     place, survey = walk.place, ground.survey
     grown = [path for path, info in walk.recent.items() if _size_now(path) > info.st_size]
-    growing = [path for path in grown if not any(is_within(path, busy) for busy in walk.busy)]
-    if place.worktree:
-        use = ground.users.of_tree(place.worktree)
-    else:
-        use = None if place.select else ground.users.of_tree(place.path)
-    use = use or (ground.users.of_host(place.host, only_unaccounted=bool(place.select)) if place.host else None)
-    caution = _caution(walk, survey) or (IN_USE if use or growing else None)
+    busy, own, expired = dict(walk.busy), together([walk.own]), together([walk.expired])
+    for path, info in walk.unsettled.items():
+        if path in grown:
+            busy.setdefault(path, (Tally(), Use(None)))[0].add([info])
+        else:
+            own.add([info])
+            expired.add([info] if walk.expiry is not None and info.st_mtime < walk.expiry else [])
+    is_growing = any(not any(is_within(path, one) for one in busy) for path in grown)
+    use = walk.use or _use_of(place, ground.users)
+    caution = _caution(walk, survey) or (IN_USE if use or is_growing else None)
     debug("reclaim.pile", path=place.path, decision="keep" if caution else "may go", reason=caution or "it is unused")
     pile = Pile(
         place,
-        walk.own,
-        Tally() if caution else _swept(walk, survey),
+        own,
+        Tally() if caution else _swept(walk, own, expired),
         caution,
         use and use.process,
         use is not None if survey.sees_all else None,
-        bool(growing),
+        is_growing,
         not walk.is_complete,
         (walk.info.st_dev, walk.info.st_ino),
+        time.time(),
     )
     if place.worktree:
         return [pile]
-    busy = [_in_use(place._replace(path=path), *found, grown) for path, found in walk.busy.items()]
-    return [pile, *busy, rest_of(place.path, walk.rest, survey)]
+    return [pile, *(_in_use(place._replace(path=path, least_bytes=1), *found, grown) for path, found in busy.items())]
+
+
+def _use_of(place: Place, users: Users) -> Use | None:
+    return (
+        (None if place.counts_each_file else users.of_tree(place.worktree or place.path))
+        or (users.working_in(place.around) if place.around else None)
+        or users.of_host(place.host, only_unaccounted=False)
+        or users.of_host(place.sessions_of, only_unaccounted=True)
+    )
 
 
 def rest_of(folder: str, tally: Tally, survey: Survey) -> Pile:
-    advice = "no one thing in it is large"
+    advice = "each is small, or may be wanted"
     place = Place("other files", folder, SHOWN, advice, least_bytes=LARGE_BYTES)
     return Pile(place, tally, caution=advice, is_in_use=False if survey.sees_all else None)
 
@@ -92,12 +106,11 @@ def _in_use(place: Place, tally: Tally, use: Use, grown: list[str]) -> Pile:
     return Pile(place, tally, caution=IN_USE, holder=use.process, is_in_use=True, is_growing=is_growing)
 
 
-def _swept(walk: Walk, survey: Survey) -> Tally:
-    """A tool that has just written may not have finished. A worktree has its own rule for that."""
-    is_settled = walk.place.worktree or survey.now - walk.own.newest >= settings.TEMP_TTL_MIN.get() * 60
-    if walk.place.fate == REBUILDS and is_settled:
-        return walk.own
-    return walk.expired if walk.place.fate == EXPIRES else Tally()
+def _swept(walk: Walk, own: Tally, expired: Tally) -> Tally:
+    """A worktree has its own rule for how long it must have been idle."""
+    if walk.expiry is None or walk.place.counts_each_file:
+        return expired
+    return own if walk.place.worktree or own.newest <= walk.expiry else Tally()
 
 
 def _caution(walk: Walk, survey: Survey) -> str | None:

@@ -8,12 +8,15 @@ from __future__ import annotations
 import os
 import stat
 import time
+from contextlib import suppress
 from operator import attrgetter
 
 from heimdall import settings
+from heimdall.base.files import is_within
 from heimdall.base.record import Record
-from heimdall.reclaim.piles.places import EXPIRES, LARGE_BYTES, Place
-from heimdall.reclaim.piles.tally import BLOCK_BYTES, Tally
+from heimdall.reclaim.keys import is_key_or_token
+from heimdall.reclaim.piles.places import EXPIRES, LARGE_BYTES, REBUILDS, Place
+from heimdall.reclaim.tally import BLOCK_BYTES, Tally
 from heimdall.system.mounts import mounts
 
 TYPE_CHECKING = False
@@ -26,6 +29,7 @@ if TYPE_CHECKING:
 
 _RECENT_SECONDS = 5
 _MOST_WATCHED = 200
+_JOURNALS = ("-wal", "-journal")
 _WORTH_SHARING, _MOST_PROCESSES = 3000, 4
 _MODE, _UID, _BLOCKS = attrgetter("st_mode"), attrgetter("st_uid"), attrgetter("st_blocks")
 _Files = dict[str, os.stat_result]
@@ -40,8 +44,11 @@ class Ground(Record):
     advance: Callable[[int], None] = lambda files: None
 
 
-def expiry_time(now: float) -> float:
-    return now - settings.LOG_TTL_HOURS.get() * 3600
+def _expiry(place: Place, now: float) -> float | None:
+    """`--yes` takes what is older. A tool that has just written may not have finished."""
+    if place.fate == EXPIRES:
+        return now - settings.LOG_TTL_HOURS.get() * 3600
+    return now - settings.TEMP_TTL_MIN.get() * 60 if place.fate == REBUILDS else None
 
 
 class Sorted:
@@ -49,9 +56,12 @@ class Sorted:
 
     def __init__(self) -> None:
         self.own, self.expired, self.rest = Tally(), Tally(), Tally()
-        self.busy: dict[str, tuple[Tally, Use]] = {}  # by path; only where files count one by one
-        self.large: list[str] = []  # files that the rule is not about
+        self.busy: dict[str, tuple[Tally, Use]] = {}  # by path; only where files or sessions count one by one
+        self.use: Use | None = None  # elsewhere, a live session after which something in it is named
+        self.apart: list[str] = []  # large files, and folders that stand alone, which the rule is not about
         self.recent: _Files = {}  # by path, those that were written a moment ago
+        self.unsettled: _Files = {}  # of those, the ones that count one by one, and are not yet in a tally
+        self.lasting: set[str] = set()  # folders in which something stays
         self.is_complete = True
         self.objection: str | None = None
 
@@ -60,8 +70,11 @@ class Sorted:
             mine.absorb(theirs)
         for path, (tally, use) in other.busy.items():
             self.busy.setdefault(path, (Tally(), use))[0].absorb(tally)
-        self.large += other.large
+        self.use = self.use or other.use
+        self.apart += other.apart
         self.recent |= other.recent
+        self.unsettled |= other.unsettled
+        self.lasting |= other.lasting
         self.is_complete &= other.is_complete
         self.objection = self.objection or other.objection
 
@@ -74,14 +87,18 @@ class Walk(Sorted):
         self.info = os.lstat(place.path)
         self._mounts = {mount.point for mount in mounts()}
         self._above_mounts = {point.rpartition("/")[0] for point in self._mounts}
-        self._expiry = expiry_time(ground.survey.now)
+        self.expiry = _expiry(place, ground.survey.now)
+        self._spared: set[str] = set()  # folders that stay whole
         self._unshared = 0
         if stat.S_ISDIR(self.info.st_mode):
             self._count_folder(self.info)
             self._go([place.path], 0 if keeps_names else min(os.cpu_count() or 1, _MOST_PROCESSES) - 1)
+            self._discount_lasting_folders()
         else:
             folder, _, name = place.path.rpartition("/")
             self._sort(folder, {name: self.info}, is_plain=False)
+            if any(os.path.lexists(place.path + ending) for ending in _JOURNALS):
+                self.objection = "it is a database with a journal beside it"
         self.ended = time.monotonic()
 
     def _go(self, folders: list[str], most_helpers: int) -> None:
@@ -122,28 +139,49 @@ class Walk(Sorted):
         return [(helper, share)]
 
     def _read(self, folder: str, folders: list[str]) -> None:
-        place = self.place
+        place, is_spared = self.place, folder in self._spared
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
         try:
             names = os.listdir(descriptor)
+            if not is_spared and self._stands_alone(folder, names):
+                self.apart.append(folder)
+                return
             self._ground.advance(len(names))
             self._unshared += len(names)
             if place.is_flat and place.select:
                 names = place.select(folder, names)
-            elif place.is_precious and not self.objection and (name := place.is_precious(folder, names)):
+            elif place.is_precious and not (self.objection or is_spared) and (name := place.is_precious(folder, names)):
                 self.objection = f"it holds {os.path.relpath(f'{folder}/{name}', place.path)}"
-            if place.leaves and (left := place.leaves(names)):
-                names = list(set(names).difference(left))
             files = self._look_at(folder, names, descriptor)
         finally:
             os.close(descriptor)
+        if not (place.select or place.sessions_of or self.use):
+            self.use = next(iter(self._ground.users.of_names(names).values()), None)
+        spared = set(files) if is_spared else self._spared_among(folder, files)
+        if spared:
+            self.lasting.add(folder)
         is_plain = all(map(stat.S_ISREG, set(map(_MODE, files.values()))))
         for name in () if is_plain else [name for name, info in files.items() if stat.S_ISDIR(info.st_mode)]:
-            self._note_folder(f"{folder}/{name}", files.pop(name), folders)
+            self._note_folder(f"{folder}/{name}", files.pop(name), folders, name in spared)
+        self.rest.add([files.pop(name) for name in spared if name in files])
         if folder != place.path and (inner := self._ground.places.get(folder)) and inner.select:
             for name in inner.select(folder, list(files)):
                 del files[name]
-        self._sort(folder, files, is_plain)
+        if not is_spared:
+            self._sort(folder, files, is_plain)
+
+    def _stands_alone(self, folder: str, names: list[str]) -> bool:
+        place = self.place
+        is_whole = place.stands_alone and folder != place.path and place.stands_alone(folder, names)
+        return bool(is_whole) and not self._ground.users.of_folder(folder, place.path)
+
+    def _spared_among(self, folder: str, files: _Files) -> set[str]:
+        if not self.place.leaves:
+            return set()
+        spared = set(self.place.leaves(files))
+        if self.names is not None and not self.place.select:  # Files are read only when they are about to go.
+            spared.update(name for name, info in files.items() if is_key_or_token(f"{folder}/{name}", info))
+        return spared
 
     def _look_at(self, folder: str, names: list[str], descriptor: int) -> _Files:
         if folder in self._above_mounts:
@@ -162,47 +200,90 @@ class Walk(Sorted):
                     continue
             return found
 
-    def _note_folder(self, path: str, info: os.stat_result, folders: list[str]) -> None:
+    def _note_folder(self, path: str, info: os.stat_result, folders: list[str], is_spared: bool) -> None:
         inner = self._ground.places.get(path)
-        if self.place.is_flat or (inner and not inner.is_flat):
+        if self.place.is_flat or (inner and not inner.is_flat) or path in self.place.skips:
+            self.lasting.add(os.path.dirname(path))
             return
         if info.st_dev != self.info.st_dev:
             self.objection = self.objection or "something is mounted in it"
             return
         folders.append(path)
         self._count_folder(info)
-        if not self.place.select:
+        if is_spared:
+            self._spared.add(path)
+            self.lasting.add(path)
+        elif not self.place.select:
             self._check_protection([path])
 
     def _count_folder(self, info: os.stat_result) -> None:
         if self.place.loses_its_folders:
             self.own.blocks += info.st_blocks
 
+    def _discount_lasting_folders(self) -> None:
+        seen = set()
+        for folder in self.lasting if self.place.loses_its_folders else ():
+            while folder not in seen and is_within(folder, self.place.path):
+                seen.add(folder)
+                with suppress(OSError):
+                    self.own.blocks = max(self.own.blocks - os.lstat(folder).st_blocks, 0)
+                folder = os.path.dirname(folder)
+
     def _sort(self, folder: str, files: _Files, is_plain: bool) -> None:
-        if self.place.select:
+        place, count = self.place, len(files)
+        if place.select or place.sessions_of:
+            if session := self._ground.users.of_folder(folder, place.path):
+                self._note_busy(*session, folder, files)
+                self.lasting.add(folder)
+                return
+            self._take_out_busy(folder, files)
+        if place.select:
             files = self._set_aside(folder, files, is_plain)
         elif not is_plain and any(stat.S_ISSOCK(info.st_mode) for info in files.values()):
             # A program listens on it without holding it as a file.
             self.objection = self.objection or "it holds a program's socket"
-        infos = list(files.values())
-        if not set(map(_UID, infos)) <= {self._ground.survey.uid}:
-            self.objection = self.objection or "it holds another user's files"
-        newest, lately = self.own.add(infos), time.time() - _RECENT_SECONDS
-        if self.place.fate == EXPIRES:
-            self.expired.add(infos if newest < self._expiry else [i for i in infos if i.st_mtime < self._expiry])
-        if newest > lately and len(self.recent) < _MOST_WATCHED:
-            self.recent |= {f"{folder}/{name}": info for name, info in files.items() if info.st_mtime > lately}
+        if len(files) < count:
+            self.lasting.add(folder)
         if self._ground.survey.protect:
             self._check_protection([f"{folder}/{name}" for name in files])
         if self.names is not None:
             self.names[folder] = list(files)
+        self._count_files(folder, files)
+
+    def _count_files(self, folder: str, files: _Files) -> None:
+        infos, found = list(files.values()), Tally()
+        if not set(map(_UID, infos)) <= {self._ground.survey.uid}:
+            self.objection = self.objection or "it holds another user's files"
+        if found.add(infos) > time.time() - _RECENT_SECONDS and len(self.recent) < _MOST_WATCHED:
+            recent = self._watch(folder, files)
+            if self.place.counts_each_file:
+                self.unsettled |= recent
+                infos, found = [info for name, info in files.items() if f"{folder}/{name}" not in recent], Tally()
+                found.add(infos)
+        self.own.absorb(found)
+        if self.expiry is not None and self.place.counts_each_file:
+            if found.newest < self.expiry:
+                self.expired.absorb(found)
+            else:
+                self.expired.add([info for info in infos if info.st_mtime < self.expiry])
+
+    def _watch(self, folder: str, files: _Files) -> _Files:
+        lately = time.time() - _RECENT_SECONDS
+        recent = {f"{folder}/{name}": info for name, info in files.items() if info.st_mtime > lately}
+        self.recent |= recent
+        return recent
+
+    def _take_out_busy(self, folder: str, files: _Files) -> None:
+        users, names = self._ground.users, list(files)
+        for name, use in (users.of_files(folder, names) if self.place.select else users.of_names(names)).items():
+            self._note_busy(f"{folder}/{name}", use, folder, {name: files.pop(name)})
+
+    def _note_busy(self, path: str, use: Use, folder: str, files: _Files) -> None:
+        if self.busy.setdefault(path, (Tally(), use))[0].add(list(files.values())) > time.time() - _RECENT_SECONDS:
+            self._watch(folder, files)
 
     def _set_aside(self, folder: str, files: _Files, is_plain: bool) -> _Files:
         """Returns the files that count."""
-        for name, (path, use) in self._ground.users.of_files(folder, list(files), self.place.path).items():
-            info = files.pop(name)
-            if self.busy.setdefault(path, (Tally(), use))[0].add([info]) > time.time() - _RECENT_SECONDS:
-                self.recent[f"{folder}/{name}"] = info
         chosen = self.place.select(folder, list(files)) if self.place.select else []
         if not is_plain and not self.place.worktree:
             chosen = [name for name in chosen if stat.S_ISREG(files[name].st_mode)]
@@ -214,7 +295,7 @@ class Walk(Sorted):
         own = {name: files.pop(name) for name in chosen}
         if not self.place.worktree and max(map(_BLOCKS, files.values())) * BLOCK_BYTES >= LARGE_BYTES:
             for name in [name for name, info in files.items() if info.st_blocks * BLOCK_BYTES >= LARGE_BYTES]:
-                self.large.append(f"{folder}/{name}")
+                self.apart.append(f"{folder}/{name}")
                 del files[name]
         self.rest.add(list(files.values()))
         return own

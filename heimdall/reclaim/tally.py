@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from array import array
 from operator import attrgetter
 
 TYPE_CHECKING = False
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 
 BLOCK_BYTES = 512
 _BLOCKS, _LINKS, _MTIME = attrgetter("st_blocks"), attrgetter("st_nlink"), attrgetter("st_mtime")
+_INODE = attrgetter("st_ino")
 
 
 class Tally:
@@ -19,6 +21,7 @@ class Tally:
     def __init__(self) -> None:
         self.files = self.blocks = 0
         self.newest = 0.0
+        self.inodes = array("Q")
         self._linked: dict[tuple[int, int], list[int]] = {}  # its blocks, its names, and how many of those are here
 
     def add(self, infos: list[os.stat_result]) -> float:
@@ -26,6 +29,7 @@ class Tally:
         if not infos:
             return 0
         self.files += len(infos)
+        self.inodes.fromlist(list(map(_INODE, infos)))
         newest: float = max(map(_MTIME, infos))
         self.newest = max(self.newest, newest)
         if max(map(_LINKS, infos)) > 1:
@@ -38,8 +42,12 @@ class Tally:
     def absorb(self, other: Tally) -> None:
         self.files, self.blocks = self.files + other.files, self.blocks + other.blocks
         self.newest = max(self.newest, other.newest)
+        self.inodes += other.inodes
         for inode, (blocks, names, here) in other._linked.items():
             self._linked.setdefault(inode, [blocks, names, 0])[2] += here
+
+    def had_other_names(self, info: os.stat_result) -> bool:
+        return (info.st_dev, info.st_ino) in self._linked
 
     @property
     def size_bytes(self) -> int:
