@@ -12,7 +12,7 @@ from heimdall.cli.views import output, plan_view, targets_view
 from heimdall.health import checkup
 from heimdall.health.suggestions import WSL_DISK
 from heimdall.reclaim import planner
-from heimdall.reclaim.plan import Plan
+from heimdall.reclaim.plan import FAILED, Plan
 from heimdall.reclaim.survey import Survey
 from heimdall.reclaim.targets import Target
 from heimdall.system.mounts import answers
@@ -53,7 +53,7 @@ def run(request: Request) -> int:
             output.warn(WSL_DISK)
     if strays and not (request.as_json or request.quiet):
         targets_view.show_strays(strays, dry_run, each=dry_run or request.verbose)
-    return 0
+    return int(request.all_repos and any(item.decision == FAILED for item in plan.items))
 
 
 def _end_strays(request: Request) -> list[Target]:

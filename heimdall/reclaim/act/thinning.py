@@ -8,14 +8,16 @@ from contextlib import suppress
 
 from heimdall.base.files import read_bytes_or_none, write_atomically
 from heimdall.reclaim.folders import require_real
-from heimdall.reclaim.rebuildable import REBUILDABLE, is_a_record, sort_out
+from heimdall.reclaim.rebuildable import FOLDER, REBUILDABLE, is_a_record, sort_out
+from heimdall.reclaim.tally import BLOCK_BYTES
 from heimdall.reclaim.undo.holds import Hold
 from heimdall.reclaim.worktrees import tracked
 from heimdall.reclaim.worktrees.git import git
 from heimdall.reclaim.worktrees.listing import restored_at
 
 _BLOBS_AT_ONCE = 200
-_ROOM_BYTES = 16 << 20
+_FULL_BYTES, _ROOM_BYTES = 1 << 20, 16 << 20
+_FULL_INODES, _ROOM_INODES = 32, 64
 _WORTH_FREEING_BYTES = 32 << 10
 
 
@@ -63,7 +65,9 @@ def free(hold: Hold, files: str, names: list[str]) -> int:
         if _is_real_folder(output) and any(f"{folder}/".startswith(f"{output}/") for folder in by_folder):
             for folder, _, _ in os.walk(output, topdown=False):
                 with suppress(OSError):
+                    blocks = os.lstat(folder).st_blocks
                     os.rmdir(folder)
+                    freed_bytes += blocks * BLOCK_BYTES
     return freed_bytes
 
 
@@ -75,20 +79,37 @@ def _unlink_in(folder: str, paths: list[str]) -> int:
         with suppress(OSError):
             info = os.lstat(path)
             os.unlink(path)
-            freed_bytes += info.st_size if info.st_nlink == 1 else 0
+            freed_bytes += info.st_blocks * BLOCK_BYTES if info.st_nlink == 1 else 0
     if not mode & stat.S_IWUSR:
         os.chmod(folder, mode)
     return freed_bytes
 
 
-def make_room(hold: Hold) -> int:
-    """On a full disk, free a little rebuildable output in place, so that the record fits. The evidence stays."""
+def shortage(hold: Hold) -> tuple[int, int]:
+    """The bytes and the inodes to free before a record can be written. Both are 0 unless the disk is full."""
+    disk = os.statvfs(hold.repository.git_dir)
+    if disk.f_flag & os.ST_RDONLY:
+        return 0, 0
+    lacks_inodes = disk.f_files and disk.f_favail < _FULL_INODES  # Some file systems do not count them.
+    return _ROOM_BYTES if disk.f_bavail * disk.f_frsize < _FULL_BYTES else 0, _ROOM_INODES if lacks_inodes else 0
+
+
+def make_room(hold: Hold, wanted_bytes: int, wanted_inodes: int) -> int:
+    """Free a little rebuildable output in place, and return its bytes. The evidence stays."""
     freed_bytes, since = 0, restored_at(hold.worktree.git_dir)
-    for found in (found for name in hold.outputs for found in sort_out(f"{hold.path}/{name}", since)):
-        if found.verdict == REBUILDABLE and found.info.st_size >= _WORTH_FREEING_BYTES and not is_a_record(found.path):
-            freed_bytes += _unlink_in(os.path.dirname(found.path), [found.path])
-        if freed_bytes >= _ROOM_BYTES:
-            break
+    everything = [found for name in hold.outputs for found in sort_out(f"{hold.path}/{name}", since)]
+    # A file is judged by the age of its neighbours, so thinning those out could make a person's pass for a package's.
+    mixed = {os.path.dirname(found.path) for found in everything if found.verdict not in (REBUILDABLE, FOLDER)}
+    for path, info, verdict in everything:
+        folder = os.path.dirname(path)
+        gives_bytes = freed_bytes < wanted_bytes and info.st_size >= _WORTH_FREEING_BYTES
+        gives_inode = wanted_inodes > 0 and info.st_nlink == 1 and folder not in mixed
+        if verdict == REBUILDABLE and (gives_bytes or gives_inode) and not is_a_record(path):
+            before = os.lstat(folder)
+            freed_bytes += _unlink_in(folder, [path])
+            wanted_inodes -= info.st_nlink == 1
+            # If the room is not enough, the next run must not take this for activity.
+            os.utime(folder, ns=(before.st_atime_ns, before.st_mtime_ns))
     return freed_bytes
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from heimdall.base.errors import HeimdallError
 from heimdall.base.text import shell_join
+from heimdall.base.units import format_size
 from heimdall.logs.audit import AuditLog
 from heimdall.logs.debug import debug
 from heimdall.reclaim.act import thinning
@@ -20,8 +21,6 @@ from heimdall.reclaim.worktrees.history import is_checked_out
 from heimdall.reclaim.worktrees.listing import belongs_to, list_worktrees
 from heimdall.reclaim.worktrees.rules import WorktreeProof
 
-_FULL_BYTES = 1 << 20
-
 
 def take_worktree(item: Item, audit: AuditLog) -> Item:
     proof: WorktreeProof = item.proof
@@ -31,7 +30,7 @@ def take_worktree(item: Item, audit: AuditLog) -> Item:
     with locked(hold.repository):
         if proof.worktree not in list_worktrees(proof.repository):
             return item.kept(CHANGED)
-        freed_bytes = _open(hold, tips)
+        freed_bytes = _open(hold, tips, audit)
         where = {"branch": hold.branch, "branch_deleted": hold.drops_branch, "commit": hold.commit}
         ways_back = {"restore": _restore_command(hold), "undo": undo, "held_bytes": item.held_bytes}
         audit.record("pruned" if hold.is_missing else "deleted", [{**item.audit_entry, **where, **ways_back}])
@@ -73,18 +72,27 @@ def _new_hold(item: Item, run: str) -> Hold:
     )
 
 
-def _open(hold: Hold, tips: list[str]) -> int:
+def _open(hold: Hold, tips: list[str], audit: AuditLog) -> int:
     """The bytes that had to be freed first."""
     try:
         open_hold(hold, tips)
         return 0
     except (OSError, HeimdallError):
-        disk = os.statvfs(hold.repository.git_dir)
-        is_full = disk.f_bavail * disk.f_frsize < _FULL_BYTES and not disk.f_flag & os.ST_RDONLY
-        if not (is_full and (freed_bytes := thinning.make_room(hold))):
+        if not any(shortage := thinning.shortage(hold)):
             raise
-    debug("reclaim.undo", path=hold.path, decision="make room", reason="the disk is too full for the record")
-    open_hold(hold, tips)
+    reason = "the disk is too full for the undo record"
+    debug("reclaim.undo", path=hold.path, decision="make room", reason=reason)
+    freed_bytes = thinning.make_room(hold, *shortage)
+    try:
+        open_hold(hold, tips)
+    except (OSError, HeimdallError):
+        if not any(thinning.shortage(hold)):
+            raise
+        if freed_bytes:
+            entry = {"kind": "build output", "path": hold.path, "bytes": freed_bytes, "reason": reason}
+            audit.record("deleted", [entry])
+            reason += f", even with {format_size(freed_bytes)} of its build output freed"
+        raise HeimdallError(f"{reason}; `heimdall-cleanup --deep --apply` needs no room, so run that first") from None
     return freed_bytes
 
 

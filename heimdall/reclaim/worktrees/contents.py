@@ -12,6 +12,7 @@ from heimdall.known.hosts import ALL_HOSTS
 from heimdall.reclaim import rebuildable
 from heimdall.reclaim.folders import tree_bytes
 from heimdall.reclaim.survey import Survey
+from heimdall.reclaim.tally import BLOCK_BYTES, Tally
 from heimdall.reclaim.worktrees import tracked
 from heimdall.reclaim.worktrees.git import git_lines
 from heimdall.reclaim.worktrees.listing import Keep, restored_at
@@ -65,9 +66,16 @@ class Inspection:
         self._device = info.st_dev
         self.outputs: list[str] = []
         self.submodules: list[tuple[str, str]] = []  # each one's folder, and its repository in the git folder
-        self.size_bytes = 0
+        self._freed: list[os.stat_result] = []
+        self._folder_blocks = 0
         self.held_bytes = tree_bytes(f"{git_dir}/modules")
         self.newest_mtime = info.st_mtime
+
+    @property
+    def size_bytes(self) -> int:
+        tally = Tally()
+        tally.add(self._freed)
+        return tally.size_bytes + self._folder_blocks * BLOCK_BYTES
 
     def check_checkout(self, top: str, git_dir: str, commit: str, trusted_tree: str | None = None) -> None:
         """Given the commit's tree, it trusts what the index has cached. Otherwise it reads every tracked file."""
@@ -102,21 +110,30 @@ class Inspection:
         """Size the output folders and look for what must not even be held. False if the time ran out."""
         since = restored_at(self._git_dir)
         for output in self.outputs:
-            for path, info, verdict in rebuildable.sort_out(f"{self._root}/{output}", since):
+            top, freed_before = f"{self._root}/{output}", len(self._freed)
+            emptied = {top: os.lstat(top).st_blocks}
+            for path, info, verdict in rebuildable.sort_out(top, since):
                 if deadline is not None and time.monotonic() > deadline:
                     return False
                 self._check_entry(path, info)
                 _check_may_expire(self._name(path), verdict)
                 self._count(info, is_freed=verdict == rebuildable.REBUILDABLE)
+                if verdict == rebuildable.FOLDER:
+                    emptied[path] = info.st_blocks
+                elif verdict != rebuildable.REBUILDABLE:
+                    while (path := os.path.dirname(path)) in emptied:
+                        del emptied[path]
+            if len(self._freed) > freed_before:
+                self._folder_blocks += sum(emptied.values())
         return True
 
     def _count(self, info: os.stat_result, is_freed: bool) -> None:
         if stat.S_ISDIR(info.st_mode):
             return
-        if not is_freed:
+        if is_freed:
+            self._freed.append(info)
+        else:
             self.held_bytes += info.st_size
-        elif info.st_nlink == 1:
-            self.size_bytes += info.st_size
 
     def _files(self, top: str, tree: dict[str, tracked.Entry]) -> Iterator[tuple[str, os.stat_result]]:
         """Every file and submodule outside the output folders, by its name in the checkout."""
