@@ -15,12 +15,10 @@ from heimdall.reclaim.undo.holds import read_index
 from heimdall.system.live_sessions import read_live_sessions
 from heimdall.system.mounts import answers
 from heimdall.system.projects_seen import read_projects
+from heimdall.system.transcript_files import MAX_LIST_BYTES, projects_with_transcripts, transcripts_of, unquoted, walk
 
-_MAX_LIST_BYTES = 64 << 20
 _SIZING_SECONDS = 5.0
-_FIRST_BYTES, _MOST_BYTES = 16 << 10, 4 << 20
-_TRANSCRIPT_DEPTH, _WORKTREE_DEPTH = 4, 3
-_CWD = re.compile(rb'"cwd"\s*:\s*("(?:[^"\\\n]|\\.){1,4096}")')
+_WORKTREE_DEPTH = 3
 _TOML_PROJECT = re.compile(r"""^\s*\[\s*projects\s*\.\s*(?:("(?:[^"\\\n]|\\.)+")|'([^'\n]+)')""", re.MULTILINE)
 
 
@@ -54,51 +52,19 @@ def _seen_checkouts() -> tuple[str, ...]:
 def _folders_of(host: Host) -> Iterator[str]:
     folders = host.folders
     for name in folders.project_lists:
-        yield from projects_in(read_bytes_or_none(os.path.normpath(host.folder(name)), _MAX_LIST_BYTES) or b"")
-    for name in filter(None, (folders.transcripts, folders.archive)):
-        for folder, names in _walk(host.folder(name), _TRANSCRIPT_DEPTH):
-            yield from filter(None, (_cwd_in(f"{folder}/{name}") for name in names if name.endswith(".jsonl")))
-            if folders.project_note in names:
-                yield decode(read_bytes_or_none(f"{folder}/{folders.project_note}", 4096) or b"").strip()
+        yield from projects_in(read_bytes_or_none(os.path.normpath(host.folder(name)), MAX_LIST_BYTES) or b"")
+    yield from (folder for _, folder in transcripts_of(host))
+    yield from projects_with_transcripts(host).values()
     if folders.own_worktrees:
-        yield from (f for f, names in _walk(host.folder(folders.own_worktrees), _WORKTREE_DEPTH) if ".git" in names)
+        yield from (f for f, names in walk(host.folder(folders.own_worktrees), _WORKTREE_DEPTH) if ".git" in names)
 
 
 def projects_in(content: bytes) -> list[str]:
     """The keys under `projects`, in JSON or TOML."""
     text = decode(content)
     if not text.lstrip().startswith("{"):
-        return [literal or _text(basic) for basic, literal in _TOML_PROJECT.findall(text)]
+        return [literal or unquoted(basic) for basic, literal in _TOML_PROJECT.findall(text)]
     try:
         return [key for key in fastjson.loads(text)["projects"] if isinstance(key, str)]
     except (ValueError, LookupError, TypeError):
         return []
-
-
-def _cwd_in(transcript: str) -> str:
-    """The first that it names. The rows before that one can be long."""
-    try:
-        with open(os.open(transcript, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb", buffering=0) as file:
-            start = b""
-            while len(start) < _MOST_BYTES and (more := file.read(max(_FIRST_BYTES, 7 * len(start)))):
-                if found := _CWD.search(start := start + more):
-                    return _text(found[1])
-    except OSError:
-        pass
-    return ""
-
-
-def _text(quoted: str | bytes) -> str:
-    try:
-        return str(fastjson.loads(quoted))
-    except ValueError:
-        return ""
-
-
-def _walk(top: str, depth: int) -> Iterator[tuple[str, list[str]]]:
-    """Each folder and its files. A checkout is not entered."""
-    for folder, folders, names in os.walk(top) if answers(top) else ():
-        yield folder, names
-        if ".git" in names or ".git" in folders or folder[len(top) :].count("/") >= depth:
-            folders.clear()
-        folders[:] = [name for name in folders if answers(f"{folder}/{name}")]

@@ -18,16 +18,31 @@ _CWD = re.compile(rb'"cwd"\s*:\s*("(?:[^"\\\n]|\\.){1,4096}")')
 
 def transcripts_of(host: Host) -> Iterator[tuple[str, str]]:
     """Each file with its folder, which is empty if nothing names it."""
-    folders = host.folders
+    folders, projects = host.folders, projects_with_transcripts(host)
     for top in map(host.folder, filter(None, (folders.transcripts, folders.archive))):
-        projects = {top: ""} | _projects_by_folder(host, top)
         for folder, names in walk(top, _DEPTH):
-            if folders.project_note in names:
-                projects[folder] = decode(read_bytes_or_none(f"{folder}/{folders.project_note}", 4096) or b"").strip()
             project = projects.setdefault(folder, projects.get(os.path.dirname(folder), ""))
-            for path in (f"{folder}/{name}" for name in sorted(names)):
-                if path.endswith(".jsonl") or (project and path.endswith(".json")):
-                    yield path, project or _cwd_in(path)
+            endings = (".jsonl", ".json") if os.path.basename(folder) == folders.json_transcripts else ".jsonl"
+            for path in (f"{folder}/{name}" for name in sorted(names) if name.endswith(endings)):
+                yield path, project or _cwd_in(path)
+
+
+def projects_with_transcripts(host: Host) -> dict[str, str]:
+    """For a host whose transcripts name no folder: the project that each folder of them is for."""
+    folders, top = host.folders, host.folder(host.folders.transcripts)
+    found: dict[str, str] = {}
+    if not folders.project_note:
+        return found
+    for name in folders.project_lists:
+        try:
+            listed = fastjson.loads(decode(read_bytes_or_none(host.folder(name), MAX_LIST_BYTES) or b""))["projects"]
+            found |= {f"{top}/{folder}": str(project) for project, folder in listed.items()}
+        except (ValueError, LookupError, TypeError, AttributeError):
+            continue
+    for folder, names in walk(top, 1):
+        if folders.project_note in names:
+            found[folder] = decode(read_bytes_or_none(f"{folder}/{folders.project_note}", 4096) or b"").strip()
+    return found
 
 
 def walk(top: str, depth: int) -> Iterator[tuple[str, list[str]]]:
@@ -36,6 +51,7 @@ def walk(top: str, depth: int) -> Iterator[tuple[str, list[str]]]:
         yield folder, names
         if ".git" in names or ".git" in folders or folder[len(top) :].count("/") >= depth:
             folders.clear()
+        folders[:] = [name for name in folders if answers(f"{folder}/{name}")]
 
 
 def unquoted(quoted: str | bytes) -> str:
@@ -43,18 +59,6 @@ def unquoted(quoted: str | bytes) -> str:
         return str(fastjson.loads(quoted))
     except ValueError:
         return ""
-
-
-def _projects_by_folder(host: Host, top: str) -> dict[str, str]:
-    """For a host whose list of projects names each one's folder of transcripts."""
-    found: dict[str, str] = {}
-    for name in host.folders.project_lists if host.folders.project_note else ():
-        try:
-            listed = fastjson.loads(decode(read_bytes_or_none(host.folder(name), MAX_LIST_BYTES) or b""))["projects"]
-            found |= {f"{top}/{folder}": str(project) for project, folder in listed.items()}
-        except (ValueError, LookupError, TypeError, AttributeError):
-            continue
-    return found
 
 
 def _cwd_in(transcript: str) -> str:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from heimdall import settings
-from heimdall.base.errors import HeimdallError
-from heimdall.hosts.formats import edits
+from heimdall.hosts.formats.edits import Change
 from heimdall.hosts.formats.events import Event, payload_path
-from heimdall.known.hosts import ALL_HOSTS, EDIT, PATCH
+from heimdall.hosts.formats.writes import changes_of
+from heimdall.known.hosts import ALL_HOSTS, EDIT
 from heimdall.logs.debug import debug
 
 TYPE_CHECKING = False
@@ -25,7 +25,7 @@ def judge_write(event: Event) -> str | None:
         debug("guard.write", decision="passed", reason="the file is on another machine")
         return None
     cwd = event.cwd
-    changes = [change for change in _changes(event) if _may_be_markdown(payload_path(change.path, cwd))]
+    changes = [change for change in changes_of(event) if _may_be_markdown(payload_path(change.path, cwd))]
     if not changes:
         debug("guard.write", decision="passed", reason="it changes no Markdown file")
         return None
@@ -55,17 +55,6 @@ def project_has(marker: str, event: Event) -> bool:
     return any(os.path.exists(os.path.join(folder, settings.expand_home(marker))) for folder in folders if folder)
 
 
-def _changes(event: Event) -> list[edits.Change]:
-    arguments = event.payload.get("tool_input")
-    if not isinstance(arguments, dict):
-        raise HeimdallError("the payload has no `tool_input` object")
-    if event.tool != PATCH:
-        return edits.tool_changes(event.tool or "", arguments)
-    from heimdall.hosts.formats.patch import patch_changes
-
-    return patch_changes(arguments)
-
-
 def _may_be_markdown(path: str) -> bool:
     return path.endswith(".md") or os.path.islink(path)
 
@@ -86,7 +75,7 @@ def _locate(path: str, places: list[Pattern]) -> tuple[str, Root] | None:
     return real, root
 
 
-def _judge(guarded: list[tuple[edits.Change, tuple[str, Root]]], event: Event) -> str | None:
+def _judge(guarded: list[tuple[Change, tuple[str, Root]]], event: Event) -> str | None:
     from heimdall.guard.denial import judge
     from heimdall.guard.notes.folder import read_text
 
