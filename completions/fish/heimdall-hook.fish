@@ -42,7 +42,7 @@ function _heimdall_hook_wrapped
 end
 
 complete -c heimdall-hook -f
-complete -c heimdall-hook -n "_heimdall_hook_at '' '-'" -l host -r -f -a 'claude qwen gemini codex' -d 'The host that is calling'
+complete -c heimdall-hook -n "_heimdall_hook_at '' '-'" -l host -r -f -a 'claude qwen gemini codex opencode copilot' -d 'The host that is calling'
 complete -c heimdall-hook -n "_heimdall_hook_at '' '-'" -l wait -r -f -d 'Longest wait for RAM'
 complete -c heimdall-hook -n "_heimdall_hook_at '' '-'" -l version -d 'Show the version and exit'
 complete -c heimdall-hook -n "_heimdall_hook_at '' '-'" -s h -l help -d 'Show this message and exit'

@@ -9,7 +9,9 @@ from sqlite3 import Connection
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.files import is_within
 from heimdall.base.record import Record
-from heimdall.hosts.formats.transcripts.history import PastSession, read_session
+from heimdall.hosts.formats.transcripts.database import messages_of, sessions_in
+from heimdall.hosts.formats.transcripts.dialects import DIALECTS
+from heimdall.hosts.formats.transcripts.history import PastSession, read_session, session_of
 from heimdall.hosts.hook.memory.exchanges import kept_text
 from heimdall.known.hosts import HOSTS, Host
 from heimdall.logs.debug import debug
@@ -20,6 +22,8 @@ from heimdall.system.mounts import answers
 from heimdall.system.transcript_files import transcripts_of
 
 _COMPARED_CHARS = 2000
+# A session in a database counts for this much in the progress bar.
+_USUAL_BYTES = 1 << 18
 
 
 class Transcript(Record):
@@ -27,10 +31,18 @@ class Transcript(Record):
     path: str
     size: int
     changed: str
+    session: str = ""  # where the file is a database of many
+
+    def read(self) -> PastSession:
+        transcript_format = self.host.hooks.transcript_format
+        if not self.session:
+            return read_session(transcript_format, self.path)
+        past = session_of(DIALECTS[transcript_format], messages_of(self.path, self.session))
+        return past._replace(session=self.session)
 
 
-def transcripts_for(folder: str) -> list[Transcript]:
-    """Those of the project that holds this folder, oldest first."""
+def transcripts_for(folder: str) -> tuple[list[Transcript], list[str]]:
+    """Those of the project that holds this folder, oldest first; and what could not be looked into."""
     real = os.path.realpath(folder)
     own = location.shared_store(real)
 
@@ -42,7 +54,15 @@ def transcripts_for(folder: str) -> list[Transcript]:
         return location.shared_store(other) == own and bool(own or is_within(other, real))
 
     found = [_transcript(host, path) for host in HOSTS.values() for path, cwd in transcripts_of(host) if belongs(cwd)]
-    return sorted(filter(None, found), key=lambda transcript: transcript.changed)
+    faults = []
+    for host in HOSTS.values():
+        if host.folders.session_database and os.path.isfile(path := host.folder(host.folders.session_database)):
+            try:
+                listed = [(session, changed_ms) for session, cwd, changed_ms in sessions_in(path) if belongs(cwd)]
+                found += [Transcript(host, path, _USUAL_BYTES, clock.at(ms * 10**6), session) for session, ms in listed]
+            except (HeimdallError, OverflowError) as error:
+                faults.append(f"{path}: {error}")
+    return sorted(filter(None, found), key=lambda transcript: transcript.changed), faults
 
 
 def _transcript(host: Host, path: str) -> Transcript | None:
@@ -67,7 +87,7 @@ class Import:
         """A session at a time, so that an interrupted run keeps what it has and other writers get their turn."""
         for transcript in transcripts:
             try:
-                past = read_session(transcript.host.hooks.transcript_format, transcript.path)
+                past = transcript.read()
                 self._add(past._replace(session=records.session_name(past.session)), transcript)
             except (OSError, HeimdallError) as error:
                 self.faults.append(f"{transcript.path}: {describe(error)}")

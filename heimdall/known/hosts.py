@@ -57,6 +57,7 @@ class Hooks(Record):
     tools: dict[str, str]  # the kind of each tool
     transcript_format: str = ""  # a dialect in hosts/formats/transcripts/
     outcome_format: str = ""  # how it tells of a finished command: a reader in hosts/formats/outcomes.py
+    argument_names: tuple[tuple[str, str], ...] = ()  # its own name for a tool's argument, and the usual one
     context_wrapper: str = ""  # the tag round what a hook added, where that becomes part of the prompt
     drops_pre_tool_context: bool = False
     prompts_with_stop_reason: bool = False  # that of a hook which blocked a stop; it has no `submitted_prompt`
@@ -64,6 +65,9 @@ class Hooks(Record):
     shows_messages_only_at_stop: bool = False  # those for the user
     starts_calls_together: bool = False  # none of a batch starts until the hooks of all have returned
     uses_login_shell: bool = False  # which may set a PATH other than the hook's
+    wants_context_at_the_top: bool = False  # of the answer, for all but the pre-tool event
+    subagents_are_sessions: bool = False  # their events have a session id of their own, and name the parent's
+    runs_hooks_of: str = ""  # another host, whose hooks in a project's settings it runs with its own payloads
     # These tell its payloads from those of other hosts.
     sends_timestamp: bool = False
     telltale_key: str = ""
@@ -81,12 +85,24 @@ class Hooks(Record):
 class Setup(Record):
     """A host's settings. Files are in its folder, the user's or a project's, and their ending gives their format."""
 
-    hooks_file: str = "settings.json"
+    config_folder: str = ""  # below `~/.config`, where that is not the host's folder
+    project_folder: str = ""  # where a project's has another name
+    hooks_file: str = "settings.json"  # a `.js` is a plugin, from hosts/setup/data/plugins/
     local_files: tuple[str, ...] = ()  # a project's further settings
     mcp_file: str = "settings.json"
-    project_mcp_file: str = ""  # at the project's root; `mcp_file` is then in the home folder unless the host's moved
+    project_mcp_file: str = ""  # below the project's root
+    mcp_file_is_at_home: bool = False  # unless the host's folder is moved
+    mcp_key: str = "mcpServers"
+    mcp_fields: tuple[tuple[str, object], ...] = ()  # that an entry needs beside its command
+    mcp_command_is_a_list: bool = False
     shared_skills: str = ""  # below the home folder or the project, in place of `skills`
+    also_reads_skills: str = ""  # such a folder, for a host that complains of a skill that is in both
     agent_ending: str = ".md"
+    agent_fields: str = ""  # further lines of frontmatter
+    status_line: tuple[str, ...] = ()  # the file, then the keys
+    rules_format: str = ""  # how commands are allowed: an editor in hosts/setup/files/allow_rules.py
+    rules_file: str = "settings.json"
+    sandbox_without_hooks: tuple[str, ...] = ()  # the keys of a setting
     reads_comments: bool = False
     searches_matchers: bool = False  # as patterns; otherwise bare names match exactly
     timeout_units_per_second: int = 1
@@ -110,6 +126,7 @@ class Folders(Record):
     transcripts: str = ""
     archive: str = ""  # more transcripts
     json_transcripts: str = ""  # the name of folders among those in which `*.json` are transcripts too
+    session_database: str = ""  # in place of transcripts
     snapshots: str = ""
     # What people write or install for it.
     authored: tuple[str, ...] = ("skills", "agents", "commands", "prompts", "rules", "hooks", "extensions")
@@ -181,6 +198,7 @@ def _variable(name: str, meaning: str) -> Variable:
 
 
 _BY_SLUG = "projects/*/memory"
+_SHARED_SKILLS = ".agents/skills"
 _USUAL_EVENTS = {
     SESSION_START: "SessionStart",
     PROMPT: "UserPromptSubmit",
@@ -192,6 +210,7 @@ _USUAL_EVENTS = {
     STOP: "Stop",
     SESSION_END: "SessionEnd",
 }
+_WITHOUT_FAILURES = {kind: name for kind, name in _USUAL_EVENTS.items() if kind != TOOL_FAILURE}
 
 CLAUDE = Host(
     "claude",
@@ -219,8 +238,11 @@ CLAUDE = Host(
     ),
     setup=Setup(
         local_files=("settings.local.json",),
+        status_line=("settings.json", "statusLine"),
+        rules_format="exact permissions",
         mcp_file=".claude.json",
         project_mcp_file=".mcp.json",
+        mcp_file_is_at_home=True,
         project_mcp_step="Claude Code asks you to approve the project's MCP server when it next starts.",
     ),
     folders=Folders(
@@ -285,6 +307,9 @@ QWEN = Host(
         searches_matchers=True,
         timeout_units_per_second=1000,
         longest_wait_seconds=((PRE_TOOL, 60),),
+        status_line=("settings.json", "ui", "statusLine"),
+        rules_format="permissions",
+        sandbox_without_hooks=("tools", "executionSandbox"),
     ),
     folders=Folders(
         logs="debug", transcripts="projects", worktrees=".qwen/worktrees", owner_marker=OwnerMarker(".qwen-session")
@@ -333,6 +358,9 @@ GEMINI = Host(
         reads_comments=True,
         searches_matchers=True,
         timeout_units_per_second=1000,
+        also_reads_skills=_SHARED_SKILLS,
+        rules_format="policy",
+        rules_file="policies/heimdall.toml",
         trust_step="Gemini CLI runs hooks only in a folder that you have trusted.",
     ),
     folders=Folders(
@@ -359,7 +387,7 @@ CODEX = Host(
     ),
     sandbox=Sandbox((("CODEX_SANDBOX", ""), ("CODEX_SANDBOX_NETWORK_DISABLED", "")), inits=("codex",)),
     hooks=Hooks(
-        {kind: name for kind, name in _USUAL_EVENTS.items() if kind != TOOL_FAILURE},
+        _WITHOUT_FAILURES,
         {"apply_patch": PATCH, "Bash": SHELL, "spawn_agent": AGENT},
         transcript_format="codex",
         outcome_format="transcript",
@@ -370,7 +398,9 @@ CODEX = Host(
     setup=Setup(
         hooks_file="hooks.json",
         mcp_file="config.toml",
-        shared_skills=".agents/skills",
+        shared_skills=_SHARED_SKILLS,
+        rules_format="prefix rules",
+        rules_file="rules/heimdall.rules",
         agent_ending=".toml",
         longest_wait_seconds=((SESSION_END, 3),),
         trust_step="Codex skips hooks that you have not trusted: open /hooks in Codex and trust them, "
@@ -400,8 +430,33 @@ OPENCODE = Host(
         markers=("OPENCODE",),
         pid_keys=("OPENCODE_PID",),
     ),
+    hooks=Hooks(
+        _WITHOUT_FAILURES,
+        {"write": WRITE, "edit": EDIT, "apply_patch": PATCH, "bash": SHELL, "task": AGENT},
+        transcript_format="opencode",
+        outcome_format="exit code",
+        argument_names=(
+            ("filePath", "file_path"),
+            ("oldString", "old_string"),
+            ("newString", "new_string"),
+            ("replaceAll", "replace_all"),
+            ("patchText", "command"),
+        ),
+    ),
+    setup=Setup(
+        config_folder="opencode",
+        project_folder=".opencode",
+        hooks_file="plugins/heimdall.js",
+        mcp_file="opencode.json",
+        mcp_key="mcp",
+        mcp_fields=(("type", "local"),),
+        mcp_command_is_a_list=True,
+        agent_fields="mode: subagent\n",
+        reads_comments=True,
+    ),
     folders=Folders(
         logs="log",
+        session_database="opencode.db",
         snapshots="snapshot",
         git_packs=("snapshot/*/objects/pack", "snapshot/*/*/objects/pack"),
         own_worktrees="worktree",
@@ -413,7 +468,37 @@ COPILOT = Host(
     "Copilot CLI",
     ".copilot",
     moved_by=_variable("COPILOT_HOME", "Copilot CLI's folder, in place of `~/.copilot`"),
+    project_variable=_variable("COPILOT_PROJECT_DIR", "The project, as Copilot CLI names it"),
     signature=Signature(("copilot",), "@github/copilot", session_keys=("COPILOT_AGENT_SESSION_ID",)),
+    hooks=Hooks(
+        _WITHOUT_FAILURES,
+        {"Write": WRITE, "Edit": EDIT, "Bash": SHELL, "Agent": AGENT},
+        transcript_format="copilot",
+        outcome_format="last line",
+        argument_names=(
+            ("path", "file_path"),
+            ("file_text", "content"),
+            ("old_str", "old_string"),
+            ("new_str", "new_string"),
+        ),
+        starts_calls_together=True,
+        prompts_with_stop_reason=True,
+        wants_context_at_the_top=True,
+        subagents_are_sessions=True,
+        runs_hooks_of=CLAUDE.name,
+        sends_timestamp=True,
+        telltale_key="initial_prompt",
+        telltale_in_transcript_path="/session-state/",
+    ),
+    setup=Setup(
+        project_folder=".github",
+        hooks_file="hooks/heimdall.json",
+        mcp_file="mcp-config.json",
+        project_mcp_file=".github/mcp.json",
+        mcp_fields=(("type", "local"), ("tools", ["*"])),
+        agent_ending=".agent.md",
+        status_line=("settings.json", "statusLine"),
+    ),
     folders=Folders(logs="logs", transcripts="session-state", versions=("pkg/*",)),
 )
 

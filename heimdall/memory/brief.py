@@ -80,7 +80,9 @@ def _preference_lines(db: Connection, most: int, everywhere: tuple[tuple[str, st
     ).fetchall()
     by_hand = {key: value for is_learned, key, value in rows if not is_learned}
     pairs = [*by_hand.items(), *(pair for pair in everywhere if pair[0] not in by_hand)]
-    return [_line(f"{key}: {value}") for key, value in pairs + [row[1:] for row in rows if row[0]]]
+    # A learned rule is a whole sentence, and its key may name the choice that it replaced.
+    learned = dict.fromkeys(str(value) for is_learned, _, value in rows if is_learned)
+    return [*(_line(f"{key}: {value}") for key, value in pairs), *map(_line, learned)]
 
 
 def _about(db: Connection, topic: str, most: int) -> list[hits.Hit]:

@@ -5,11 +5,10 @@ import sys
 
 from heimdall.base import fastjson
 from heimdall.base.errors import UsageError
-from heimdall.hosts.formats.events import Event, guess_host
+from heimdall.hosts.formats.events import read_event
 from heimdall.hosts.formats.payload import read_payload
 from heimdall.hosts.hook import dispatch
 from heimdall.hosts.hook.deadline import Parts, explain
-from heimdall.known.hosts import HOSTS
 
 _REPORT_SECONDS = 0.5
 
@@ -29,7 +28,8 @@ def run_hook(host: str | None, wait: int, follow_up: tuple[str, str] | None, wat
     except Exception as error:
         _report(host or "", "", [("payload", explain(error))])
         return 0
-    event = Event(HOSTS[host] if host else guess_host(payload), payload, wait)
+    if not (event := read_event(host, payload, wait)):
+        return 0
     parts = Parts(dispatch.seconds_for(event))
     failures = []
     try:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from heimdall.cli.setup import changing
+from heimdall.cli.setup import changing, offering
 from heimdall.cli.typer_app import HostName, Json, Version, examples, new_app
 from heimdall.hosts.setup.files.shells import SHELLS
 
@@ -44,12 +44,19 @@ def install(
     auto_strays: Annotated[
         bool, typer.Option("--auto-strays", help="Let the hooks end proven strays without asking each time.")
     ] = False,
+    status_line: Annotated[
+        bool, typer.Option("--status-line", help="Also add a status line, where you have none.")
+    ] = False,
+    allow_rules: Annotated[
+        bool, typer.Option("--allow-rules", help="Also let agents run the read-only commands unasked.")
+    ] = False,
     yes: Yes = False,
     dry_run: DryRun = False,
 ) -> None:
     """Add hooks, skills and a sub-agent to installed hosts."""
     request = changing.Request(list(hosts or ()), list(shells or ()), project, yes, dry_run)
-    raise typer.Exit(changing.install(request, with_mcp=mcp, with_hosts=not no_hosts, auto_strays=auto_strays))
+    taken = [offering.STATUS_LINE] * status_line + [offering.ALLOW_RULES] * allow_rules
+    raise typer.Exit(changing.install(request, mcp, with_hosts=not no_hosts, auto_strays=auto_strays, taken=taken))
 
 
 @app.command(epilog=examples("heimdall-setup uninstall", "heimdall-setup uninstall --host codex --yes"))

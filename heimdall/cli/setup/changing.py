@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from heimdall import settings
 from heimdall.base.errors import HeimdallError, UsageError
 from heimdall.base.text import plural, quoted
-from heimdall.cli.setup import consent
+from heimdall.cli.setup import consent, offering
 from heimdall.cli.setup.preview import show_plan, show_refusal
 from heimdall.cli.views import output
 from heimdall.hosts.installation import command_path, commands_folder
@@ -43,9 +43,9 @@ class Request:
     dry_run: bool
 
 
-def install(request: Request, with_mcp: bool, with_hosts: bool, auto_strays: bool) -> int:
-    if not with_hosts and (request.hosts or request.in_project or with_mcp or not request.shells):
-        raise UsageError("--no-hosts needs --shell, and cannot go with --host, --project or --mcp")
+def install(request: Request, with_mcp: bool, with_hosts: bool, auto_strays: bool, taken: list[offering.Offer]) -> int:
+    if not with_hosts and (request.hosts or request.in_project or with_mcp or taken or not request.shells):
+        raise UsageError("--no-hosts needs --shell, and cannot go with an option for hosts, such as --host or --mcp")
     output.check_settings(mutating=not request.dry_run)
     if not os.path.exists(command_path("heimdall-hook")):
         raise HeimdallError(f"heimdall-hook is not in {commands_folder()}; install Heimdall again")
@@ -53,11 +53,14 @@ def install(request: Request, with_mcp: bool, with_hosts: bool, auto_strays: boo
     hosts = [HOSTS[name] for name in request.hosts] or (installed_hosts(project) if with_hosts else [])
     if not hosts and not request.shells:
         raise HeimdallError(f"found no agent host; name one with --host {'|'.join(HOSTS)}")
-    plan = Plan()
-    for host in hosts:
-        planners.plan_host(plan, Layout(host, project), commands_folder())
+    plan, layouts = Plan(), [Layout(host, project) for host in hosts]
+    for layout in layouts:
+        planners.plan_host(plan, layout, commands_folder())
         if with_mcp:
-            planners.plan_mcp(plan, Layout(host, project), commands_folder())
+            planners.plan_mcp(plan, layout, commands_folder())
+    planners.plan_single_skills(plan, project)
+    for offer in taken:
+        offer.add_to(plan, layouts)
     for shell in request.shells:
         shells.plan_shell(plan, shell, command_path("heimdall-sysmon"))
         plan.steps_left.append(f"Open a new {shell} to use the completions.")
@@ -70,8 +73,13 @@ def install(request: Request, with_mcp: bool, with_hosts: bool, auto_strays: boo
     if hosts:
         output.say("", *_PRIVACY, "", *_brake_notice())
     code = _finish(plan, request, apply_install, "Nothing to change.")
+    may_ask = bool(plan.changes()) and not (request.yes or request.dry_run)
     if hosts or auto_strays:
-        consent.settle(auto_strays, may_ask=bool(plan.changes()) and not request.yes, dry_run=request.dry_run)
+        consent.settle(auto_strays, may_ask, request.dry_run)
+    for offer in offering.OFFERS:
+        if offer not in taken and (accepted := offering.accepted_plan(offer, layouts, may_ask)):
+            _show_outcomes(outcomes := apply_install(accepted))
+            code |= any(outcome.failure for outcome in outcomes)
     if plan.steps_left:
         output.say("", "Left to you:", *(f"  {step}" for step in dict.fromkeys(plan.steps_left)))
     return code

@@ -35,3 +35,7 @@ def deny(event: str, reason: str) -> dict[str, object]:
 def context(event: str, text: str) -> dict[str, object]:
     """Text for the model. Qwen Code and Gemini CLI drop it from the answer to a pre-tool event."""
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+
+def bare_context(text: str) -> dict[str, object]:
+    return {"additionalContext": text}

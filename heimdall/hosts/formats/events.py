@@ -86,13 +86,43 @@ class Event(Record):
         return command if isinstance(command, str) else ""
 
 
+def read_event(named: str | None, payload: dict[str, Any], wait_seconds: int) -> Event | None:
+    """None for a call that has come by way of another host's hook, and will also come by its own host's."""
+    host = HOSTS[named] if named else guess_host(payload)
+    if borrower := _borrower_of(host, payload):
+        folders = (
+            borrower.folder(),
+            f"{borrower.named_project() or payload.get('cwd')}/{borrower.setup.project_folder}",
+        )
+        if any(os.path.exists(f"{folder}/{borrower.setup.hooks_file}") for folder in folders):
+            return None
+        host = borrower
+    if host.hooks.argument_names or host.hooks.subagents_are_sessions:
+        from heimdall.hosts.formats.usual_shape import in_usual_shape
+
+        payload = in_usual_shape(host.hooks, payload)
+    return Event(host, payload, wait_seconds)
+
+
+def _borrower_of(host: Host, payload: dict[str, Any]) -> Host | None:
+    """The host that really sent this, if it runs the other's hooks. It names a transcript only at a stop."""
+    if host.hooks.sends_timestamp or "timestamp" not in payload:
+        return None
+    for other in (other for other in HOSTS.values() if other.hooks.runs_hooks_of == host.name):
+        mark = other.hooks.telltale_in_transcript_path
+        if other.named_project() or mark in str(payload.get("transcript_path", mark)):
+            return other
+    return None
+
+
 def guess_host(payload: dict[str, Any]) -> Host:
     """For a hook that was wired by hand, without `--host`."""
     transcript = str(payload.get("transcript_path"))
     alike = [host for host in HOSTS.values() if host.hooks.sends_timestamp == ("timestamp" in payload)]
     for host in alike:
         key, mark = host.hooks.telltale_key, host.hooks.telltale_in_transcript_path
-        if (key and key in payload) or (mark and mark in transcript):
+        is_borrower = host.hooks.runs_hooks_of and host.named_project()
+        if (key and key in payload) or (mark and mark in transcript) or is_borrower:
             return host
     return next(host for host in alike if not host.hooks.telltale_key)
 

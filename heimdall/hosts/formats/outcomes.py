@@ -76,8 +76,24 @@ def _from_transcript(event: Event) -> Outcome:
     return None, ""
 
 
+def _from_last_line(event: Event) -> Outcome:
+    result = event.payload.get("tool_result")
+    output, _, last = (
+        str(result.get("text_result_for_llm") if isinstance(result, dict) else "").rstrip().rpartition("<")
+    )
+    _, has_ended, code = last.removesuffix(">").rpartition(" with exit code ")
+    return (_code(code), output) if has_ended else (None, "")
+
+
+def _from_exit_code(event: Event) -> Outcome:
+    code = event.payload.get("exit_code")
+    return code if type(code) is int else None, event.text("tool_response")
+
+
 _READERS: dict[str, Callable[[Event], Outcome]] = {
     "event": _from_event,
     "fields": _from_fields,
     "transcript": _from_transcript,
+    "last line": _from_last_line,
+    "exit code": _from_exit_code,
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from heimdall.hosts.formats import answers
 from heimdall.hosts.hook import trails
 from heimdall.hosts.hook.deadline import Parts
+from heimdall.known.hosts import PRE_TOOL
 from heimdall.settings import NO_MEMORY, opted_out
 
 TYPE_CHECKING = False
@@ -30,7 +31,10 @@ def compose(event: Event, said: list[Saying]) -> dict[str, object] | None:
     recording.start("why", _record, event, chosen)
     recording.finish()
     text = "\n".join(text[:] for *_, text in chosen)
-    return (answers.deny if denials else answers.context)(event.name, text) | shown
+    if denials:
+        return answers.deny(event.name, text) | shown
+    is_at_the_top = event.host.hooks.wants_context_at_the_top and event.kind != PRE_TOOL
+    return (answers.bare_context(text) if is_at_the_top else answers.context(event.name, text)) | shown
 
 
 def _within_the_limit(said: list[Saying]) -> list[Saying]:

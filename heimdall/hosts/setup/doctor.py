@@ -13,15 +13,16 @@ from heimdall.hosts.formats.events import SHORT_WAIT_SECONDS
 from heimdall.hosts.hook.failures import Failure, read_failures
 from heimdall.hosts.hook.memory import outbox
 from heimdall.hosts.installation import command_path
+from heimdall.hosts.setup.files import plugin
 from heimdall.hosts.setup.files.hook_entries import Entry, find_entries, hook_command, longest_wait
 from heimdall.hosts.setup.files.json_text import JsonText
 from heimdall.hosts.setup.files.mcp_entries import SERVER, registered_program
-from heimdall.hosts.setup.files.skills import skill_files
+from heimdall.hosts.setup.files.stamps import is_untouched
 from heimdall.hosts.setup.layout import Layout, installed_hosts
 from heimdall.hosts.setup.plan import CannotEdit, read_text
-from heimdall.hosts.setup.planners import hooks_switched_off, is_wired, missing_sdk_step
+from heimdall.hosts.setup.planners import hooks_switched_off, is_wired, missing_sdk_step, own_files
 from heimdall.hosts.setup.rehearsal import Trial, rehearse
-from heimdall.known.hosts import AGENT, FILE_TOOLS, POST_TOOL, PRE_TOOL, SHELL
+from heimdall.known.hosts import AGENT, FILE_TOOLS, POST_TOOL, PRE_TOOL, SHELL, TOOL_FAILURE
 
 RECENT_SECONDS = 7 * 86400
 _PARTS = {
@@ -31,6 +32,8 @@ _PARTS = {
     "brake": settings.NO_BRAKE,
     "guard": settings.NO_GUARD,
 }
+# By event: the hook's program, and its wait.
+_Programs = dict[str, tuple[str, int | None]]
 
 
 @dataclass
@@ -47,31 +50,51 @@ class Checkup:
 
 def check_host(layout: Layout) -> Checkup | None:
     """None where Heimdall is not installed."""
+    checkup = Checkup(layout)
     try:
         text = read_text(layout.hooks_file) or ""
         if "heimdall-hook" not in text:
             return None
-        document = JsonText(text, layout.host.setup.reads_comments)
+        programs = _check_plugin(checkup, text) if layout.has_plugin else _check_settings(checkup, text)
     except CannotEdit as fault:
         return Checkup(layout, problems=[f"the file {fault}"])
-    entries = find_entries(document, layout.host)
-    if not entries:
+    if not programs:
         return Checkup(layout, notes=["its hooks were written by hand, so they were not run"])
-    checkup = Checkup(layout, problems=_unmatched_tools(document, entries, layout))
-    if problem := _unusable_program(entries, layout):
-        checkup.problems.append(
-            f"{problem}; run `heimdall-setup install{' --project' if layout.project else ''}` again"
-        )
+    if problem := _unusable_program({program for program, _ in programs.values()}, layout):
+        checkup.problems.append(f"{problem}; run {_install(layout)} again")
     else:
-        commands = {entry.event: hook_command(entry.program, layout.host, entry.wait_seconds) for entry in entries}
+        commands = {event: hook_command(program, layout.host, wait) for event, (program, wait) in programs.items()}
         checkup.trials = rehearse(layout.host, commands)
-    _check_the_tool_hooks(checkup, document, entries)
-    if switch := hooks_switched_off(document):
-        checkup.problems.append(f"no hook runs while the file has {switch}")
     checkup.problems += filter(None, [_mcp_problem(layout)])
-    checkup.notes += [f"{path} is missing" for path in skill_files(layout, "") if not os.path.exists(path)]
+    checkup.notes += [f"{path} is missing" for path in own_files(layout) if not os.path.exists(path)]
     checkup.notes += filter(None, [layout.host.setup.trust_step])
     return checkup
+
+
+def _check_settings(checkup: Checkup, text: str) -> _Programs:
+    layout, host = checkup.layout, checkup.layout.host
+    document = JsonText(text, host.setup.reads_comments)
+    entries = find_entries(document, host)
+    checkup.problems += _unmatched_tools(document, entries, layout)
+    _check_the_tool_hooks(checkup, document, entries)
+    if switch := hooks_switched_off(document, host):
+        checkup.problems.append(f"no hook runs while the file has {switch}")
+    return {entry.event: (entry.program, entry.wait_seconds) for entry in entries}
+
+
+def _check_plugin(checkup: Checkup, text: str) -> _Programs:
+    host = checkup.layout.host
+    if not (program := plugin.program_in(text)):
+        return {}
+    if not is_untouched(text):
+        checkup.notes.append("you changed the plugin, so only the command that it starts was tried")
+    elif text.splitlines() != plugin.plugin_text(program, host).splitlines():
+        checkup.notes.append(f"its plugin is from an earlier release; upgrade it with {_install(checkup.layout)}")
+    return dict.fromkeys(host.hooks.events.values(), (program, None))
+
+
+def _install(layout: Layout) -> str:
+    return f"`heimdall-setup install{' --project' if layout.project else ''}`"
 
 
 def unwired_hosts(layouts: list[Layout], project: str | None) -> list[str]:
@@ -85,14 +108,14 @@ def unwired_hosts(layouts: list[Layout], project: str | None) -> list[str]:
 
 
 def switched_off_in_project(layout: Layout, project: str) -> list[str]:
-    """A project's own settings can turn off hooks that were installed elsewhere."""
-    here = Layout(layout.host, project)
-    paths = [here.hooks_file] if here != layout else []
-    paths += [os.path.join(here.folder, name) for name in layout.host.setup.local_files]
+    """The settings of the project or of the user can turn off hooks that were installed in the other."""
+    here, host = Layout(layout.host, project), layout.host
+    paths = [other.hooks_file for other in (here, Layout(host)) if other != layout and not layout.has_plugin]
+    paths += [os.path.join(here.folder, name) for name in host.setup.local_files]
     problems = []
     for path in paths:
         with suppress(CannotEdit):
-            if switch := hooks_switched_off(JsonText(read_text(path) or "{}", layout.host.setup.reads_comments)):
+            if switch := hooks_switched_off(JsonText(read_text(path) or "{}", host.setup.reads_comments), host):
                 problems.append(f"no hook runs in this project while {path} has {switch}")
     return problems
 
@@ -122,8 +145,8 @@ def recent_failures() -> list[Failure]:
         return [Failure(time.time(), "", "", "log", describe(error))]
 
 
-def _unusable_program(entries: list[Entry], layout: Layout) -> str | None:
-    for program in {entry.program for entry in entries}:
+def _unusable_program(programs: set[str], layout: Layout) -> str | None:
+    for program in programs:
         if not os.path.exists(program):
             return f"{program} is gone, so its hooks do nothing"
         # A project's settings come with its clone, and may name any program.
@@ -133,11 +156,15 @@ def _unusable_program(entries: list[Entry], layout: Layout) -> str | None:
 
 
 def _check_the_tool_hooks(checkup: Checkup, document: JsonText, entries: list[Entry]) -> None:
-    host = checkup.layout.host
-    again = f"`heimdall-setup install{' --project' if checkup.layout.project else ''}`"
-    after = [document.get((*e.path[:3], "matcher")) for e in entries if e.event == host.hooks.events.get(POST_TOOL)]
-    if not any(_matches(matcher, tool) for matcher in after for tool in host.hooks.tools_of(SHELL)):
-        checkup.notes.append(f"no hook runs after a command, so the agent hears late of a pause; run {again}")
+    host, again = checkup.layout.host, _install(checkup.layout)
+    for event in filter(None, map(host.hooks.events.get, (POST_TOOL, TOOL_FAILURE))):
+        matchers = [document.get((*entry.path[:3], "matcher")) for entry in entries if entry.event == event]
+        if not any(_matches(matcher, tool) for matcher in matchers for tool in host.hooks.tools_of(SHELL)):
+            checkup.notes.append(
+                f"no hook runs after a command ({event}), as in an earlier release, so nothing is learned from a "
+                f"failure and the agent hears late of a pause; run {again}"
+            )
+            break
     for entry in (entry for entry in entries if entry.event == host.hooks.events.get(PRE_TOOL)):
         if entry.wait_seconds is None:
             checkup.notes.append(
@@ -151,7 +178,7 @@ def _check_the_tool_hooks(checkup: Checkup, document: JsonText, entries: list[En
 def _mcp_problem(layout: Layout) -> str | None:
     try:
         text = read_text(layout.mcp_file) or ""
-        program = registered_program(text, layout.has_toml_servers) if SERVER in text else None
+        program = registered_program(text, layout.has_toml_servers, layout.host.setup) if SERVER in text else None
     except CannotEdit as fault:
         return f"{layout.mcp_file} {fault}"
     if program and not os.path.exists(program):

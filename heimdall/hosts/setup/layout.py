@@ -17,8 +17,12 @@ class Layout:
 
     @property
     def folder(self) -> str:
+        host = self.host
+        if self.project:
+            return os.path.abspath(os.path.join(self.project, host.setup.project_folder or host.folder_name))
+        own = host.setup.config_folder
         return os.path.abspath(
-            os.path.join(self.project, self.host.folder_name) if self.project else self.host.folder()
+            os.path.join(xdg_folder(settings.XDG_CONFIG_HOME, ".config"), own) if own else host.folder()
         )
 
     @property
@@ -26,11 +30,15 @@ class Layout:
         return os.path.join(self.folder, self.host.setup.hooks_file)
 
     @property
+    def has_plugin(self) -> bool:
+        return self.hooks_file.endswith(".js")
+
+    @property
     def mcp_file(self) -> str:
         setup = self.host.setup
         if setup.project_mcp_file and self.project:
             return os.path.join(self.project, setup.project_mcp_file)
-        is_at_home = setup.project_mcp_file and not self.host.moved_folder()
+        is_at_home = setup.mcp_file_is_at_home and not self.host.moved_folder()
         return os.path.join(settings.user_home() if is_at_home else self.folder, setup.mcp_file)
 
     @property
@@ -39,9 +47,15 @@ class Layout:
 
     @property
     def skills_folder(self) -> str:
-        if shared := self.host.setup.shared_skills:
-            return os.path.join(self.project or settings.user_home(), shared)
-        return os.path.join(self.folder, "skills")
+        return self.below_home(self.host.setup.shared_skills) or os.path.join(self.folder, "skills")
+
+    def below_home(self, name: str) -> str:
+        """Or below the project. Empty for no name."""
+        return name and os.path.join(self.project or settings.user_home(), name)
+
+
+def xdg_folder(variable: settings.Variable, default: str) -> str:
+    return variable.given() if os.path.isabs(variable.given()) else os.path.join(settings.user_home(), default)
 
 
 def current_project() -> str | None:
@@ -52,9 +66,11 @@ def current_project() -> str | None:
 
 
 def installed_hosts(project: str | None) -> list[Host]:
-    """Those with a command on PATH or a settings folder."""
-    return [
-        host
-        for host in HOSTS.values()
-        if shutil.which(host.name) or any(os.path.isdir(Layout(host, scope).folder) for scope in (None, project))
-    ]
+    """Those with a command on PATH or a folder. One that is not named after the host, as `.github`, shows nothing."""
+
+    def folders(host: Host) -> list[str]:
+        found = [host.folder(), Layout(host).folder]
+        is_telling = host.setup.project_folder in ("", f".{host.name}")
+        return [*found, Layout(host, project).folder] if is_telling else found
+
+    return [host for host in HOSTS.values() if shutil.which(host.name) or any(map(os.path.isdir, folders(host)))]

@@ -4,19 +4,19 @@ import importlib.util
 import os
 import shlex
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 
 from heimdall.base.files import read_text_or_none
-from heimdall.hosts.setup.files import hook_entries, mcp_entries, stamps
+from heimdall.hosts.setup import offers
+from heimdall.hosts.setup.editing import if_it_names, in_settings
+from heimdall.hosts.setup.files import hook_entries, mcp_entries, plugin, stamps
 from heimdall.hosts.setup.files.json_text import JsonText
 from heimdall.hosts.setup.files.settings_file import SettingsFile
-from heimdall.hosts.setup.files.skills import skill_files
+from heimdall.hosts.setup.files.skills import agent_files, skill_files, skills_folder_in_use
 from heimdall.hosts.setup.layout import Layout
-from heimdall.hosts.setup.plan import MAX_FILE_BYTES, Draft, Plan
-from heimdall.known.hosts import HOSTS
-
-SettingsChange = Callable[[SettingsFile], str | None]
+from heimdall.hosts.setup.plan import MAX_FILE_BYTES, Plan
+from heimdall.known.hosts import HOSTS, Host
 
 
 def plan_host(plan: Plan, layout: Layout, commands_folder: str) -> None:
@@ -24,15 +24,29 @@ def plan_host(plan: Plan, layout: Layout, commands_folder: str) -> None:
 
     def add_hooks(file: SettingsFile) -> str | None:
         hook_entries.add_hooks(file, program, host)
-        if switch := hooks_switched_off(file):
+        if switch := hooks_switched_off(file, host):
             plan.steps_left.append(f"{host.title} runs no hooks while {layout.hooks_file} has {switch}; remove that.")
         return _remark_on_own_hooks(file)
 
-    plan.edit(layout.hooks_file, _in_settings(layout, add_hooks), hook_entries.hooks_snippet(program, host))
-    for path, text in skill_files(layout, commands_folder).items():
+    if layout.has_plugin:
+        plan.edit(layout.hooks_file, partial(stamps.write_file, text=plugin.plugin_text(program, host)))
+    else:
+        plan.edit(layout.hooks_file, in_settings(layout, add_hooks), hook_entries.hooks_snippet(program, host))
+    for path, text in own_files(layout, commands_folder).items():
         plan.edit(path, partial(stamps.write_file, text=text))
+    offers.plan_update(plan, layout, commands_folder)
     if step := host.setup.trust_step:
         plan.steps_left.append(step)
+
+
+def plan_single_skills(plan: Plan, project: str | None) -> None:
+    """After all hosts are planned: a host that would complain of a skill in two folders loses its own copy."""
+    for layout in (Layout(host, project) for host in HOSTS.values() if host.setup.also_reads_skills):
+        shared = skill_files(layout.below_home(layout.host.setup.also_reads_skills))
+        for other, own in zip(shared, skill_files(layout.skills_folder), strict=True):
+            draft = plan.drafts.get(os.path.realpath(other))
+            if draft and draft.text and os.path.realpath(other) != os.path.realpath(own):
+                plan.edit(own, stamps.remove_file)
 
 
 def plan_mcp(plan: Plan, layout: Layout, commands_folder: str) -> None:
@@ -40,8 +54,8 @@ def plan_mcp(plan: Plan, layout: Layout, commands_folder: str) -> None:
     if layout.has_toml_servers:
         plan.edit(layout.mcp_file, partial(mcp_entries.add_to_toml, program=program), mcp_entries.toml_snippet(program))
     else:
-        change = _in_settings(layout, partial(mcp_entries.add_to_json, program=program))
-        plan.edit(layout.mcp_file, change, mcp_entries.json_snippet(program))
+        change = in_settings(layout, partial(mcp_entries.add_to_json, program=program, setup=layout.host.setup))
+        plan.edit(layout.mcp_file, change, mcp_entries.json_snippet(program, layout.host.setup))
     if layout.project and layout.host.setup.project_mcp_step:
         plan.steps_left.append(layout.host.setup.project_mcp_step)
     if step := missing_sdk_step():
@@ -49,21 +63,27 @@ def plan_mcp(plan: Plan, layout: Layout, commands_folder: str) -> None:
 
 
 def plan_host_removal(plan: Plan, layout: Layout, staying: Iterable[Layout] = ()) -> None:
-    """Skills that one of the `staying` installs reads too, through a linked folder, are kept."""
+    """Skills that one of the `staying` installs reads too are kept."""
 
     def remove_hooks(file: SettingsFile) -> str | None:
         hook_entries.remove_hooks(file, layout.host)
         return _remark_on_own_hooks(file)
 
-    remove_server = (
-        mcp_entries.remove_from_toml if layout.has_toml_servers else _in_settings(layout, mcp_entries.remove_from_json)
-    )
-    plan.edit(layout.hooks_file, _if_it_names("heimdall-hook", _in_settings(layout, remove_hooks)))
-    plan.edit(layout.mcp_file, _if_it_names(mcp_entries.SERVER, remove_server))
-    shared = {os.path.realpath(path) for other in filter(is_wired, staying) for path in skill_files(other, "")}
-    for path in skill_files(layout, ""):
-        if os.path.realpath(path) not in shared:
+    from_json = in_settings(layout, partial(mcp_entries.remove_from_json, setup=layout.host.setup))
+    remove_server = mcp_entries.remove_from_toml if layout.has_toml_servers else from_json
+    unhook = stamps.remove_file if layout.has_plugin else in_settings(layout, remove_hooks)
+    plan.edit(layout.hooks_file, if_it_names("heimdall-hook", unhook))
+    plan.edit(layout.mcp_file, if_it_names(mcp_entries.SERVER, remove_server))
+    offers.plan_removal(plan, layout)
+    in_use = {os.path.realpath(path) for other in filter(is_wired, staying) for path in own_files(other)}
+    for path in dict.fromkeys((*own_files(layout), *skill_files(layout.skills_folder))):
+        if os.path.realpath(path) not in in_use:
             plan.edit(path, stamps.remove_file)
+
+
+def own_files(layout: Layout, commands_folder: str = "") -> dict[str, str]:
+    """The skills and the sub-agent that this host reads."""
+    return skill_files(skills_folder_in_use(layout), commands_folder) | agent_files(layout, commands_folder)
 
 
 def is_wired(layout: Layout) -> bool:
@@ -76,8 +96,12 @@ def missing_sdk_step() -> str | None:
     return None
 
 
-def hooks_switched_off(document: JsonText) -> str | None:
-    """The setting with which the user turned all hooks off."""
+def hooks_switched_off(document: JsonText, host: Host) -> str | None:
+    """The setting with which the user turned all hooks off, knowingly or not."""
+    keys = host.setup.sandbox_without_hooks
+    sandbox = document.get(keys) if keys else None
+    if sandbox not in (None, False, "", "off", "none") and document.get((*keys, "enabled")) is not False:
+        return f'the sandbox "{".".join(keys)}"'
     if document.get(("disableAllHooks",)) is True:
         return '"disableAllHooks": true'
     if document.get(("hooksConfig", "enabled")) is False:
@@ -90,18 +114,3 @@ def _remark_on_own_hooks(document: JsonText) -> str | None:
     if str(document.get(("hooks",))).count("heimdall-hook") > installed:
         return "has a hook of your own that runs heimdall-hook; it was left as it is"
     return None
-
-
-def _in_settings(layout: Layout, change: SettingsChange) -> Callable[[Draft], str | None]:
-    def edit(draft: Draft) -> str | None:
-        file = SettingsFile(draft, layout.host.setup.reads_comments)
-        remark = change(file)
-        file.save()
-        return remark
-
-    return edit
-
-
-def _if_it_names(word: str, change: Callable[[Draft], str | None]) -> Callable[[Draft], str | None]:
-    """A broken file that holds nothing of ours is no reason for an uninstall to fail."""
-    return lambda draft: change(draft) if word in (draft.text or "") else None

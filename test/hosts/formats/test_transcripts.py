@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from heimdall.hosts.formats.transcripts.usage import turn_usage
+from heimdall.hosts.formats.transcripts.latest_turn import turn_usage
 from support import payloads
 
 # Each recording is one turn of two model calls. Claude Code counts cached tokens apart from its input.

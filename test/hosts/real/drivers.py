@@ -11,6 +11,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from heimdall.hosts.setup.layout import Layout
+from heimdall.known.hosts import HOSTS
 from support.commands import unavailable
 
 LEAST_NODE = 22
@@ -50,11 +52,16 @@ class Driver:
 
     def __init__(self, hosts, home, project, model):
         self.hosts, self.home, self.project, self.model = hosts, home, project, model
-        (home / f".{self.name}").mkdir()
+        self.folder = Path(Layout(HOSTS[self.name]).folder)
+        self.hooks_file = Path(Layout(HOSTS[self.name]).hooks_file)
+        self.folder.mkdir(parents=True)
         self.configure()
 
     def configure(self):
         pass
+
+    def memory_folder(self):
+        return self.project / ".qwen" / "memory"
 
     def write(self, path, text):
         return "write_file", {"file_path": str(path), "content": text}
@@ -156,9 +163,6 @@ class Gemini(Driver):
     def subagent(self, task):
         return "invoke_agent", {"agent_name": "generalist", "prompt": task}
 
-    def memory_folder(self):
-        return self.project / ".qwen" / "memory"
-
 
 class Codex(Driver):
     name, package = "codex", "@openai/codex"
@@ -186,11 +190,63 @@ class Codex(Driver):
     def subagent(self, task):
         return "multi_agent_v1.spawn_agent", {"message": task}
 
-    def memory_folder(self):
-        return self.project / ".qwen" / "memory"
+
+class Copilot(Driver):
+    name, package = "copilot", "@github/copilot"
+
+    def environment(self):
+        return {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_BASE_URL": f"{self.model.url}/v1", "COPILOT_MODEL": "m"}
+
+    def configure(self):
+        (self.folder / "config.json").write_text(json.dumps({"trustedFolders": [str(self.project)]}))
+
+    def _program(self):
+        return next(self.hosts.glob("node_modules/@github/copilot-linux-*/copilot"))
+
+    def arguments(self, prompt):
+        return ["--allow-all-tools", "--allow-all-paths", "-p", prompt]
+
+    def write(self, path, text):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return "create", {"path": str(path), "file_text": text}
+
+    def shell(self, command):
+        return "bash", {"command": command, "description": "run it"}
+
+    def subagent(self, task):
+        fields = {"description": "help out", "name": f"helper{task[-1]}", "mode": "sync"}
+        return "task", {"prompt": task, "agent_type": "general-purpose", **fields}
 
 
-DRIVERS = (Claude, Qwen, Gemini, Codex)
+class OpenCode(Driver):
+    name, package = "opencode", "opencode-ai"
+
+    def configure(self):
+        options = {"baseURL": f"{self.model.url}/v1", "apiKey": "dummy"}
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}
+        (self.folder / "opencode.json").write_text(json.dumps({"model": "mock/m", "provider": {"mock": provider}}))
+
+    def environment(self):
+        parts = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+        return {"npm_config_offline": "true", **{f"OPENCODE_DISABLE_{part}": "1" for part in parts}}
+
+    def _program(self):
+        return min(self.hosts.glob("node_modules/opencode-linux-*/bin/opencode"), key=lambda path: len(str(path)))
+
+    def arguments(self, prompt):
+        return ["run", "--auto", prompt]
+
+    def write(self, path, text):
+        return "write", {"filePath": str(path), "content": text}
+
+    def shell(self, command):
+        return "bash", {"command": command, "description": "run it"}
+
+    def subagent(self, task):
+        return "task", {"description": "help out", "prompt": task, "subagent_type": "general"}
+
+
+DRIVERS = (Claude, Qwen, Gemini, Codex, Copilot, OpenCode)
 
 
 def _slug(path):

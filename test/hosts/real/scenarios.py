@@ -9,6 +9,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import drivers
 import psutil
@@ -38,8 +39,9 @@ YELLOW = {"HMD_GATE_YELLOW_PCT": "0", "HMD_GATE_RED_PCT": "100"}
 
 @pytest.fixture(scope="session")
 def hosts(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("hosts")
-    drivers.install_hosts(folder, [kind.package for kind in drivers.DRIVERS])
+    folder = Path(os.environ.get("TEST_HOSTS_FOLDER") or tmp_path_factory.mktemp("hosts"))
+    if not (folder / "node_modules").exists():
+        drivers.install_hosts(folder, [kind.package for kind in drivers.DRIVERS])
     for kind in drivers.DRIVERS:
         manifest = json.loads((folder / "node_modules" / kind.package / "package.json").read_text())
         print(f"\n{kind.package} {manifest['version']}", end="")
@@ -106,9 +108,47 @@ def test_an_insight_reaches_the_next_session_and_each_exchange_is_logged_once(ki
     assert read_failures() == []
 
 
-def test_a_stop_that_another_hook_blocks_is_logged_once(kind, hosts, scratch):
+def test_a_handoff_and_a_lesson_reach_the_next_session_and_the_past_is_imported(kind, hosts, scratch):
     host = installed(kind, hosts, scratch)
-    settings = host.home / f".{kind.name}" / HOSTS[kind.name].setup.hooks_file
+    script_text = "import os\nprint(os.environ['FEED_REGION'])\n"
+    steps = [host.shell(command) for command in ("python3 feed.py", "ls", "FEED_REGION=eu python3 feed.py")]
+    host.ask("fetch the supplier feed", host.write(host.project / "feed.py", script_text), *steps)
+    seen = host.ask("say hello", steps[0])
+    assert "Asked: fetch the supplier feed" in seen and "Changed: feed.py" in seen
+    assert f"Last reply: {scripted_model.REPLY}" in seen and "FEED_REGION=eu python3 feed.py" in seen
+    assert_nothing_is_left_running()
+    query = "SELECT session_id, request, response, tokens_used FROM interactions"
+    logged = rows(host, query)
+    assert json.loads(run("heimdall-memory", "import", "--transcripts", "--json").stdout)["added"] == {}
+    run("heimdall-memory", "erase", "--yes")
+    run("heimdall-memory", "import", "--transcripts")
+    assert rows(host, query) == logged and read_failures() == []
+
+
+def test_its_shell_finds_a_skills_command_and_the_session_is_listed(kind, hosts, scratch):
+    host = installed(kind, hosts, scratch, "--status-line", "--allow-rules")
+    skill = next(host.home.rglob("system-health/SKILL.md")).read_text()
+    command = re.search(r"^\S+ --agents", skill, re.MULTILINE)[0]
+    seen = host.ask("look at the agents", host.shell(f"PATH=/usr/bin:/bin; {command} --json > agents.json"))
+    assert [agent["agent"] for agent in json.loads((host.project / "agents.json").read_text())["agents"]] == [kind.name]
+    assert "system-health" in seen
+
+
+def test_with_every_host_wired_nothing_is_said_twice(kind, hosts, scratch):
+    host = installed(kind, hosts, scratch)
+    assert run("heimdall-setup", "install", "--yes", *(f"--host={name}" for name in HOSTS)).returncode == 0
+    if kind is drivers.Copilot:  # It runs these too.
+        assert run("heimdall-setup", "install", "--yes", "--host=claude", "--project").returncode == 0
+    run("heimdall-memory", "add-insight", "s", "sre", INSIGHT)
+    assert host.ask("say hello").count(INSIGHT) == 1 and "conflict" not in host.printed.lower()
+    assert rows(host, "SELECT request FROM interactions") == [("say hello",)]
+
+
+def test_a_stop_that_another_hook_blocks_is_logged_once(kind, hosts, scratch):
+    if kind is drivers.OpenCode:
+        pytest.skip("nothing can block its stop")
+    host = installed(kind, hosts, scratch)
+    settings = host.hooks_file
     document, blocked = json.loads(settings.read_text()), scratch / "blocked"
     answer = json.dumps({"decision": "block", "reason": "Always run the tests."})
     block_once = {"type": "command", "command": f"if mkdir {blocked} 2>/dev/null; then echo '{answer}'; fi"}
@@ -145,8 +185,8 @@ def test_a_batch_of_two_builds_with_room_for_one_does_not_stall(kind, hosts, scr
 
 
 def test_four_sessions_run_npm_test_with_room_for_two_and_nothing_learned(kind, hosts, scratch):
-    """All four hosts at once, in one limit with their jobs."""
-    kinds = [kind, *(other for other in drivers.DRIVERS if other is not kind)]
+    """Four hosts at once, in one limit with their jobs."""
+    kinds = [kind, *(other for other in drivers.DRIVERS if other is not kind)][:4]
     everyone = [installed(kind, hosts, scratch)]
     everyone += [installed(other, hosts, scratch, is_offline=True) for other in kinds[1:]]
     project = everyone[0].project
@@ -196,8 +236,10 @@ def test_the_mcp_server_is_registered(kind, hosts, scratch):
     assert "heimdall-memory" in listing
     if kind is drivers.Claude:  # Its listing connects only in a folder that a person has trusted.
         assert "mcp__heimdall-memory__" in host.ask("say hello")
+    elif kind is drivers.Copilot:
+        assert "heimdall-memory-recall" in host.ask("say hello")
     elif kind is not drivers.Codex:
-        assert "Connected" in listing
+        assert "connected" in listing.lower()
 
 
 def test_after_uninstall_no_hook_fires(kind, hosts, scratch):
@@ -212,7 +254,7 @@ def test_after_uninstall_no_hook_fires(kind, hosts, scratch):
 
 def test_hooks_are_harmless_once_heimdall_is_gone(kind, hosts, scratch):
     host = installed(kind, hosts, scratch)
-    settings = host.home / f".{kind.name}" / ("hooks.json" if kind is drivers.Codex else "settings.json")
+    settings = host.hooks_file
     settings.write_text(settings.read_text().replace(script("heimdall-hook"), "/moved/heimdall-hook"))
     note = host.project / "note.txt"
     seen = host.ask("work as before", host.write(note, "text\n" * 40_000), host.shell("make -C app"), **FULL)

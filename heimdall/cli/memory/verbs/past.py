@@ -19,7 +19,9 @@ _MOST_WARNINGS = 5
 def import_transcripts(call: Call) -> None:
     if not (folder := working_folder()):
         raise HeimdallError("the current folder no longer exists; change to the project's")
-    if not (transcripts := past.transcripts_for(folder)):
+    transcripts, faults = past.transcripts_for(folder)
+    output.warn(*(f"warning: passed over {fault}" for fault in faults))
+    if not transcripts:
         nothing = {"added": {}, "unchanged": {}, "hosts": {}, "transcripts": 0}
         call.answer(nothing, ["No host has a transcript of a session in this project."])
         return

@@ -121,7 +121,54 @@ def _codex_usage(row: object) -> Usage:
     return at(info, "total_token_usage"), _count(at(info, "last_token_usage"), "total_tokens")
 
 
+def _copilot_text(row: object, kind: str) -> str:
+    """A sub-agent's rows are in its parent's transcript."""
+    is_own = at(row, "type") == kind and not (at(row, "agentId") or at(row, "data", "parentToolCallId"))
+    return text_at(row, "data", "content") if is_own else ""
+
+
+def _copilot_prompt(row: object) -> str:
+    return "" if at(row, "data", "source") else _typed(_copilot_text(row, "user.message"))
+
+
+def _copilot_usage(row: object) -> Usage:
+    """Its input includes what was cached."""
+    usage = at(row, "data", "usage") if at(row, "type") == "session.usage_record" else None
+    return at(row, "id"), _count(usage, "inputTokens", "outputTokens")
+
+
+def _opencode_text(row: object, role: str) -> str:
+    parts = at(row, "parts") if at(row, "role") == role and at(row, "summary") is not True else []
+    return _said([part for part in parts if at(part, "type") == "text" and not at(part, "synthetic")]).strip()
+
+
+def _opencode_prompt(row: object) -> str:
+    """`opencode run` puts quotes round an argument that has spaces."""
+    text = _opencode_text(row, "user")
+    is_quoted = " " in text and text[0] == text[-1] == '"' and '"' not in text[1:-1].replace('\\"', "")
+    return text[1:-1].replace('\\"', '"') if is_quoted else text
+
+
+def _opencode_usage(row: object) -> Usage:
+    tokens = at(row, "tokens")
+    return None, _count(tokens, "input", "output") + _count(at(tokens, "cache"), "read", "write")
+
+
 DIALECTS = {
+    "copilot": Dialect(
+        lambda row: at(row, "data", "delivery") != "steering" and bool(_copilot_prompt(row)),
+        _copilot_prompt,
+        lambda row: _copilot_text(row, "assistant.message"),
+        _copilot_usage,
+        lambda row: text_at(row, "data", "sessionId") if at(row, "type") == "session.start" else "",
+    ),
+    "opencode": Dialect(
+        lambda row: bool(_opencode_prompt(row)),
+        _opencode_prompt,
+        lambda row: _opencode_text(row, "assistant"),
+        _opencode_usage,
+        lambda _: "",
+    ),
     "claude": Dialect(
         _starts_claude_turn, _claude_prompt, _claude_reply, _claude_usage, lambda row: text_at(row, "sessionId")
     ),

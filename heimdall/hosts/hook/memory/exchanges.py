@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_TEXT_CHARS = 200_000
+_REPLY_KEYS = ("last_assistant_message", "prompt_response")
 
 
 def remember_prompt(event: Event) -> None:
@@ -52,22 +53,26 @@ def remember_prompt(event: Event) -> None:
 
 def queue_exchange(event: Event) -> list[str]:
     """Move this reply, and the prompts that wait for it, to the outbox. Returns their stores."""
-    from heimdall.hosts.formats.transcripts.usage import turn_usage
+    from heimdall.hosts.formats.transcripts.latest_turn import turn_reply, turn_usage
 
     store, state = project_store(event.folder), SessionState(event.host.name, event.session)
     if event.text("agent_id") or not (store or state.exists()):
         reason = "it is a sub-agent's" if event.text("agent_id") else "it is outside any project"
         debug("hook.exchange", decision="skipped", reason=reason)
         return []
+    transcript = event.host.hooks.transcript_format, event.text("transcript_path")
+    keys = [key for key in _REPLY_KEYS if key in event.payload]
+    reply = next(filter(None, map(event.text, keys)), "") if keys else turn_reply(*transcript)
+    tokens = event.payload.get("tokens_used")
     stop = Stop(
-        kept_text(without_added_context(event.text("last_assistant_message") or event.text("prompt_response"))),
+        kept_text(without_added_context(reply)),
         event.turn,
         store or "",
         time.time_ns(),
         kept_text(typed_prompt(event)),
         event.payload.get("stop_hook_active") is True,
         event.host.hooks.joins_replies,
-        *turn_usage(event.host.hooks.transcript_format, event.text("transcript_path")),
+        *((tokens, event.turn) if type(tokens) is int and 0 <= tokens < 1 << 40 else turn_usage(*transcript)),
     )
     return _advance(
         state, lambda before: turns.on_stop(before, stop), store, Row(stop.store, "", stop.reply, None, stop.time_ns)

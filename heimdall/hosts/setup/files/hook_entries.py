@@ -47,6 +47,10 @@ def longest_wait(host: Host, timeout: object) -> int:
     return int(max(seconds - _ANSWER_SECONDS, min(seconds * 0.6, SHORT_WAIT_SECONDS)))
 
 
+def usual_wait(host: Host) -> int:
+    return longest_wait(host, _timeout(host, PRE_TOOL))
+
+
 def wanted_groups(program: str, host: Host) -> dict[str, dict[str, object]]:
     """The group of hooks to add, by event."""
     afterwards = host.hooks.tools_of(SHELL) if host.hooks.has_subagent_events else host.hooks.tools_of(SHELL, AGENT)
@@ -105,7 +109,7 @@ def remove_hooks(file: SettingsFile, host: Host) -> None:
 
 
 def _command(program: str, host: Host, kind: str) -> str:
-    return hook_command(program, host, longest_wait(host, _timeout(host, kind)) if kind == PRE_TOOL else None)
+    return hook_command(program, host, usual_wait(host) if kind == PRE_TOOL else None)
 
 
 def _read_command(command: object, host: Host) -> tuple[str, int | None] | None:

@@ -9,39 +9,40 @@ from heimdall.hosts.setup.files.appended import append_lines, cut_lines
 from heimdall.hosts.setup.files.json_text import BOM, JsonText
 from heimdall.hosts.setup.files.settings_file import SettingsFile
 from heimdall.hosts.setup.plan import CannotEdit, Draft
+from heimdall.known.hosts import Setup
 
 SERVER = "heimdall-memory"
-_JSON_PATH = ("mcpServers", SERVER)
+_PLAIN = Setup()
 _TOML_TABLE = re.compile(
     rf"(?:^|(?<=\A{BOM}))\[mcp_servers\.{SERVER}\][ \t]*\r?\n(?:[ \t]*(?:command|args)[ \t]*=.*\n?)+", re.MULTILINE
 )
 _NOT_OURS = f"has a `{SERVER}` MCP server that you wrote or changed; it was left as it is"
 
 
-def json_snippet(program: str) -> str:
-    return json.dumps({"mcpServers": {SERVER: _entry(program)}}, indent=2, ensure_ascii=False)
+def json_snippet(program: str, setup: Setup) -> str:
+    return json.dumps({setup.mcp_key: {SERVER: _entry(program, setup)}}, indent=2, ensure_ascii=False)
 
 
 def toml_snippet(program: str) -> str:
     return f'[mcp_servers.{SERVER}]\ncommand = {json.dumps(program, ensure_ascii=False)}\nargs = ["mcp"]\n'
 
 
-def add_to_json(file: SettingsFile, program: str) -> str | None:
-    present = file.get(_JSON_PATH)
-    if present is None:
-        file.put(_JSON_PATH[:1], _entry(program), SERVER)
-    elif not _is_ours(present):
+def add_to_json(file: SettingsFile, program: str, setup: Setup) -> str | None:
+    path = setup.mcp_key, SERVER
+    if (present := file.get(path)) is None:
+        file.put(path[:1], _entry(program, setup), SERVER)
+    elif not (its_program := _program_of(present, setup)):
         return _NOT_OURS
-    elif present["command"] != program:
-        file.replace((*_JSON_PATH, "command"), program)
+    elif its_program != program:
+        file.replace((*path, "command", 0) if setup.mcp_command_is_a_list else (*path, "command"), program)
     return None
 
 
-def remove_from_json(file: SettingsFile) -> str | None:
-    present = file.get(_JSON_PATH)
-    if not _is_ours(present):
+def remove_from_json(file: SettingsFile, setup: Setup) -> str | None:
+    present = file.get((setup.mcp_key, SERVER))
+    if not _program_of(present, setup):
         return None if present is None else _NOT_OURS
-    file.take(_JSON_PATH)
+    file.take((setup.mcp_key, SERVER))
     return None
 
 
@@ -59,7 +60,7 @@ def add_to_toml(draft: Draft, program: str) -> str | None:
 
 def remove_from_toml(draft: Draft) -> str | None:
     others, present = _parse_toml(draft.text)
-    if not _is_ours(present):
+    if not _program_of(present):
         return None if present is None else _NOT_OURS
     # Codex moves comments about when it edits this file, so the table is found by its header, not by markers.
     if table := _TOML_TABLE.search(draft.text or ""):
@@ -68,18 +69,22 @@ def remove_from_toml(draft: Draft) -> str | None:
     return None
 
 
-def registered_program(text: str, is_toml: bool) -> str | None:
-    entry: Any = _parse_toml(text)[1] if is_toml else JsonText(text, comments_allowed=True).get(_JSON_PATH)
-    return str(entry["command"]) if _is_ours(entry) else None
+def registered_program(text: str, is_toml: bool, setup: Setup) -> str | None:
+    entry = _parse_toml(text)[1] if is_toml else JsonText(text, comments_allowed=True).get((setup.mcp_key, SERVER))
+    return _program_of(entry, setup)
 
 
-def _entry(program: str) -> dict[str, object]:
-    return {"command": program, "args": ["mcp"]}
+def _entry(program: str, setup: Setup = _PLAIN) -> dict[str, object]:
+    command: dict[str, object] = {"command": program, "args": ["mcp"]}
+    return dict(setup.mcp_fields) | ({"command": [program, "mcp"]} if setup.mcp_command_is_a_list else command)
 
 
-def _is_ours(entry: object) -> bool:
-    program = entry.get("command") if isinstance(entry, dict) else None
-    return isinstance(program, str) and program.endswith("/heimdall-memory") and entry == _entry(program)
+def _program_of(entry: object, setup: Setup = _PLAIN) -> str | None:
+    """None unless an install wrote the entry."""
+    command = entry.get("command") if isinstance(entry, dict) else None
+    program = command[0] if isinstance(command, list) and command else command
+    is_ours = isinstance(program, str) and program.endswith("/heimdall-memory") and entry == _entry(program, setup)
+    return str(program) if is_ours else None
 
 
 def _parse_toml(text: str | None) -> tuple[dict[str, Any], object]:

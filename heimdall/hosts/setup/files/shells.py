@@ -6,12 +6,11 @@ import shlex
 from functools import partial
 from pathlib import Path
 
-import heimdall
 from heimdall import settings
 from heimdall.hosts.setup.files import stamps
-from heimdall.hosts.setup.files.appended import append_lines, cut_lines
 from heimdall.hosts.setup.files.json_text import BOM
-from heimdall.hosts.setup.plan import Draft, Plan
+from heimdall.hosts.setup.layout import xdg_folder
+from heimdall.hosts.setup.plan import Plan
 
 SHELLS = ("bash", "zsh", "fish")
 
@@ -64,7 +63,7 @@ def plan_shell_removal(plan: Plan, shell: str) -> None:
 
 def start_up_file(shell: str) -> str:
     if shell == "fish":
-        return os.path.join(_xdg(settings.XDG_CONFIG_HOME, ".config"), "fish", "conf.d", "heimdall.fish")
+        return os.path.join(xdg_folder(settings.XDG_CONFIG_HOME, ".config"), "fish", "conf.d", "heimdall.fish")
     if shell == "zsh":
         return os.path.join(os.path.abspath(settings.ZDOTDIR.given() or settings.user_home()), ".zshrc")
     return os.path.join(settings.user_home(), ".bashrc")
@@ -72,12 +71,8 @@ def start_up_file(shell: str) -> str:
 
 def _completions_folder(shell: str) -> str:
     if shell == "fish":
-        return os.path.join(_xdg(settings.XDG_CONFIG_HOME, ".config"), "fish", "completions")
-    return os.path.join(_xdg(settings.XDG_DATA_HOME, ".local/share"), "heimdall", "completions", shell)
-
-
-def _xdg(variable: settings.Variable, default: str) -> str:
-    return variable.given() if os.path.isabs(variable.given()) else os.path.join(settings.user_home(), default)
+        return os.path.join(xdg_folder(settings.XDG_CONFIG_HOME, ".config"), "fish", "completions")
+    return os.path.join(xdg_folder(settings.XDG_DATA_HOME, ".local/share"), "heimdall", "completions", shell)
 
 
 def _shipped_completions(shell: str) -> list[Path]:

@@ -13,17 +13,27 @@ DATA = Path(__file__).parent.with_name("data")
 _COMMAND = re.compile(r"\bheimdall-[a-z]+")
 
 
-def skill_files(layout: Layout, commands_folder: str) -> dict[str, str]:
+def skill_files(folder: str, commands_folder: str = "") -> dict[str, str]:
     """The text of each file, by its path."""
+    return {
+        os.path.join(folder, source.parent.name, source.name): stamped(_with_paths(source, commands_folder), True)
+        for source in sorted(DATA.glob("skills/*/SKILL.md"))
+    }
+
+
+def agent_files(layout: Layout, commands_folder: str = "") -> dict[str, str]:
     files = {}
-    for source in sorted(DATA.glob("skills/*/SKILL.md")):
-        path = os.path.join(layout.skills_folder, source.parent.name, source.name)
-        files[path] = stamped(_with_paths(source, commands_folder), is_markdown=True)
     for source in sorted(DATA.glob("agents/*.md")):
         path = os.path.join(layout.folder, "agents", source.stem + layout.host.setup.agent_ending)
-        text = _with_paths(source, commands_folder)
+        text = _with_paths(source, commands_folder).replace("\n---\n", f"\n{layout.host.setup.agent_fields}---\n", 1)
         files[path] = stamped(_as_toml(text)) if path.endswith(".toml") else stamped(text, is_markdown=True)
     return files
+
+
+def skills_folder_in_use(layout: Layout) -> str:
+    """A host that complains of a skill that it finds twice makes do with another host's."""
+    shared = layout.below_home(layout.host.setup.also_reads_skills)
+    return shared if shared and all(map(os.path.exists, skill_files(shared))) else layout.skills_folder
 
 
 def _with_paths(source: Path, commands_folder: str) -> str:

@@ -7,14 +7,14 @@ import re
 from heimdall.hosts.setup.files.json_text import BOM
 from heimdall.hosts.setup.plan import Draft
 
-STAMP = re.compile(r"^(?:#|<!--) Installed by heimdall-setup \(([0-9a-f]{12})\)\..*\n?", re.MULTILINE)
+STAMP = re.compile(r"^(?:#|//|<!--) Installed by heimdall-setup \(([0-9a-f]{12})\)\..*\n?", re.MULTILINE)
 _WORDS = "Installed by heimdall-setup ({}). Once you edit it, setup leaves it alone."
 
 
-def stamped(text: str, is_markdown: bool = False) -> str:
+def stamped(text: str, is_markdown: bool = False, comment: str = "#") -> str:
     text = text.rstrip("\n") + ("\n\n" if is_markdown else "\n")
     words = _WORDS.format(_digest(text))
-    return text + (f"<!-- {words} -->\n" if is_markdown else f"# {words}\n")
+    return text + (f"<!-- {words} -->\n" if is_markdown else f"{comment} {words}\n")
 
 
 def is_untouched(text: str) -> bool:

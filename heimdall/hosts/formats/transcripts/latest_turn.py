@@ -1,4 +1,4 @@
-"""The tokens of the latest turn, read backwards from the end of a host's transcript."""
+"""The tokens and the reply of the latest turn, read backwards from the end of a host's transcript."""
 
 from __future__ import annotations
 
@@ -24,6 +24,16 @@ def turn_usage(transcript_format: str, path: str) -> tuple[int | None, str]:
     except (OSError, ValueError):
         pass  # The transcript may not exist yet, and the exchange matters more than its size.
     return (sum(calls.values()), next(reversed(calls))) if calls else (None, "")
+
+
+def turn_reply(transcript_format: str, path: str) -> str:
+    """For a stop event that has none."""
+    dialect = DIALECTS.get(transcript_format)
+    try:
+        replies = map(dialect.reply, _latest_turn(rows_from_the_end(path), dialect.starts_turn)) if dialect else ()
+        return next(filter(None, replies), "")
+    except (OSError, ValueError):
+        return ""
 
 
 def _latest_turn(rows: Iterator[object], is_prompt: Callable[[object], bool]) -> Iterator[object]:
