@@ -19,7 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from heimdall.memory.extraction import Fact
 
-    _Extracted = tuple[list[Fact], list[tuple[str, str]]]
+    _Extracted = tuple[list[Fact], list[str]]
 
 _BATCH_ROWS = 500
 _BATCH_CHARS = 1 << 20
@@ -87,26 +87,41 @@ def _consolidate_batch(db: Connection, kind: Kind, session_id: str, max_rows: in
 
 def _extract(kind: Kind, row: _Row) -> _Extracted:
     from heimdall.memory.extraction import extract_facts, extract_preferences
-    from heimdall.memory.learning.own_words import own_words
 
     # The original script stores text as it comes, secrets included.
     head, body = (as_stored(text) for text in row[2:])
     if kind is INTERACTION:
-        return extract_facts(head) + extract_facts(body), extract_preferences(own_words(head))
+        return extract_facts(head) + extract_facts(body), [rule for _, rule in extract_preferences(head)]
     return extract_facts(head), []
 
 
 def _store(db: Connection, extracted: _Extracted, source: Source, when: str, tally: Counter[str]) -> None:
-    facts, preferences = extracted
+    facts, rules = extracted
     for fact in facts:
         source_id, is_new_source = ensure_entity(db, fact.source, fact.source_type, source.session_id, when)
         target_id, is_new_target = ensure_entity(db, fact.target, fact.target_type, source.session_id, when)
         tally["entities"] += is_new_source + is_new_target
         tally["relationships"] += ensure_edge(db, source_id, fact.predicate, target_id, source, when)[1]
-    for key, value in preferences:
-        is_stored = records.offer_preference(db, key, value, f"auto:{source.session_id}", when)
-        debug("memory.preference", decision="store" if is_stored else "outranked", value=value, interaction=source.id)
-        if is_stored:
-            db.execute("INSERT INTO preference_origins VALUES (?, ?)", (key, source.id))
-            tally["preferences"] += 1
+    if rules:
+        tally["preferences"] += _store_rules(db, rules, source, when)
     tally["rows"] += 1
+
+
+def _store_rules(db: Connection, rules: list[str], source: Source, when: str) -> int:
+    """A rule is written over those that it replaces, because the store's copy takes a deleted row for a loss."""
+    from heimdall.memory.learning.subjects import Rulebook
+
+    held = db.execute("SELECT CAST(key AS TEXT), CAST(value AS TEXT), source FROM user_preferences ORDER BY pref_id")
+    book = Rulebook({key: value or "" for key, value, origin in held if records.is_inferred(origin)})
+    stored = set()
+    for rule in rules:
+        for key in book.keys_for(rule):
+            is_stored = records.offer_preference(db, key, rule, f"auto:{source.session_id}", when)
+            debug(
+                "memory.preference", decision="store" if is_stored else "outranked", value=rule, interaction=source.id
+            )
+            if is_stored:
+                db.execute("INSERT INTO preference_origins VALUES (?, ?)", (key, source.id))
+                book.enter(key, rule)
+                stored.add(rule)
+    return len(stored)

@@ -9,14 +9,15 @@ from heimdall.memory.extraction.names import Phrase
 from heimdall.memory.extraction.phrases import Phrases
 from heimdall.memory.extraction.tokens import Token, is_negation
 from heimdall.memory.extraction.verbs import Verb
+from heimdall.memory.learning import grammar
 
 Edge = tuple[Phrase, str, Phrase]
 
-_OPENERS = (lexicon.CONJUNCTIONS - {"or"}) | lexicon.words(", : - ( | as")
-_JOINERS = lexicon.words("and but then , so yet")
-_RELATIVES = lexicon.words("which that")
-_ASIDE_OPENERS = lexicon.DEFINITE | lexicon.INDEFINITE | lexicon.words("however though written built like unlike")
-_MOVES = lexicon.words("migration move switch")
+_OPENERS = (grammar.CONJUNCTIONS - {"or"}) | grammar.words(", : - ( | as")
+_JOINERS = grammar.words("and but then , so yet")
+_RELATIVES = grammar.words("which that")
+_ASIDE_OPENERS = grammar.DEFINITE | grammar.INDEFINITE | grammar.words("however though written built like unlike")
+_MOVES = grammar.words("migration move switch")
 _DEEPEST_RELATIVE = 8
 _LONGEST_ASIDE = 12
 
@@ -51,7 +52,7 @@ class Clauses(Phrases):
         before = self.words[index - 1]
         if before == "and" and self.words[index - 2] != ",":  # Not the "and" of "the link between A and B uses".
             return self._first_verb < index and "between" not in self.words[max(index - 6, 0) : index]
-        if 2 <= index <= 4 and self.words[0] in ("in", "on", "for", "at") and before not in lexicon.FUNCTION_WORDS:
+        if 2 <= index <= 4 and self.words[0] in ("in", "on", "for", "at") and before not in grammar.FUNCTION_WORDS:
             # "In staging the API uses"
             return self.words[index] in ("the", "our", "we") or before in _OPENERS or before in lexicon.DATES
         if index == 0 or before in _OPENERS:

@@ -9,10 +9,11 @@ from heimdall.memory.extraction import lexicon, names, verbs
 from heimdall.memory.extraction.clauses import Clauses, Context, Edge
 from heimdall.memory.extraction.prose import sentences
 from heimdall.memory.extraction.tokens import Token, is_negation, is_question, tokenize
+from heimdall.memory.learning import grammar
 
-_CONDITIONS = lexicon.words("if unless whether")
-_DOUBTS = lexicon.words("maybe perhaps probably guess think iirc afaik supposedly allegedly")
-_DENIALS = lexicon.words("false untrue wrong incorrect myth outdated")
+_CONDITIONS = grammar.words("if unless whether")
+_DOUBTS = grammar.words("maybe perhaps probably guess think iirc afaik supposedly allegedly")
+_DENIALS = grammar.words("false untrue wrong incorrect myth outdated")
 _LABELS = lexicon.TENTATIVE_HEADINGS | _DENIALS
 _TENTATIVE = lexicon.HEDGES | _LABELS
 _NO_CONTEXT = Context()

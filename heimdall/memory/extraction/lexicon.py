@@ -3,19 +3,7 @@
 import os
 from functools import cache
 
-
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-def with_plurals(text: str) -> frozenset[str]:
-    """Nouns with their plurals, or verbs with their third person."""
-    return words(text) | {
-        word[:-1] + "ies"
-        if word.endswith("y") and word[-2] not in "aeo"
-        else word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
-        for word in text.split()
-    }
+from heimdall.memory.learning.grammar import with_plurals, words
 
 
 @cache
@@ -39,39 +27,12 @@ def is_adverb(word: str) -> bool:
 _ENGLISH_ENDINGS = ("ing", "ed", "ly", "tion", "sion", "ment", "nes", "ity", "ence", "ance", "able", "ive", "ful", "ou")
 _NOT_ADVERBS = words("assembly family supply reply anomaly nightly apply rely fly plotly grammarly calendly fastly")
 
-DEFINITE = words("the our my your")
-INDEFINITE = words("a an")
-# After these a phrase names no one thing, unless it is a proper name.
-POINTERS = words("this these those its their his her all")
-QUANTIFIERS = words(
-    "some any each every many much more most less few fewer several other another such same own lot lots enough one "
-    "two three four five six seven eight nine ten multiple various certain different either both"
-)
-PRONOUNS = words(
-    "i we you he she it they me us him them that which who whom whose what there here itself themselves everyone "
-    "everything something someone anyone anything everybody somebody there's i'll we'll you'll it'll let's i'd we'd "
-    "you'd"
-)
-PREPOSITIONS = words(
-    "of in on at to for from with by as into onto over under via through across between after before during until "
-    "within without against about above below behind per than like upon off out up down inside outside around instead "
-    "rather along throughout among except despite besides including using due e.g i.e etc vs versus plus"
-)
-CONJUNCTIONS = words("and or but because since so while whereas although though yet then hence therefore thus")
-FORMS_OF_BE = words("is are was were be been being am")
-FORMS_OF_HAVE = words("has have had")
-MODALS = words("can will shall must may might could would should cannot")
-AUXILIARIES = FORMS_OF_BE | FORMS_OF_HAVE | MODALS | words("do does did got gets")
-NEGATIONS = words(
-    "not no never neither nor none nothing nobody cannot hardly rarely seldom barely dont doesnt didnt isnt wont cant"
-)
 ADVERBS = words(
     "also now still already just only always often even again too very today yesterday anymore everywhere first "
     "however meanwhile otherwise indeed later earlier back away ever well quite yes yeah yep ok okay btw fyi please "
     "anyway nowadays last next alone together right almost sometimes moreover furthermore ago soon once twice lol til "
     "ugh nope hmm oh ah hey hi thanks fwiw psa nb atm tho tbh"
 )
-QUESTION_WORDS = words("why how when where what which who whose")
 # From one of these on, a sentence supposes, plans, orders or quotes instead of stating.
 HEDGES = words(
     "if unless whether suppose supposing assume assumed assuming imagine maybe perhaps possibly probably presumably "
@@ -168,18 +129,4 @@ MODIFIERS = words(
     "streaming testing training indexing scheduling alerting onboarding booking ranking embedding networking landing "
     "accounting ordering pooling limiting linting tooling processing learning mapping binding shared managed embedded "
     "distributed federated unified hosted signed scheduled"
-)
-
-FUNCTION_WORDS = (
-    DEFINITE
-    | INDEFINITE
-    | POINTERS
-    | QUANTIFIERS
-    | PRONOUNS
-    | PREPOSITIONS
-    | CONJUNCTIONS
-    | AUXILIARIES
-    | NEGATIONS
-    | QUESTION_WORDS
-    | words("if unless whether maybe perhaps whenever wherever whatever")
 )

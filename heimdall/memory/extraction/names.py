@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from heimdall.base.record import Record
 from heimdall.memory.extraction import lexicon, verbs
 from heimdall.memory.extraction.tokens import LITERAL, Token, is_negation
+from heimdall.memory.learning import grammar
 
 # How surely a phrase is a name: not at all; only beside a sure one ("payments"); a part of a system ("billing
 # service"); by its spelling ("PostgreSQL", "auth.py").
@@ -19,11 +20,11 @@ _CODE_NAME = re.compile(r"[._][a-zA-Z]|/|^--|\(\)$|^[A-Z]?[a-z]+[A-Z][a-z]{2}")
 _ACRONYM = re.compile(r"[A-Z][A-Z\d]{1,7}(?:/[A-Z\d]{1,7})?")
 _ABSTRACT_ENDINGS = ("ness", "ity", "ence", "ance", "tion", "sion", "ment", "ing", "ed", "able", "ive", "ful", "ous")
 # "port 5432" and "issue #12" are names.
-_NUMBERED = lexicon.words("port issue ticket pr bug rfc adr")
+_NUMBERED = grammar.words("port issue ticket pr bug rfc adr")
 
 _GENERIC_HEADS = lexicon.GENERIC_NOUNS - lexicon.TOOLS
-_DETERMINERS = lexicon.DEFINITE | lexicon.INDEFINITE | lexicon.POINTERS
-_CLASSIFIERS = lexicon.with_plurals(
+_DETERMINERS = grammar.DEFINITE | grammar.INDEFINITE | grammar.POINTERS
+_CLASSIFIERS = grammar.with_plurals(
     "class interface function method test config configuration file script folder directory env environment var "
     "variable flag option setting property"
 )
@@ -52,7 +53,7 @@ def read_phrase(tokens: Sequence[Token], start: int) -> Phrase | None:
     """The noun phrase at `start`, whether it is a name or not."""
     determiner = tokens[start].word
     if determiner in _DETERMINERS and not _is_letter(tokens, start):
-        start += 1 + (determiner == "all" and tokens[start + 1].word in lexicon.DEFINITE)
+        start += 1 + (determiner == "all" and tokens[start + 1].word in grammar.DEFINITE)
     else:
         determiner = ""
     while tokens[start].word in lexicon.ADJECTIVES and _is_noun(tokens, start + 1) and not _in_title(tokens, start):
@@ -107,7 +108,7 @@ def _is_noun(tokens: Sequence[Token], index: int) -> bool:
         return True
     if not word or word[0] == "<" or not any(map(str.isalnum, word)) or text == "&":
         return False
-    if word in lexicon.FUNCTION_WORDS or is_negation(word):
+    if word in grammar.FUNCTION_WORDS or is_negation(word):
         return False
     if word in verbs.RELATION_WORDS:  # "block storage" and "the impact analyzer" are rarer than the verbs.
         return word in ("block", "impact") and _in_title(tokens, index) and tokens[index + 1].text.istitle()
@@ -164,21 +165,21 @@ def _grade(phrase: Sequence[Token], determiner: str, opens_sentence: bool) -> in
         return PROPER if phrase[-2].word not in lexicon.GENERIC_NOUNS or len(phrase) > 2 else NO_NAME
     proper = [_is_proper(token, opens_sentence and token is phrase[0]) for token in phrase]
     if head.word in _GENERIC_HEADS and not (len(phrase) > 1 and head.text[0].isupper()):
-        is_suite = head.word == "tests" and len(phrase) > 1 and determiner not in lexicon.POINTERS
+        is_suite = head.word == "tests" and len(phrase) > 1 and determiner not in grammar.POINTERS
         is_specific = len(phrase) > 1 and (any(proper[:-1]) or phrase[-2].word in lexicon.COMPONENTS)
-        is_event = head.word in lexicon.EVENTS and is_specific and determiner in lexicon.DEFINITE
+        is_event = head.word in lexicon.EVENTS and is_specific and determiner in grammar.DEFINITE
         return PART if is_suite or is_event else NO_NAME
     if phrase[0].word in lexicon.GIVEN_NAMES and len(phrase) <= 2 and head.word not in lexicon.COMPONENTS:
         return NO_NAME
     if any(proper) and not _only_describes(phrase, determiner):
         return PROPER
-    if determiner in lexicon.POINTERS or phrase[0].word in lexicon.JUDGEMENTS:
+    if determiner in grammar.POINTERS or phrase[0].word in lexicon.JUDGEMENTS:
         return NO_NAME
     if head.word in lexicon.COMPONENTS:
         if len(phrase) > 1:
-            return PLAIN if determiner in lexicon.INDEFINITE else PART
-        return NO_NAME if head.word in lexicon.VAGUE_COMPONENTS or determiner in lexicon.INDEFINITE else PART
-    if determiner in lexicon.INDEFINITE or len(phrase) > 3:
+            return PLAIN if determiner in grammar.INDEFINITE else PART
+        return NO_NAME if head.word in lexicon.VAGUE_COMPONENTS or determiner in grammar.INDEFINITE else PART
+    if determiner in grammar.INDEFINITE or len(phrase) > 3:
         return NO_NAME
     is_abstract = head.word.endswith(_ABSTRACT_ENDINGS) and head.word not in lexicon.MODIFIERS
     return NO_NAME if is_abstract and len(phrase) == 1 else PLAIN
@@ -186,7 +187,7 @@ def _grade(phrase: Sequence[Token], determiner: str, opens_sentence: bool) -> in
 
 def _only_describes(phrase: Sequence[Token], determiner: str) -> bool:
     """ "A non-standard algorithm", "their notebooks" and "this API" are spelled like names, but are not."""
-    if not determiner or determiner in lexicon.DEFINITE:
+    if not determiner or determiner in grammar.DEFINITE:
         return False
     if len(phrase) == 1 and phrase[0].word in lexicon.COMPONENTS:
         return True

@@ -1,13 +1,14 @@
 """Reading the subjects before a verb and the objects after it."""
 
-from heimdall.memory.extraction import lexicon, names, verbs
+from heimdall.memory.extraction import names, verbs
 from heimdall.memory.extraction.names import Phrase
 from heimdall.memory.extraction.tokens import END, Token
+from heimdall.memory.learning import grammar
 
 _MOST_ITEMS = 20
 _LONGEST_ASIDE = 12
-_PLACES = lexicon.words("in on at for of under inside within behind")
-_PURPOSES = lexicon.words("for as to in on")
+_PLACES = grammar.words("in on at for of under inside within behind")
+_PURPOSES = grammar.words("for as to in on")
 
 
 class Phrases:
@@ -67,7 +68,7 @@ class Phrases:
                 break  # "Redis, the session cache" names one thing.
             if following == "or" or self.words[phrase.end : phrase.end + 2] == [",", "or"]:
                 return [], phrase.end  # None of several alternatives is certain.
-            if following == "," and not phrase.grade and phrase.determiner in lexicon.INDEFINITE:
+            if following == "," and not phrase.grade and phrase.determiner in grammar.INDEFINITE:
                 break  # "a lenient, non-standard parser"
             found.append(phrase)
             end = phrase.end
@@ -80,7 +81,7 @@ class Phrases:
 
     def _starts_clause(self, following: str, is_first: bool) -> bool:
         if is_first:  # "requires Docker installed" goes on, but "the code blocks Sphinx emits are" has no object.
-            return following in lexicon.AUXILIARIES - {"be", "being", "been"}
+            return following in grammar.AUXILIARIES - {"be", "being", "been"}
         return verbs.is_finite(following) or following in verbs.RELATION_WORDS or following.endswith("ed")
 
     def _after_separator(self, index: int) -> int:

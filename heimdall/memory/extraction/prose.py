@@ -6,23 +6,17 @@ from collections.abc import Iterator
 from heimdall.base.record import Record
 from heimdall.memory.extraction import lexicon
 from heimdall.memory.extraction.verbs import RELATION_WORDS
+from heimdall.memory.learning import grammar
+from heimdall.memory.learning.marks import CODE_BLOCK, SENTENCE_END
 
-CODE_BLOCK = re.compile(
-    r"(?P<fence>`{3,10}|~{3,10}).*?(?:(?P=fence)|\Z)"
-    r"|\{(?P<wiki>code|noformat)(?::[^{}\n]{0,80})?\}.*?(?:\{(?P=wiki)\}|\Z)"
-    r"|<pre\b.*?(?:</pre>|\Z)"
-    r"|<!--.*?(?:-->|\Z)",
-    re.DOTALL,
-)
 _CODE_LINE = re.compile(
     r"//|/\*|\$ |>>> |at \S+\(|(?:(?:public|private|export|default|abstract|final) )*(?:class|interface) \S+ extends "
 )
 _MARKER = re.compile(
     r"(?:> ?){0,4}(?:(?P<bullet>[-*+\u2022]|\d{1,3}[.)])\s+(?P<box>\[[ xX]\] )?|(?P<heading>#{1,6} ))?"
 )
-SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)[\"')*\u201d]{0,3}\s+|(?<=[\u3002\uff1f])")
-_OPEN_ENDED = lexicon.FUNCTION_WORDS | lexicon.HEDGES | RELATION_WORDS
-_CONTINUING = lexicon.PREPOSITIONS | lexicon.CONJUNCTIONS | lexicon.AUXILIARIES | RELATION_WORDS | {"which", "that"}
+_OPEN_ENDED = grammar.FUNCTION_WORDS | lexicon.HEDGES | RELATION_WORDS
+_CONTINUING = grammar.PREPOSITIONS | grammar.CONJUNCTIONS | grammar.AUXILIARIES | RELATION_WORDS | {"which", "that"}
 _WRAPPED_WIDTH = 60
 _LONGEST_SENTENCE = 2000
 _LONGEST_LEAD_IN = 200

@@ -4,8 +4,8 @@ import re
 
 from heimdall.base.record import Record
 from heimdall.base.secrets.spans import MASK
-from heimdall.memory.extraction import lexicon
 from heimdall.memory.extraction.verbs import RELATION_WORDS
+from heimdall.memory.learning import grammar
 
 # What `Token.word` holds in place of a word: a name in backticks or quotes, and quoted text that is no name.
 LITERAL, OPAQUE = "<literal>", "<opaque>"
@@ -13,7 +13,7 @@ _LONGEST_NAME = 120
 _MOST_LITERAL_WORDS = 4
 
 _SAME_MARKS = {"&": "and", "\u2014": "-", "\u2013": "-", "--": "-"}
-_INVERTING = lexicon.AUXILIARIES - {"do", "got", "be", "been", "being", "have"}
+_INVERTING = grammar.AUXILIARIES - {"do", "got", "be", "been", "being", "have"}
 _TWO_WORDS = {
     "migrated_to": "migrated to",
     "depends_on": "depends on",
@@ -25,7 +25,7 @@ _TWO_WORDS = {
 }
 
 _LINK = re.compile(r"\[([^\[\]]{1,120})\](?:\([^()\s]{1,300}\)|\[[^\[\]]{0,120}\])")
-_VERB_FOLLOWS = re.compile(rf",|\s*(?:{'|'.join(sorted(RELATION_WORDS | lexicon.AUXILIARIES))})(?![a-z])")
+_VERB_FOLLOWS = re.compile(rf",|\s*(?:{'|'.join(sorted(RELATION_WORDS | grammar.AUXILIARIES))})(?![a-z])")
 _ARROW = re.compile(r"-{1,2}>|\u2192")
 _TOKEN = re.compile(
     r"""
@@ -85,11 +85,11 @@ def _is_literal_name(text: str) -> bool:
         return False
     if not any(map(str.isalpha, text)) or text.lower() in ("true", "false", "null", "none"):
         return False
-    return len(parts) == 1 or not any(part in RELATION_WORDS or part in lexicon.FUNCTION_WORDS for part in parts)
+    return len(parts) == 1 or not any(part in RELATION_WORDS or part in grammar.FUNCTION_WORDS for part in parts)
 
 
 def is_negation(word: str) -> bool:
-    return word in lexicon.NEGATIONS or word.endswith("n't")
+    return word in grammar.NEGATIONS or word.endswith("n't")
 
 
 def is_question(tokens: list[Token]) -> bool:
@@ -98,7 +98,7 @@ def is_question(tokens: list[Token]) -> bool:
     if "?" in words or "\uff1f" in words:
         return True
     first, second = [*words, "", ""][:2]
-    if first in lexicon.QUESTION_WORDS:
-        return first not in ("when", "where") or second in lexicon.AUXILIARIES
+    if first in grammar.QUESTION_WORDS:
+        return first not in ("when", "where") or second in grammar.AUXILIARIES
     is_auxiliary = first.removesuffix("n't") in _INVERTING
     return is_auxiliary or (first in ("do", "have") and second in ("we", "you", "i", "they", "the"))

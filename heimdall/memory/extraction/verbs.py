@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from heimdall.base.record import Record
 from heimdall.memory.extraction import lexicon
+from heimdall.memory.learning import grammar
 
 PREDICATES = (
     "requires",
@@ -85,12 +86,12 @@ _IDIOMS = {
     ("extension", "of"): ("extends", False),
     ("impact", "on"): ("impacts", False),
 }
-_IDIOM_FILLERS = lexicon.words("a an the hard direct runtime drop-in peer transitive big major")
+_IDIOM_FILLERS = grammar.words("a an the hard direct runtime drop-in peer transitive big major")
 _FINITE = frozenset(_FORMS[_THIRD]) | frozenset(_FORMS[_PAST])
-_UNSURE_ADVERBS = lexicon.HEDGES | lexicon.words(
+_UNSURE_ADVERBS = lexicon.HEDGES | grammar.words(
     "almost nearly sometimes occasionally potentially initially once soon hardly rarely barely"
 )
-_PERIODS = lexicon.words("night morning week month quarter year sprint spring summer autumn fall winter")
+_PERIODS = grammar.words("night morning week month quarter year sprint spring summer autumn fall winter")
 
 RELATION_WORDS = frozenset(word for forms in _FORMS for word in forms)
 # A sentence with none of these states no predicate.
@@ -109,7 +110,7 @@ class Verb(Record):
 
 def is_finite(word: str) -> bool:
     """Whether the phrase before this word is the subject of a clause."""
-    return word in _FINITE or word in lexicon.AUXILIARIES or word in lexicon.VERBS or word.endswith("n't")
+    return word in _FINITE or word in grammar.AUXILIARIES or word in lexicon.VERBS or word.endswith("n't")
 
 
 def skip_adverbs(words: Sequence[str], index: int) -> int:

@@ -2,7 +2,8 @@
 
 import re
 
-from heimdall.memory.extraction.lexicon import words
+from heimdall.memory.learning import scope
+from heimdall.memory.learning.grammar import words
 
 _MACHINE_LINE = re.compile(
     r"""
@@ -35,10 +36,13 @@ _ASKS_BACK = re.compile(
     r"|^(?:that|this|those|these)(?:'s| is| was| are| were| came| comes) (?:from|what|their|his|her)\b"
 )
 _REPORT = re.compile(
-    r"\baccording to\b|(?<!\bi )(?<!\bwe )(?<!\byou )(?<!\bthat )(?<=\w )"
-    r"(?:said|says?|saying|wrote|writes|told (?:me|us)|tells (?:me|us)|commented|replied|posted"
-    r"|claims|states|reads|insists"
-    r"|suggest(?:s|ed)|recommend(?:s|ed)|advise[sd]|warn(?:s|ed)|print(?:s|ed)|sent|answered|responded)\b(?P<said>.*)"
+    r"\baccording to\b|^(?:found|seen|copied|taken) (?:on|in|from)\b|^(?:as )?per (?!my\b|our\b)"
+    r"|(?<!\bi )(?<!\bwe )(?<!\byou )(?<!\bthat )(?<!ever )(?<!n't )(?<!\bnot )(?<!\bstop )"
+    r"(?<!\balways )(?<!\bjust )(?<!\bplease )(?<!\bquit )(?<=\w )"
+    r"(?:said|says?|saying|wrote|writes|told (?:me|us)|tells (?:me|us)|commented(?![ -]out| code)|replied|posted"
+    r"|claims|(?:states|reads)(?= that|[:,]| [\"\ufffc]|$)|insists"
+    r"|emailed|mailed|messaged|suggest(?:s|ed)|recommend(?:s|ed)|advise[sd]|warn(?:s|ed)|print(?:s|ed)|sent"
+    r"|answered|responded)\b(?P<said>.*)"
 )
 # The user's own rules are announced in a few ways, and other people's text in countless ones.
 _ANNOUNCES_RULES = re.compile(
@@ -46,17 +50,28 @@ _ANNOUNCES_RULES = re.compile(
     r"|reminders?|remember|keep in mind|follow|stick to|do the following|from now on|going forward|in (?:the )?future"
     r"|(?:i|we) (?:like|want|work|prefer)|(?:my|our) (?:\w+ )?(?:style|policy|workflow)"
     r"|in (?:this|our) (?:repo|project|codebase))\b"
-    r"|^(?:a (?:few|couple of) |some |general )?(?:notes?|important|also|please|btw|ps|fyi|nb|tip|ok|okay|style)\W*$"
-    r"|^(?:(?:one|two|three) (?:more|requests?)\b|as i|like i|(?:for|in|when|while|before|after) [\w ]{1,40}:$)"
+    r"|^(?:just )?(?:a (?:few|couple of) |some |general |a )?(?:notes?|heads.up|nit|feedback|important|also|please"
+    r"|btw|ps|fyi|nb|tip|ok|okay|style)\W*$"
+    r"|^(?:(?:one|two|three) (?:more|requests?)\b|as i|like i|i've said|(?:for|in|when|while|before"
+    r"|after) [\w +#.]{1,40}:$)"
 )
 _SOMEONE_ELSES = re.compile(
-    r"\b(?:their|his|her|another|other|someone|from (?!now\b|me\b|here\b)|found|copied)\b|\w's \w"
+    r"\b(?:their|his|her|upstream|vendor|another|other|someone|from (?!now\b|me\b|here\b)|found|copied)\b|\w's \w"
 )
+_SOURCE = re.compile(
+    r"^(?:this is |that's |here's |copied |pasted |excerpt |snippet )?from (?!now\b|here\b|today\b)"
+    r"|^(?!(?:update|fix|add|edit|write|check|send|close|open|run)\b)(?:\S+ ){0,5}"
+    r"(?:readme|docs|wiki|e?mail|ticket|thread|handbook|guide|notes|article|post|message|comment|output|transcript)"
+    r"(?: (?:from|by|of|below|i got)\b.*)?$"
+)
+_LONGEST_TITLE = 10
 _WORKS_ON_TEXT = words(
     "summarise summarize translate proofread rewrite reword rephrase shorten explain review critique compare format "
     "convert edit improve evaluate classify paraphrase"
 )
-TASK_VERBS = _WORKS_ON_TEXT | words("fix add make write update remove delete run check look help implement refactor")
+TASK_VERBS = _WORKS_ON_TEXT | words(
+    "fix add make write update remove delete run check look help implement refactor have take try go"
+)
 _OWN_VOICE = re.compile(
     r"(?:also|and|but|oh|ok|okay|so|anyway|btw|by the way|ps|p\.s|personally|separately|unrelated|one more thing"
     r"|from now on|going forward|in (?:the )?future|my (?:own )?(?:rules?|preferences?)|for (?:us|me)"
@@ -67,6 +82,11 @@ _OWN_VOICE = re.compile(
 def is_machine_line(line: str) -> bool:
     """Of a log, a trace, a diff, a table or source code."""
     return bool(_MACHINE_LINE.match(line))
+
+
+def is_host_summary(prompt: str) -> bool:
+    """A host's digest of an earlier conversation is sent as a prompt, but a model wrote it."""
+    return prompt.lstrip().startswith("This session is being continued from")
 
 
 def opens_a_letter(line: str) -> bool:
@@ -82,7 +102,14 @@ def speaker(line: str) -> str:
 def announces_rules(sentence: str) -> bool:
     """This and the functions below take lower case."""
     is_material = _SOMEONE_ELSES.search(sentence.replace("here's", "")) or works_on_text(sentence) or "?" in sentence
-    return bool(_ANNOUNCES_RULES.search(sentence)) and not (is_material or _REPORT.search(sentence))
+    is_announced = _ANNOUNCES_RULES.search(sentence) or scope.ANNOUNCEMENT.fullmatch(sentence)
+    return bool(is_announced) and not (is_material or _REPORT.search(sentence))
+
+
+def promises_text(line: str) -> bool:
+    """Whether the next paragraph is the text, in whatever voice it opens."""
+    names_a_source = _SOURCE.search(line) and not line.endswith((".", "!", "?")) and line.count(" ") < _LONGEST_TITLE
+    return bool(names_a_source or re.search(r"\b(?:below|follows)\W*$", line)) and not announces_rules(line)
 
 
 def works_on_text(sentence: str) -> bool:
