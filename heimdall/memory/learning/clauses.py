@@ -47,7 +47,8 @@ _NEW_TOPIC = re.compile(
     re.VERBOSE,
 )
 _NEXT_CLAUSE = re.compile(
-    rf"""(?<=;)\  | \ [-\u2013\u2014]+\ | (?<=,)\ (?:(?:and|but|so)\ )?(?={_CUE}|stop\ \w+ing|we\ )
+    rf"""(?<=;)\  | \ [-\u2013\u2014]+\ | (?<=,)\ (?!never\ \S+(?:,|\W*$))(?:(?:and|but|so)\ )?
+        (?={_CUE}|stop\ \w+ing|we\ )
     | \ (?:and|but|so)\ (?=(?:please\ )?(?:(?:always|never)\ (?:{_VERB})|avoid|don't\ ever|stop\ \w+ing)\b|we\ )
     | (?<=,)\ (?:(?:and|so|then|but)\ )?(?=(?:please\ )?(?:{_TASK}|run)\ (?:the|this|that|these|it|my|an?)\b)
     | \ (?:and|so|then)\ (?=(?:fix|refactor|implement|finish|rename|redo|revert)\ (?:the|this|that|it)\b
@@ -86,7 +87,7 @@ def clauses(text: str) -> Iterator[Clause]:
     for line in _lines(text):
         marker = LIST_MARKER.match(line)
         for sentence in SENTENCE_END.split(line[marker.end() if marker else 0 :]):
-            if not sentence.strip() or len(sentence) > _LONGEST_SENTENCE:
+            if len(sentence) > _LONGEST_SENTENCE or not any(map(str.isalpha, sentence)):
                 continue
             sentence = _EMPHASIS.sub(r"\1", sentence)
             tokens, plain = sentence.split(), _plain_tokens(sentence)

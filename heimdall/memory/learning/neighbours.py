@@ -107,7 +107,7 @@ def _under(lead_in: str, setting: Setting) -> Setting:
 
 
 def _announces(plain: str) -> bool:
-    """ "New rule." says of the next sentence what "New rule:" would."""
+    """With a full stop, "new rule" says of the next sentence what it would with a colon."""
     plain = without_filler(plain)
     is_afterword = scope.AFTERWORD.match(plain.removeprefix("new "))
     return not is_afterword and bool(scope.ANNOUNCEMENT.fullmatch(f"{plain}:"))

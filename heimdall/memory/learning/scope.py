@@ -5,7 +5,7 @@ import re
 _PROJECT = r"(?:repo|repository|project|codebase|code base|monorepo|team|workspace|org|company|shop)"
 _RULE = (
     r"(?:rule|convention|policy|preference|guideline|habit|practice|instruction|(?<=standing\s)order|standard"
-    r"|principle|norm)s?"
+    r"|principle|norm|(?<=house\s)style)s?"
 )
 _KIND = (
     r"(?:general|standing|permanent|house|ground|hard|golden|new|team|project|repo|global|firm|strict|blanket|style"
@@ -45,7 +45,7 @@ ANNOUNCEMENT = re.compile(
     | (?:the\ )?(?:house|ground|standing|general|golden|new)\ rules?(?!\ (?:is|are|for|in)\b) | rule\ of\ thumb
     | (?:(?:my|our)\ (?:{_KIND}\ )?{_RULE}(?:\ here|\ (?:for|on|in)\ [\w\ ]{{1,25}}?)?
         |(?:the\ )?(?:{_KIND}\ )?(?:convention|{_RULE}\ (?:here|in\ (?:this|our)\ {_PROJECT})))
-      \ (?:is|are)(?!\ (?:not|broken|wrong|\w+ing)\b)(?:\ that|\ to|\ for)?:?
+      \ (?:is|are)(?!\ (?:not|broken|wrong|an?|too|so|very|all|out|bad|\w+ing|\w+ent|\w+ed)\b)(?:\ that|\ to|\ for)?:?
     | the\ rule\ is(?:\ that|:|(?=\ (?:no|never|always|we|you|one)\b))
     | it(?:'s|\ is)\ (?:our|my|a|team|company)\ (?:{_KIND}\ )?{_RULE}(?:\ here)?\ (?:to|that) | by\ convention,?
     | (?:always\ )?(?:remember|memori[sz]e|(?:keep|bear)\ in\ mind)(?:\ this)?(?:\ for\ [\w\ ]{{1,25}}?)?

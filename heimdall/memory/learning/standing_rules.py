@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from heimdall.memory.learning import scope, topics
 from heimdall.memory.learning.clauses import QUOTED, Clause, clauses
-from heimdall.memory.learning.forms import BAN, CUSTOM, FACT, FILLER, ORDER, TASTE, Reading, read, without_filler
+from heimdall.memory.learning.forms import BAN, CUSTOM, FACT, FILLER, NORM, ORDER, TASTE, Reading, read, without_filler
 from heimdall.memory.learning.neighbours import Statement, settings
 from heimdall.memory.learning.own_words import ENCLOSED, own_words
 from heimdall.memory.learning.subjects import Rulebook
@@ -62,7 +62,7 @@ def _rules(statements: Sequence[Statement]) -> list[str]:
 
 
 def _forbids_complaint(before: Clause, clause: Clause) -> bool:
-    """ "You keep adding comments. Stop it." has its subject in one sentence and its verdict in the next."""
+    """In "you keep adding comments. Stop it", one sentence has the subject and the next the verdict."""
     complaint = _COMPLAINT.match(without_filler(before.plain))
     enough = _ENOUGH.match(without_filler(clause.plain))
     if not (complaint and enough) or topics.is_vague(Reading("", complaint.string[complaint.end() :])):
@@ -71,10 +71,15 @@ def _forbids_complaint(before: Clause, clause: Clause) -> bool:
 
 
 def _is_rule_about(before: Statement, clause: Clause, setting: Setting) -> bool:
-    """ "dist/ is generated, never edit it" needs both halves to keep its subject."""
+    """In "dist/ is generated, never edit it", the rule needs both halves to keep its subject."""
     described, reading = before
     pronoun = _PRONOUN_OBJECT.search(clause.plain)
-    if not pronoun or reading.form not in (FACT, CUSTOM, TASTE) or described.is_question:
+    if (
+        not pronoun
+        or reading.form not in (FACT, NORM, CUSTOM, TASTE)
+        or described.is_question
+        or " should " in described.plain
+    ):
         return False
     if topics.mentions(described.plain, _UNFIT_TO_NAME) or described.plain.count(" ") < 2 or described.plain[-1] == ":":
         return False

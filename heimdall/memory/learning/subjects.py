@@ -15,7 +15,10 @@ _LONGEST_KEY = 60
 _AGAINST = re.compile(
     r"\b(?:never|not|no|don't|doesn't|shouldn't|mustn't|avoid|stop|quit|hate|dislike|can't stand|refrain)\b"
 )
-_REASON = re.compile(r"(?:,? (?:because|since|so that)|, (?:as it|it's|it is|they're|they are))\b.*")
+_REASON = re.compile(
+    r"(?:,? (?:because|since|so that)|, (?:as it|it's|it|they're|they|i|we|that's|\S+ (?:is|are)))\b.*"
+)
+_REMEDY = re.compile(r"[,;]? (?:and |just |always )?use (?=\S+(?: instead)?$)")
 _RIVAL = re.compile(r",? (?:instead of|rather than|(?:and |but )?(?:not|never)) ")
 _PREFERRED_TO = re.compile(r"(?<=\w) (?:over|than|to) ")
 _WHERE = re.compile(r" (?=(?:for|in|on|when|whenever) )")
@@ -30,7 +33,7 @@ _FILLERS = (
         "always never not no don't doesn't do does shouldn't mustn't avoid stop quit hate dislike can't stand refrain "
         "prefer rather like want use uses using i i'd we you should must would please ever again more longer all "
         "that of to for in on here just really let's can could remember actually have stick with add adding "
-        "write writing when whenever"
+        "write writing when whenever straight directly instead"
     )
 )
 # Only one of each group can be the choice in one place.
@@ -53,7 +56,7 @@ _LIMIT = re.compile(
 
 class _Stance(Record):
     name: str
-    # Each is a subject with its place, in stems.
+    # Each is a subject with its place, without inflection.
     wanted: frozenset[str]
     refused: frozenset[str]
     # A question that has one answer at a time.
@@ -122,22 +125,31 @@ def _name(chosen: list[str], place: list[str]) -> str:
     """A key outlives a change of mind, so it names the question where that is known."""
     if " ".join(place) in _ONE_TOOL_JOBS and len(chosen) == 1 and chosen[0] not in _RIVALS:
         return place[0]
-    subject = _RIVALS.get("-".join(chosen))
+    subject = _rivalry(chosen)
     terms = dict.fromkeys([subject, *place] if subject else chosen + place)
     return re.sub(r"[^\w.+#@/=]+", "-", "-".join(list(terms)[:_MOST_KEY_WORDS])).strip("-")[:_LONGEST_KEY]
+
+
+def _rivalry(chosen: list[str]) -> str:
+    return _RIVALS.get("-".join(term for term in chosen if not term.isdigit()), "")
 
 
 def _statement(rule: str) -> str:
     """Without the words that only say that it lasts, and with its condition last."""
     text = FILLER.sub("", " ".join(map(respelled, rule[:600].split())), count=1)
     announced = scope.ANNOUNCEMENT.match(text)
-    text = _REASON.sub("", text[announced.end() if announced else 0 :])
+    text = text[announced.end() if announced else 0 :].replace("write to ", "write-to ")
     text = re.sub(r"\b(?:under|in) no circumstances?", "never", text)
     for marker in (scope.LASTING, scope.IN_THE_PROJECT, scope.USUALLY):
         text = marker.sub("", text)
     text = " ".join(text.split()).strip(" ,.")
     fronted = _FRONTED.fullmatch(text)
-    return f"{fronted[2]} {fronted[1]}" if fronted else text
+    main = _REASON.sub("", fronted[2] if fronted else text)
+    # "Never use X, use Y" is "use Y, not X".
+    ban, *remedy = _REMEDY.split(main, maxsplit=1)
+    if remedy and _AGAINST.match(ban) and _terms(ban):
+        main = f"{remedy[0]}, not {ban}"
+    return f"{main} {fronted[1]}" if fronted else main
 
 
 def _terms(text: str) -> list[str]:
@@ -152,7 +164,7 @@ def _root(word: str) -> str:
 
 def _question(text: str, chosen: list[str], place: list[str]) -> str:
     where = " ".join(place)
-    if subject := _RIVALS.get("-".join(chosen)):
+    if subject := _rivalry(chosen):
         return f"?{subject} {'' if where == subject else where}".strip()
     if where in _ONE_TOOL_JOBS and len(chosen) == 1:
         return f"?{where}"

@@ -20,7 +20,7 @@ _CRAFT = known.CONDUCT | known.STYLE
 _ONLY_CONDUCT = known.CONDUCT - known.TWO_SIDED
 _POINTS = re.compile(
     r"\b(?:this|these|those|the (?:first|second|third|last|other|old|previous|current|latter|former|above|same))\b"
-    r"|^(?:\S+ )?that\b(?! (?:you|we)\b)|\b(?:in|on|use|of|for|to|with|from|like) that\b|\bthat$|\bnow$"
+    r"|^(?:\S+ )?that\b(?! (?:you|we|just|only)\b)|\b(?:in|on|use|of|for|to|with|from|like) that\b|\bthat$|\bnow$"
     r"|\b(?:that|your) (?:one|idea|version|approach|suggestion)\b|\boption \w\b|#\d"
 )
 _ON_ONE_OCCASION = re.compile(
@@ -62,7 +62,9 @@ def is_product(reading: Reading) -> bool:
     ):
         return False
     is_style = is_craft(said)
-    if reading.verb in known.HANDLING_VERBS and is_style:
+    if reading.verb in known.HANDLING_VERBS and (
+        is_style or re.fullmatch(r"use \S+,? (?:not|instead of) \S+", said.strip())
+    ):
         return False
     return mentions(said, known.PRODUCT) or (reading.verb in known.RUNTIME_VERBS and not is_style)
 

@@ -41,10 +41,12 @@ _PREDICATE = re.compile(
 _NAMES_ONE_THING = re.compile(r"\b(?:the(?! code$)|my|anything|it|here)\b|\w\.\w{1,4}$|, just\b|\binstead$")
 _OCCASION = re.compile(r"\b(?:before|after|when|whenever|every|each|any|first|instead|yourself)\b")
 _STATE_OF_THINGS = re.compile(
-    r"\b(?:now|already|still|pass$|fail\w*|wrong|but|they're"
+    r"\b(?:now|again|be \w+ing|already|still|pass$|fail\w*|wrong|but|they're"
     r"|(?:should|to) be (?:upgraded|updated|removed|fixed|deleted|cleaned|moved|renamed|rewritten|refactored"
     r"|migrated))\b"
 )
+_MADE_BY_THE_AGENT = re.compile(r"\byou (?:write|add|create|make)\b")
+_UNIVERSALS = grammar.words("all every each any new no")
 _STEP_OF_A_TASK = re.compile(r"\b(?:each|every) (?:fix|step|change|edit)\b")
 
 
@@ -94,7 +96,7 @@ def _is_asserted(clause: Clause, reading: Reading) -> bool:
 
 
 def _is_lasting_fact(plain: str, reading: Reading) -> bool:
-    """ "Remember" comes before the day's news as well."""
+    """People say "remember" before the day's news as well."""
     is_one_thing = reading.verb in ("the", "it's", "it") and not (topics.is_only_conduct(plain) or reading.is_absolute)
     return not (is_one_thing or topics.points(reading) or _is_news(plain))
 
@@ -114,11 +116,13 @@ def _holds_as_declared(plain: str, reading: Reading) -> bool:
         )
         if (is_forecast and "future" in plain) or topics.points(reading) or _PREVENTS.search(plain):
             return False
-        if reading.form == FACT and (reading.verb in ("with", "to", "on") or re.search(r"s can \w", plain)):
+        if reading.form == FACT and (
+            reading.verb in ("with", "to", "on") or re.search(r"s (?:can|can't|cannot|will|won't) \w", plain)
+        ):
             return False
         if reading.content.startswith("the ") and not (is_conduct(_subject(reading)) and reading.form == NORM):
             return bool(_FORBIDS.search(plain) or re.search(r"\b(?:you|me)\b", plain))
-        return is_conduct(plain) or (is_craft(plain) and not mentions(plain, known.PRODUCT))
+        return topics.is_only_conduct(plain) or (is_craft(plain) and not mentions(plain, known.PRODUCT))
     if (
         reading.form == ORDER
         and reading.verb in known.TASK_VERBS - known.PLACING_VERBS
@@ -128,6 +132,8 @@ def _holds_as_declared(plain: str, reading: Reading) -> bool:
         is_one_job = topics.points(reading) or (not is_generic(reading.core) and not _OCCASION.search(plain))
         is_later = re.search(r"(?:in|for) (?:the )?future$", plain) and not _OCCASION.search(plain)
         return not (is_aim or is_one_job or is_later)
+    if re.match(r"\S+ (?:this|that)(?: from| happening|$)", reading.core):
+        return False
     return not (reading.verb in known.RUNTIME_VERBS and topics.is_product(reading))
 
 
@@ -192,11 +198,16 @@ def _is_general_advice(plain: str, reading: Reading) -> bool:
 
 
 def _outlasts_the_task(plain: str, reading: Reading, setting: Setting) -> bool:
-    """ "Always" and "never" also specify what a program does, above all beside a request for one."""
+    """Both "always" and "never" also specify what a program does, above all beside a request for one."""
     content = reading.content
     if scope.IN_THE_PROJECT.search(plain) or topics.is_only_conduct(f"{reading.condition} {content}"):
         return True
-    if is_conduct(content) and not _shares_words(content, setting):
+    may_be_the_feature = setting.asks_for_feature and reading.verb not in known.HANDLING_VERBS | {
+        "add",
+        "write",
+        "leave",
+    }
+    if is_conduct(content) and not (may_be_the_feature or _shares_words(content, setting)):
         return not (reading.verb in known.TASK_VERBS - known.BUILDING_VERBS and reading.verb in setting.task)
     is_handling = reading.verb in known.HANDLING_VERBS
     if not setting.task:
@@ -269,50 +280,47 @@ def _subject(reading: Reading) -> str:
 
 
 def _is_norm(plain: str, reading: Reading, setting: Setting) -> bool:
-    """Its subject must be a kind of thing that the agent writes: "every PR", "public functions"."""
     subject = _subject(reading)
-    said = words_of(subject)
-    if (
-        _FORBIDS.search(plain)
-        or scope.RECURRING.search(plain)
-        or re.search(r"\byou (?:write|add|create|make)\b", plain)
-    ):
+    if _FORBIDS.search(plain) or scope.RECURRING.search(plain) or _MADE_BY_THE_AGENT.search(plain):
         return is_craft(plain) and not topics.is_product(reading) and not subject.startswith(("it", "the app"))
-    if not said or said[0] in grammar.PRONOUNS | {"the", "my", "its"} or _STATE_OF_THINGS.search(plain):
+    if reading.verb in grammar.PRONOUNS | {"the", "my", "its"} or _STATE_OF_THINGS.search(plain):
         return False
     if scope.IN_THE_PROJECT.search(plain):
         return is_craft(plain) and not setting.asks_for_feature and " need" not in plain
-    is_universal = said[0] in ("all", "every", "each", "any", "new", "no")
-    predicate = reading.content[len(subject) :]
-    if re.match(r" (?:need|require|get)", predicate) and not (
-        is_craft(predicate) or reading.is_absolute or said[0] == "every"
-    ):
-        return False
-    is_firm = reading.is_absolute or "new" in said
-    is_kind = is_universal or "code" in said or any(word.endswith("s") for word in (*said[:2], said[-1]))
-    if not is_kind or (re.search(r"\b(?:i|we)\S* (?:want|need|like)", plain) and not (is_firm or said[0] == "every")):
-        return False
-    if re.search(r" in \S+[./]\w+", subject) or topics.is_product(reading):
-        return False
-    if (
-        mentions(subject, known.TWO_SIDED)
-        and not topics.is_only_conduct(subject)
-        and {"code", "names"}.isdisjoint(said)
-    ):
+    return _is_about_a_kind(plain, reading) and not topics.is_product(reading) and _governs_work(reading, setting)
+
+
+def _is_firm(norm: Reading) -> bool:
+    return norm.is_absolute or "new" in _subject(norm).split()
+
+
+def _is_about_a_kind(plain: str, norm: Reading) -> bool:
+    """True of "every PR needs a test", and not of "the docs need a review" or "I want tests"."""
+    subject = _subject(norm)
+    said, predicate = subject.split(), norm.content[len(subject) :]
+    is_kind = norm.verb in _UNIVERSALS or "code" in said or any(word.endswith("s") for word in said[:2] + said[-1:])
+    is_lack = re.match(r" (?:need|require|get)", predicate) and not is_craft(predicate)
+    is_wish = re.search(r"\b(?:i|we)\S* (?:want|need|like)", plain)
+    is_one_job = (is_lack or is_wish) and not (_is_firm(norm) or norm.verb == "every")
+    return is_kind and not is_one_job and not re.search(r" in \S+[./]\w+", subject)
+
+
+def _governs_work(norm: Reading, setting: Setting) -> bool:
+    """Its subject must be something that the agent writes: "every PR", "public functions"."""
+    subject = _subject(norm)
+    predicate, is_firm, is_universal = norm.content[len(subject) :], _is_firm(norm), norm.verb in _UNIVERSALS
+    if topics.is_only_conduct(subject) or (is_conduct(subject) and re.search(r"\b(?:code|names)\b", subject)):
+        is_apart = is_universal and norm.verb != "each" and not _shares_words(subject, setting)
+        return is_firm or is_apart or not setting.task
+    if is_conduct(subject):
         return not setting.task and is_craft(predicate)
-    if mentions(subject, known.CONDUCT):
-        return (
-            is_firm or not setting.task or (is_universal and said[0] != "each" and not _shares_words(subject, setting))
-        )
     if mentions(subject, known.PRODUCT) or setting.asks_for_feature or (setting.task and not is_firm):
         return False
-    if is_conduct(reading.content):
-        return is_firm or mentions(subject, known.STYLE) or (is_universal and topics.is_only_conduct(plain))
-    return (
-        mentions(subject, known.STYLE)
-        and not mentions(plain, known.PRODUCT)
-        and (is_firm or is_universal or is_craft(predicate) or "name" in subject)
-    )
+    is_style = mentions(subject, known.STYLE)
+    if is_conduct(predicate):
+        return is_firm or is_style or (is_universal and topics.is_only_conduct(predicate))
+    is_general = is_firm or is_universal or is_craft(predicate) or "name" in subject
+    return is_style and is_general and not mentions(predicate, known.PRODUCT)
 
 
 def _is_convention(plain: str, reading: Reading, setting: Setting) -> bool:

@@ -23,7 +23,9 @@ MANNER_VERBS = words(
 HANDLING_VERBS = words("use touch edit modify hardcode hard-code import install run prefer avoid")
 PLACING_VERBS = words("write put place format sign store")
 # What someone at work does, and a program seldom.
-WORKING_VERBS = words("check read verify review look search grep consult activate follow start stick double-check")
+WORKING_VERBS = words(
+    "check read verify review look search grep consult activate follow start stick double-check say claim assume"
+)
 # What a running program does.
 RUNTIME_VERBS = words(
     "show display render return redirect allow reject accept retry send charge hide collapse expand sort round crash "

@@ -4,7 +4,8 @@ import re
 
 _VARIANTS = """
     don't/dont/dnt/don'/do'nt/dotn doesn't/doesnt didn't/didnt can't/cant won't/wont shouldn't/shouldnt isn't/isnt
-    i'm/im you're/youre you've/youve that's/thats let's/lets we're/we'r you/u your/ur please/pls/plz/plese/pleae
+    i'm/im you're/youre you've/youve that's/thats
+    what's/whats how's/hows where's/wheres let's/lets we're/we'r you/u your/ur please/pls/plz/plese/pleae
     always/alwyas/allways/alway/alwys/alwasy/awlays/alays/aways/alwais never/nevr/nver/neve/nevre/nerver/neevr
     prefer/perfer/prefere/preffer remember/remeber/rember/remmeber/rememeber future/futur/furture/futrue going/goin
     forward/foward/forwards/fwd/forwad whenever/whenver/wenever/everytime/anytime should/shoud/shuld/sould the/teh/hte
