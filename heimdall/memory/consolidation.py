@@ -11,7 +11,7 @@ from heimdall.logs.debug import debug
 from heimdall.memory import clock, core, records
 from heimdall.memory.graph.write import Source, ensure_edge, ensure_entity
 from heimdall.memory.intake import as_stored
-from heimdall.memory.schema.text_tables import INTERACTION, KINDS, Kind, id_list
+from heimdall.memory.schema.text_tables import INTERACTION, KINDS, LESSON_CATEGORY, Kind, id_list
 from heimdall.memory.search.index import next_batch
 from heimdall.memory.store import transaction
 
@@ -92,7 +92,7 @@ def _extract(kind: Kind, row: _Row) -> _Extracted:
     head, body = (as_stored(text) for text in row[2:])
     if kind is INTERACTION:
         return extract_facts(head) + extract_facts(body), [rule for _, rule in extract_preferences(head)]
-    return extract_facts(head), []
+    return [] if body == LESSON_CATEGORY else extract_facts(head), []
 
 
 def _store(db: Connection, extracted: _Extracted, source: Source, when: str, tally: Counter[str]) -> None:

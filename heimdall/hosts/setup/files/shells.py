@@ -6,11 +6,13 @@ import shlex
 from functools import partial
 from pathlib import Path
 
+import heimdall
 from heimdall import settings
 from heimdall.hosts.setup.files import stamps
+from heimdall.hosts.setup.files.appended import append_lines, cut_lines
 from heimdall.hosts.setup.files.json_text import BOM
 from heimdall.hosts.setup.layout import xdg_folder
-from heimdall.hosts.setup.plan import Plan
+from heimdall.hosts.setup.plan import Draft, Plan
 
 SHELLS = ("bash", "zsh", "fish")
 
