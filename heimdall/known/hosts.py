@@ -65,6 +65,7 @@ class Hooks(Record):
     shows_messages_only_at_stop: bool = False  # those for the user
     starts_calls_together: bool = False  # none of a batch starts until the hooks of all have returned
     uses_login_shell: bool = False  # which may set a PATH other than the hook's
+    writes_transcript_late: bool = False  # a moment after its stop event, which has no reply of its own
     wants_context_at_the_top: bool = False  # of the answer, for all but the pre-tool event
     subagents_are_sessions: bool = False  # their events have a session id of their own, and name the parent's
     runs_hooks_of: str = ""  # another host, whose hooks in a project's settings it runs with its own payloads
@@ -483,6 +484,7 @@ COPILOT = Host(
         ),
         starts_calls_together=True,
         prompts_with_stop_reason=True,
+        writes_transcript_late=True,
         wants_context_at_the_top=True,
         subagents_are_sessions=True,
         runs_hooks_of=CLAUDE.name,

@@ -134,7 +134,11 @@ def search_text(data):
         related.relevant_insights(db, text)
 
 
-@target("Billing API doesn't use `redis`, but depends on Postgres 16. Always use pnpm, never npm.", "memory/extraction")
+@target(
+    "Billing API doesn't use `redis`, but depends on Postgres 16. Always use pnpm, never npm.",
+    "memory/extraction",
+    "memory/learning",
+)
 def sentences(data):
     text = data.decode("utf-8", "replace")
     assert all(all(fact[:3]) for fact in extract_facts(text))

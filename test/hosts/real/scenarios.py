@@ -130,7 +130,9 @@ def test_its_shell_finds_a_skills_command_and_the_session_is_listed(kind, hosts,
     skill = next(host.home.rglob("system-health/SKILL.md")).read_text()
     command = re.search(r"^\S+ --agents", skill, re.MULTILINE)[0]
     seen = host.ask("look at the agents", host.shell(f"PATH=/usr/bin:/bin; {command} --json > agents.json"))
-    assert [agent["agent"] for agent in json.loads((host.project / "agents.json").read_text())["agents"]] == [kind.name]
+    assert [agent["agent"] for agent in json.loads((host.project / "agents.json").read_text())["sessions"]] == [
+        kind.name
+    ]
     assert "system-health" in seen
 
 

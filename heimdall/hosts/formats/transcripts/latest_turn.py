@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import os
+import time
+
 from heimdall.hosts.formats.transcripts.dialects import DIALECTS
 from heimdall.hosts.formats.transcripts.rows import at, rows_from_the_end
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+
+_LATE_SECONDS = 1.0
 
 
 def turn_usage(transcript_format: str, path: str) -> tuple[int | None, str]:
@@ -24,6 +29,19 @@ def turn_usage(transcript_format: str, path: str) -> tuple[int | None, str]:
     except (OSError, ValueError):
         pass  # The transcript may not exist yet, and the exchange matters more than its size.
     return (sum(calls.values()), next(reversed(calls))) if calls else (None, "")
+
+
+def await_rows_until(timestamp: str, path: str) -> None:
+    """A write after that time holds all that came before it."""
+    from datetime import datetime
+
+    deadline = time.monotonic() + _LATE_SECONDS
+    try:
+        wanted = datetime.fromisoformat(timestamp).timestamp()
+        while not (os.path.exists(path) and os.path.getmtime(path) >= wanted) and time.monotonic() < deadline:
+            time.sleep(0.01)
+    except (OSError, ValueError, OverflowError):
+        pass
 
 
 def turn_reply(transcript_format: str, path: str) -> str:

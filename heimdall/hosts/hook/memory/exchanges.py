@@ -53,7 +53,7 @@ def remember_prompt(event: Event) -> None:
 
 def queue_exchange(event: Event) -> list[str]:
     """Move this reply, and the prompts that wait for it, to the outbox. Returns their stores."""
-    from heimdall.hosts.formats.transcripts.latest_turn import turn_reply, turn_usage
+    from heimdall.hosts.formats.transcripts.latest_turn import await_rows_until, turn_reply, turn_usage
 
     store, state = project_store(event.folder), SessionState(event.host.name, event.session)
     if event.text("agent_id") or not (store or state.exists()):
@@ -62,6 +62,8 @@ def queue_exchange(event: Event) -> list[str]:
         return []
     transcript = event.host.hooks.transcript_format, event.text("transcript_path")
     keys = [key for key in _REPLY_KEYS if key in event.payload]
+    if event.host.hooks.writes_transcript_late and not keys:
+        await_rows_until(event.text("timestamp"), event.text("transcript_path"))
     reply = next(filter(None, map(event.text, keys)), "") if keys else turn_reply(*transcript)
     tokens = event.payload.get("tokens_used")
     stop = Stop(

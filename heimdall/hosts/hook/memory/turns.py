@@ -84,7 +84,8 @@ def on_host_prompt(state: Turns, turn: str, is_notification: bool) -> Step:
 def on_stop(state: Turns, stop: Stop) -> Step:
     turn = stop.turn or fingerprint(stop.prompt)
     is_same_turn = bool(turn) and turn == state.turn
-    waiting = state.waiting[1:] if is_same_turn and _answers_a_reason(state, stop) else state.waiting
+    goes_on = is_same_turn or (stop.was_blocked and not turn)
+    waiting = state.waiting[1:] if goes_on and _answers_a_reason(state, stop) else state.waiting
     if not (waiting or is_same_turn or turn in state.closed) and stop.prompt and stop.store:
         waiting = (Prompt(stop.prompt, store=stop.store),)  # Its own event was missed.
     state = state._replace(waiting=waiting)
@@ -94,7 +95,7 @@ def on_stop(state: Turns, stop: Stop) -> Step:
             state = Turns(closed=state.closed)
         state = state._replace(waiting=(), store=last.store, replies=())
         return _log(state, stop, turn, last.text, stop.reply, [_unanswered(prompt) for prompt in earlier])
-    if not (state.store and (state.is_reply_due or is_same_turn or (stop.was_blocked and not turn))):
+    if not (state.store and (state.is_reply_due or goes_on)):
         return Step(state, [], "no prompt waits for a reply")
     if not stop.reply or fingerprint(stop.reply) in state.replies:
         return Step(state, [], "it has no new reply")
