@@ -39,8 +39,9 @@ _memory_agent_py_takes() {
         /query:--until) takes='text' ;;
         /query:--db) takes='file' ;;
         /query:[1-9]*) takes='text' ;;
-        /recall:-) takes='words --batch --limit --category --session --since --until --history --db --json -h --help' ;;
+        /recall:-) takes='words --batch --limit --budget --category --session --since --until --history --db --json -h --help' ;;
         /recall:--limit) takes='text' ;;
+        /recall:--budget) takes='text' ;;
         /recall:--category) takes='words architecture standards sre security performance governance debugging' ;;
         /recall:--session) takes='text' ;;
         /recall:--since) takes='text' ;;

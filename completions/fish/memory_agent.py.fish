@@ -3,7 +3,7 @@
 # Prints the verbs so far, then `options` or `ended`, then the arguments so far.
 function _memory_agent_py_read
     set -l verbs /init /start /complete /add-interaction /add-insight /supersede /query /recall /context /query-graph /relate /set-preference /query-preferences /recent /stats /summary /forget /prune /restore /erase /check /export /import /mcp /core /core/set /core/show /core/drop
-    set -l valued :--db /init:--db /start:--db /complete:--db /add-interaction:--db /add-insight:--supersedes /add-insight:--db /supersede:--db /query:--limit /query:--category /query:--session /query:--since /query:--until /query:--db /recall:--limit /recall:--category /recall:--session /recall:--since /recall:--until /recall:--db /context:--budget /context:--session /context:--db /query-graph:--depth /query-graph:--format /query-graph:--limit /query-graph:--db /relate:--session /relate:--db /set-preference:--db /query-preferences:--db /recent:--db /stats:--db /summary:--db /forget:--db /prune:--older-than /prune:--db /restore:--db /erase:--db /check:--db /export:--format /export:--db /import:--db /mcp:--db /core:--db /core/set:--db /core/show:--db /core/drop:--db
+    set -l valued :--db /init:--db /start:--db /complete:--db /add-interaction:--db /add-insight:--supersedes /add-insight:--db /supersede:--db /query:--limit /query:--category /query:--session /query:--since /query:--until /query:--db /recall:--limit /recall:--budget /recall:--category /recall:--session /recall:--since /recall:--until /recall:--db /context:--budget /context:--session /context:--db /query-graph:--depth /query-graph:--format /query-graph:--limit /query-graph:--db /relate:--session /relate:--db /set-preference:--db /query-preferences:--db /recent:--db /stats:--db /summary:--db /forget:--db /prune:--older-than /prune:--db /restore:--db /erase:--db /check:--db /export:--format /export:--db /import:--db /mcp:--db /core:--db /core/set:--db /core/show:--db /core/drop:--db
     set -l wrappers
     set -l route ''
     set -l state options
@@ -102,6 +102,7 @@ complete -c memory_agent.py -n "_memory_agent_py_at '/query' '-'" -l json -d 'Pr
 complete -c memory_agent.py -n "_memory_agent_py_at '/query' '-'" -s h -l help -d 'Show this message and exit'
 complete -c memory_agent.py -n "_memory_agent_py_at '/recall' '-'" -l batch -d 'Answer each line of stdin with one JSON line'
 complete -c memory_agent.py -n "_memory_agent_py_at '/recall' '-'" -l limit -r -f -d 'Show at most this many'
+complete -c memory_agent.py -n "_memory_agent_py_at '/recall' '-'" -l budget -r -f -d 'The most to print'
 complete -c memory_agent.py -n "_memory_agent_py_at '/recall' '-'" -l category -r -f -a 'architecture standards sre security performance governance debugging' -d 'Only insights of this category'
 complete -c memory_agent.py -n "_memory_agent_py_at '/recall' '-'" -l session -r -f -d 'Only rows of this session'
 complete -c memory_agent.py -n "_memory_agent_py_at '/recall' '-'" -l since -r -f -d 'Only from this UTC date or time, or an age such as 7d'

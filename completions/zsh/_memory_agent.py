@@ -117,6 +117,7 @@ case $state:$words[1] in
         _arguments -s -S \
             '--batch[Answer each line of stdin with one JSON line]' \
             '--limit=[Show at most this many]:n: ' \
+            '--budget=[The most to print]:chars: ' \
             '--category=[Only insights of this category]:name:(architecture standards sre security performance governance debugging)' \
             '--session=[Only rows of this session]:id: ' \
             '--since=[Only from this UTC date or time, or an age such as 7d]:when: ' \

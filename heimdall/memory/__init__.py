@@ -6,8 +6,8 @@ Import the module that you need: none of these loads SQLModel, and each failure 
     with store.open_store(path, create=True, timeout=0.5) as db:
         records.start_session(db, session_id)
         brief.brief(db, budget=3000, session_id=session_id)  # already marked as recalled
-        hits = search.related.relevant_insights(db, prompt, exclude=shown_ids)
-        recalled.wrap_recalled("\n".join(map(brief.insight_line, hits)))
+        found = search.related.related(db, prompt, shown=shown, session_id=session_id)
+        recalled.wrap_recalled("\n".join(row.passage for row in found))
         records.add_interaction(db, session_id, request, response, tokens)
         consolidation.consolidate(db, session_id, max_rows=20)
         consolidation.complete_session(db, session_id)

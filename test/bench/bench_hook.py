@@ -1,5 +1,6 @@
 """The hook, whole process, against a bare Python."""
 
+import itertools
 import json
 import os
 import random
@@ -8,15 +9,18 @@ import subprocess
 import time
 from pathlib import Path
 
+from bench_memory import sentences
 from harness import BARE_PYTHON, report, script, time_ms
 
 from heimdall.memory import records
+from heimdall.memory.search import index
 from heimdall.memory.store import open_store, transaction
 from heimdall.system.session_records import records_folder
 from support import payloads
 from support.hooks import await_detached
 
 INSIGHTS = 10_000
+EXCHANGES = 100_000
 RUNS = 31
 HOOK = [script("heimdall-hook"), "--host", "claude"]
 PROMPT = "Why does the ledger exporter time out when the vault is sealed after a deploy?"
@@ -31,6 +35,20 @@ def fill(store):
             words = chance.sample(COMMON, 3) + chance.sample(rare, 9)
             records.add_insight(db, f"s{number // 20}", "sre", "The " + " ".join(words), chance.uniform(1, 5))
         records.add_insight(db, "s0", "sre", "The ledger exporter times out while the vault is sealed", 4)
+
+
+def add_exchanges(store):
+    """Requests of 20 words and replies of 60, then one reply of a million characters with a sentence in its middle."""
+    texts = sentences(4 * EXCHANGES + 10_000, seed=11)
+    rows = ((f"s{n // 20}", next(texts), ". ".join(itertools.islice(texts, 3))) for n in range(EXCHANGES))
+    with open_store(str(store)) as db:
+        with transaction(db):
+            db.executemany("INSERT INTO interactions VALUES (NULL, ?, '2025-01-02T03:04:05', ?, ?, 0)", rows)
+            db.execute("DELETE FROM unconsolidated")
+        index.catch_up(db)
+        half = ". ".join(texts)[:499_950]
+        records.add_interaction(db, "s0", "Review it all", f"{half}. Refund amounts are rounded half to even. {half}")
+    return half
 
 
 def measure(what, name, at_most=None, says=b"", before=None, **fields):
@@ -70,3 +88,13 @@ measure("hook: a build with room", "PreToolUse-Bash", 4, tool_input={"command": 
 measure("hook: a prompt, 10,000 insights", "UserPromptSubmit", 4, b"vault is sealed", prompt=PROMPT)
 measure("hook: session start, 10,000 insights", "SessionStart", 6, b"impact")
 measure("hook: stop", "Stop", before="UserPromptSubmit")
+paste = add_exchanges(project / "memory.db")
+for what, says, prompt in (
+    ("a prompt", b"vault is sealed", PROMPT),
+    ("a chore", b"", "run the tests and commit"),
+    ("a prompt of common words", b"", "the terraform cache and the database queue retry a service token on timeout"),
+    ("a match in a 1 MB reply", b"half to even", "how are refund amounts rounded?"),
+    ("a 10 kB prompt", b"vault is sealed", f"{paste[:10_000]}\n{PROMPT}"),
+    ("a 1 MB prompt", b"vault is sealed", f"{paste}\n{paste}\n{PROMPT}"),
+):
+    measure(f"hook: {what}, 100,000 exchanges", "UserPromptSubmit", 4, says, prompt=prompt)

@@ -103,7 +103,7 @@ def test_no_text_is_an_error_to_store_or_to_search_for(db):
     def check(text):
         [row_id] = add(db, f"note {text} end")
         engine.search(db, text, KINDS, 3)
-        related.relevant_insights(db, text)
+        related.related(db, text)
         overlap.overlaps(db, row_id)
         assert row_id in ids(db, f"note {text} end", limit=500)
 
@@ -213,8 +213,8 @@ def test_dates_named_in_a_query(text, dates):
 )
 def test_only_what_clearly_bears_on_a_prompt_is_offered(db, prompt, expected):
     add(db, *CORPUS)
-    assert [hit.id for hit in related.relevant_insights(db, prompt)] == expected
-    assert related.relevant_insights(db, prompt, exclude=expected) == []
+    assert [hit.id for hit in related.related(db, prompt)] == expected
+    assert related.related(db, prompt, shown=[("insight", row_id) for row_id in expected]) == []
 
 
 @pytest.mark.parametrize(

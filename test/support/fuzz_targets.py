@@ -131,7 +131,7 @@ def search_text(data):
         with search_index.unless_unwritable(db):
             search_index.catch_up(db)
         engine.search(db, text, KINDS, 3)
-        related.relevant_insights(db, text)
+        related.related(db, text)
 
 
 @target("Billing API doesn't use `redis`, but depends on Postgres 16. Always use pnpm, never npm.", "memory/extraction")

@@ -145,6 +145,7 @@ def recall(
     text: Annotated[list[str] | None, typer.Argument(metavar="TEXT", help="Words or a question; - for stdin.")] = None,
     batch: Annotated[bool, typer.Option("--batch", help="Answer each line of stdin with one JSON line.")] = False,
     limit: Limit = "10",
+    budget: Annotated[str, typer.Option(metavar="CHARS", help="The most to print.")] = str(searching.BUDGET_CHARS),
     category: Category = None,
     session: InSession = None,
     since: Since = None,

@@ -101,7 +101,7 @@ HANDLERS = (
     Handler(on.PROMPT, "gate", "gate.verdicts:verdict_now", NO_GATE, only_if=_asks_about_ram),
     Handler(on.PROMPT, "gate", "session_state:take_notice", NO_GATE),
     Handler(on.PROMPT, "memory", "memory.exchanges:remember_prompt", NO_MEMORY),
-    Handler(on.PROMPT, "recall", "memory.recall:insights_for", NO_MEMORY),
+    Handler(on.PROMPT, "recall", "memory.recall:passages_for", NO_MEMORY),
     Handler(on.PRE_TOOL, "gate", "gate.calls:before_shell", tools=(on.SHELL,)),
     Handler(on.PRE_TOOL, "gate", "gate.launches:judge_subagent", NO_GATE, (on.AGENT,)),
     Handler(on.PRE_TOOL, "guard", "guard:judge_write", NO_GUARD, on.FILE_TOOLS),

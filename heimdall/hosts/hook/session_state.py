@@ -36,8 +36,10 @@ class SessionState:
         # The fields of `memory.turns.Turns`, and its rows that have yet to reach the outbox.
         self.turns: dict[str, Any] = {}
         self.unsent: list[list[Any]] = []
-        # For each store that the session used, the insights that prompts have brought up.
-        self.shown: dict[str, list[int]] = {}
+        # For each store that the session used, the rows that prompts have brought up. Read with `rows_shown`.
+        self.shown: dict[str, list[Any]] = {}
+        # When the model last lost the session's earlier exchanges, as a stored time.
+        self.compacted = ""
         # When each sub-agent was allowed, by tool call; and when it started, by its own id.
         self.launching: dict[str, float] = {}
         self.running: dict[str, float] = {}
@@ -82,6 +84,11 @@ class SessionState:
         os.pwrite(self._descriptor, content.ljust(room), 0)
         os.ftruncate(self._descriptor, len(content))
         self._stored, self._is_saved = content, True
+
+    def rows_shown(self, store: str) -> set[tuple[str, int]]:
+        """Each as its kind and id. An earlier release wrote bare ids, which are insights'."""
+        rows = (row if isinstance(row, list) else ["insight", row] for row in self.shown.get(store, ()))
+        return {(row[0], row[1]) for row in rows if list(map(type, row)) == [str, int]}
 
     def is_saved(self) -> bool:
         return self._is_saved
@@ -192,6 +199,8 @@ def _reset(event: Event, ended: bool) -> None:
         # Compaction happens in the middle of a turn, with its sub-agents still at work.
         if not event.is_compaction:
             state.launching, state.running, state.notice = {}, {}, ""
+        else:
+            state.compacted = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime())
 
 
 def outbox_folder() -> str:

@@ -65,12 +65,12 @@ def find(
 ) -> set[int]:
     """About `wanted` rows that have some of these terms, or all such rows if there are no more."""
     terms = sorted((term for term in frequencies if frequencies[term]), key=frequencies.__getitem__)
-    rare = _within(terms, frequencies, budget)
+    rare = within(terms, frequencies, budget)
     common = terms[len(rare) :]
     postings = sum(frequencies[term] for term in rare)
     found: set[int] = set()
     if rare:
-        helpers = _within(common, frequencies, _HELP_SCORE_UP_TO * budget // _SCORE_UP_TO)
+        helpers = within(common, frequencies, _HELP_SCORE_UP_TO * budget // _SCORE_UP_TO)
         match = f"{any_of(rare)} AND {any_of(rare + helpers)}" if helpers else any_of(rare)
         found.update(_best(db, kind, match, filters, wanted, postings <= _LOOK_UP_IMPACT_UP_TO))
     if common:
@@ -87,13 +87,10 @@ def find(
 def look_alikes(db: Connection, frequencies: dict[str, int], columns: str) -> Cursor:
     """The id and these columns of a few current insights that have the terms, for callers that cannot wait."""
     found = find(db, INSIGHT, frequencies, NO_FILTERS, _LOOK_ALIKES, _HURRIED_SCORE_UP_TO)
-    return db.execute(
-        f"SELECT insight_id, {columns} FROM insights "
-        f"CROSS JOIN insight_search ON insight_search.rowid = insight_id WHERE insight_id IN ({id_list(found)})"
-    )
+    return db.execute(f"SELECT insight_id, {columns} FROM insights WHERE insight_id IN ({id_list(found)})")
 
 
-def _within(terms: list[str], frequencies: dict[str, int], budget: int) -> list[str]:
+def within(terms: list[str], frequencies: dict[str, int], budget: int) -> list[str]:
     return [term for term in terms if (budget := budget - frequencies[term]) >= 0]
 
 

@@ -18,15 +18,6 @@ STOP_WORDS = _word_set("""
     your は が を に の と で も へ や か です ます する した して から 什么 怎么 如何 为什 的 了 吗 是
 """)
 
-# Found in any request to a coding agent, so sharing one says nothing about the subject.
-EVERYDAY_WORDS = _word_set("""
-    add ahead always bad best better bug call change check code continue create current error everything explain fail
-    file find fine first fix function get give go good great hello help hi implement instead issue keep know last let
-    like line look make many much must need never new next now ok okay old one please problem project put quick really
-    remove right run same say see set show something start still stuff sure take tell test thank thing think time today
-    try two update use want way well without work write wrong yes
-""")
-
 # Spellings of one thing. A row with any of them matches.
 EQUIVALENTS = _groups("""
     app/application arg/argument auth/authentication cert/certificate config/configuration db/database/databases

@@ -53,7 +53,7 @@ class Query:
 
     def rank(self, kind: Kind, filters: Filters, wanted: int) -> list[Scored]:
         """About `wanted` matching rows with their scores, in no order."""
-        terms = [term for concept in self._concepts for term in (concept.term, *concept.equivalents)]
+        terms = [term for concept in self._concepts for term in concept.terms]
         found = candidates.find(self._db, kind, {term: self._counts(term)[kind] for term in terms}, filters, wanted)
         if not found:
             return []
@@ -98,7 +98,7 @@ class Query:
         return concept._replace(equivalents=tuple(sorted(longer)))
 
     def _frequency(self, concept: Concept) -> int:
-        return self._total((concept.term, *concept.equivalents))
+        return self._total(concept.terms)
 
     def _total(self, terms: tuple[str, ...]) -> int:
         return sum(sum(self._counts(term).values()) for term in terms)

@@ -15,23 +15,23 @@ class Concept(Record):
     """One thing asked for. `origin` is `word`, `part` (of an identifier) or `joined` (two words written as one)."""
 
     term: str
+    word: str
     origin: str
     weight: float
     equivalents: tuple[str, ...] = ()
     near_synonyms: tuple[str, ...] = ()
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """A row that has any of these has the concept."""
+        return (self.term, *self.equivalents)
 
 
 def concepts_in(text: str) -> list[Concept]:
     """Stop words are left out, unless there is nothing else."""
     found = words(text)
     content = list(dict.fromkeys(word for word in found if not is_stop_word(word))) or found
-    concepts = [_concept(word, "word", 1.0) for word in content[:_MOST_CONCEPTS]]
-    concepts += [
-        _concept(part, "part", _PART_WEIGHT)
-        for word in content[:_MOST_CONCEPTS]
-        for part in identifier_parts(word)
-        if not is_stop_word(part)
-    ]
+    concepts = concepts_of(content[:_MOST_CONCEPTS])
     concepts += [
         _concept(first + second, "joined", _JOINED_WEIGHT)
         for first, second in pairwise(found[:_MOST_CONCEPTS])
@@ -41,6 +41,12 @@ def concepts_in(text: str) -> list[Concept]:
     for concept in concepts:
         distinct.setdefault(concept.term, concept)
     return list(distinct.values())[:_MOST_CONCEPTS]
+
+
+def concepts_of(content: list[str]) -> list[Concept]:
+    """The words, and then the parts of those that are identifiers."""
+    parts = (part for word in content for part in identifier_parts(word) if not is_stop_word(part))
+    return [_concept(word, "word", 1.0) for word in content] + [_concept(part, "part", _PART_WEIGHT) for part in parts]
 
 
 def is_stop_word(word: str) -> bool:
@@ -53,7 +59,7 @@ def _concept(word: str, origin: str, weight: float) -> Concept:
     def others(groups: dict[str, list[str]]) -> tuple[str, ...]:
         return tuple(sorted({term(other) for other in groups.get(word.casefold(), ())} - {own}))
 
-    return Concept(own, origin, weight, others(lexicon.EQUIVALENTS), others(lexicon.NEAR_SYNONYMS))
+    return Concept(own, word, origin, weight, others(lexicon.EQUIVALENTS), others(lexicon.NEAR_SYNONYMS))
 
 
 class NamedDate(Record):

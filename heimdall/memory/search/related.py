@@ -1,72 +1,162 @@
-"""Insights offered without being asked for, where a wrong one costs more than a missed one."""
+"""What a prompt is told without asking, where a wrong passage costs more than a missed one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Container, Iterator
 from sqlite3 import Connection
 
+from heimdall.base.record import Record
+from heimdall.base.text import printable
 from heimdall.logs.debug import debug
-from heimdall.memory.intake import storable
-from heimdall.memory.recalled import strip_recalled
-from heimdall.memory.schema.text_tables import INSIGHT
-from heimdall.memory.search import candidates, hits, index, lexicon, ranking
-from heimdall.memory.search.analysis import identifier_parts, term, words
-from heimdall.memory.search.question import is_stop_word
+from heimdall.memory.schema.text_tables import INSIGHT, KINDS, Kind, id_list
+from heimdall.memory.search import hits, index, likeness
+from heimdall.memory.search.candidates import any_of
+from heimdall.memory.search.question import Concept
+from heimdall.memory.search.shortlist import Shortlist
+from heimdall.memory.search.subject import Subject, subjects_of
 from heimdall.memory.store import transaction
 
-_READ_CHARS = 4000
-_MOST_WORDS = 60
-_LEAST_SHARE = 0.4
-_LEAST_OF_BEST = 0.75
-_EVERYDAY = frozenset(map(term, lexicon.EVERYDAY_WORDS | lexicon.STOP_WORDS))
+MOST_TOLD = 3
+PASSAGE_CHARS = 700
+_LEAST_OF_BEST = 0.6
+_SIZED, _COMPARED = 40, 12
+_READ_CHARS = 300_000
 
 
-def relevant_insights(db: Connection, prompt: str, limit: int = 3, exclude: Collection[int] = ()) -> list[hits.Hit]:
-    """The few insights that clearly bear on a prompt, best first: usually none.
+class Related(Record):
+    """`passage` is one masked, printable line. `shared` has the prompt's words that the row has too."""
 
-    An excluded insight is not replaced by a weaker one.
+    kind: str
+    id: int
+    timestamp: str
+    passage: str
+    score: float
+    shared: tuple[str, ...]
+    is_cut: bool
+
+
+class _LeftOut(Record):
+    never: Container[int]
+    session_id: str | None
+    in_context_since: str
+
+
+class _Compared(Record):
+    """Rows with one `source` are one witness: the turns of a session. Those with one `content` are copies."""
+
+    kind: Kind
+    id: int
+    source: object
+    content: int
+    likeness: likeness.Likeness
+
+
+def related(
+    db: Connection,
+    prompt: str,
+    *,
+    shown: Collection[tuple[str, int]] = (),
+    session_id: str | None = None,
+    in_context_since: str = "",
+    never: Container[int] = (),
+) -> list[Related]:
+    """The few passages that clearly bear on a prompt, best first: usually none.
+
+    A row that was `shown`, by kind and id, is not replaced by a weaker one. Insights in `never`, and the exchanges of
+    `session_id` from the stored time `in_context_since` on, are treated as if the store lacked them.
     """
-    subject = _subject_words(prompt)
+    if not (subjects := subjects_of(prompt)):
+        return []
     index.catch_up_briefly(db)
+    left_out = _LeftOut(never, session_id, in_context_since)
     with transaction(db, write=False):
-        frequencies = {word_term: candidates.frequency(db, INSIGHT, word_term) for word_term in subject}
-        row_count, _ = candidates.totals(db, INSIGHT)
-        weights = {word_term: ranking.rarity(max(count, 1), row_count) for word_term, count in frequencies.items()}
-        rare = {word_term for word_term, count in frequencies.items() if count <= max(3, row_count // 500)}
-        scored = []
-        for row_id, head, body, impact in candidates.look_alikes(db, frequencies, "head, body, impact_score"):
-            shared = [word_term for word_term in subject if f" {word_term} " in head or f" {word_term} " in body]
-            if _clearly_bears(shared, subject, weights, rare, head):
-                weight = sum(weights[word_term] * (1 if f" {word_term} " in head else 0.6) for word_term in shared)
-                scored.append((weight * ranking.impact_factor(hits.impact_of(impact)), row_id))
-        scored.sort(reverse=True)
-        kept = [row for row in scored if row[0] >= _LEAST_OF_BEST * scored[0][0] and row[1] not in exclude]
-        debug("memory.related", words=" ".join(subject.values()), scored=scored[:10], kept=kept[:limit], shown=exclude)
-        return [hits.load(db, INSIGHT, row_id, score) for score, row_id in kept[:limit]]
+        shortlists = [Shortlist(db, kind) for kind in KINDS]
+        for subject in subjects:
+            if bearing := _bearing(db, shortlists, subject, left_out):
+                return [_told(db, row) for row in _new(bearing, shown)]
+    return []
 
 
-def _subject_words(prompt: str) -> dict[str, str]:
-    """Term to word. In a long prompt the request comes before or after what was pasted."""
-    prompt = strip_recalled(prompt)
-    if len(prompt) > _READ_CHARS:
-        prompt = f"{prompt[: _READ_CHARS // 2]} {prompt[-_READ_CHARS // 2 :]}"
-    found = list(dict.fromkeys(word for word in words(storable(prompt)) if not is_stop_word(word) and len(word) > 1))
-    if len(found) > _MOST_WORDS:
-        found = found[: _MOST_WORDS // 2] + found[-_MOST_WORDS // 2 :]
-    return {word_term: word for word in found if (word_term := term(word)) not in _EVERYDAY}
+def _bearing(db: Connection, shortlists: list[Shortlist], subject: Subject, left_out: _LeftOut) -> list[_Compared]:
+    row_count = sum(shortlist.row_count for shortlist in shortlists)
+    weights = {
+        concept: likeness.weight_of(
+            concept, sum(shortlist.frequency(any_of(concept.terms)) for shortlist in shortlists), row_count
+        )
+        for concept in subject.concepts
+    }
+    rows = [row for shortlist in shortlists for row in _compared(db, shortlist, subject, weights, left_out)]
+    rows.sort(key=lambda row: (row.likeness.similarity, row.id), reverse=True)
+    fitting = [row for row in rows if likeness.shares_a_subject(subject, row.likeness)]
+    margin = None
+    if fitting:
+        best = fitting[0]
+        others: dict[object, float] = {}
+        for row in rows:
+            if row.source != best.source and row.content != best.content:
+                others.setdefault(row.source, row.likeness.similarity)
+        margin = likeness.margin(best.likeness, list(others.values()), row_count)
+    debug(
+        "memory.related",
+        words=" ".join(concept.word for concept in weights),
+        alike=[(row.kind.name, row.id, round(row.likeness.similarity, 2)) for row in rows[:5]],
+        on_the_subject=[(row.kind.name, row.id) for row in fitting[:5]],
+        margin=margin,
+    )
+    if margin is None or margin < 0:
+        return []
+    return [row for row in fitting if row.likeness.similarity >= _LEAST_OF_BEST * best.likeness.similarity]
 
 
-def _clearly_bears(
-    shared: list[str], subject: dict[str, str], weights: dict[str, float], rare: set[str], head: str
-) -> bool:
-    """The two share a good part of what the prompt is about, or of what the insight's first line is about."""
-    if not shared:
-        return False
-    if len(shared) == 1:
-        word = subject[shared[0]]
-        is_rare = shared[0] in rare and f" {shared[0]} " in head and not word.isdigit()
-        return is_rare and (len(subject) == 1 or len(identifier_parts(word)) > 1)
-    own = set(head.split()) - _EVERYDAY
-    in_head = len(own.intersection(shared))
-    if in_head >= max(2, _LEAST_SHARE * len(own)):
-        return True
-    share = sum(weights[word_term] for word_term in shared) / sum(weights.values())
-    return share >= (_LEAST_SHARE if in_head >= 2 else 2 * _LEAST_SHARE)
+def _compared(
+    db: Connection, shortlist: Shortlist, subject: Subject, weights: dict[Concept, float], left_out: _LeftOut
+) -> Iterator[_Compared]:
+    kind = shortlist.kind
+    if not (found := shortlist.weigh({any_of(concept.terms): weight for concept, weight in weights.items()})):
+        return
+    barred = _barred(db, kind, found, left_out)
+    heaviest = sorted(((weight, row_id) for row_id, weight in found.items() if row_id not in barred), reverse=True)
+    unread = _READ_CHARS
+    for row_id in shortlist.best_first(found, (row_id for _, row_id in heaviest[:_SIZED]))[:_COMPARED]:
+        for head, body, session_id in db.execute(
+            f"SELECT head, body, session_id FROM {kind.table} "
+            f"CROSS JOIN {kind.search_table} ON {kind.search_table}.rowid = {kind.key} WHERE {kind.key} = ?",
+            (row_id,),
+        ):
+            source = row_id if kind is INSIGHT else (session_id,)
+            content = hash((head[:_READ_CHARS], body[:_READ_CHARS]))
+            yield _Compared(kind, row_id, source, content, likeness.compare(subject, weights, head, body))
+            unread -= len(head) + len(body)
+        if unread < 0:
+            return
+
+
+def _barred(db: Connection, kind: Kind, row_ids: Collection[int], left_out: _LeftOut) -> set[int]:
+    if kind is INSIGHT:
+        retired = db.execute(f"SELECT insight_id FROM retired_insights WHERE insight_id IN ({id_list(row_ids)})")
+        return {row[0] for row in retired} | {row_id for row_id in row_ids if row_id in left_out.never}
+    in_context = db.execute(
+        "SELECT interaction_id FROM interactions WHERE session_id = ? AND +timestamp >= ?",
+        (left_out.session_id, left_out.in_context_since),
+    )
+    return {row[0] for row in in_context}
+
+
+def _new(rows: list[_Compared], shown: Collection[tuple[str, int]]) -> list[_Compared]:
+    distinct: dict[int, _Compared] = {}
+    for row in rows:
+        distinct.setdefault(row.content, row)
+    said = {row.content for row in rows if (row.kind.name, row.id) in shown}
+    return [row for row in list(distinct.values())[:MOST_TOLD] if row.content not in said]
+
+
+def _told(db: Connection, row: _Compared) -> Related:
+    from heimdall.memory.search.passages import CUT, excerpt
+
+    hit, shared = hits.load(db, row.kind, row.id), row.likeness.shared
+    head, body, is_cut = excerpt(hit, shared, PASSAGE_CHARS)
+    sides = (("", head),) if row.kind is INSIGHT else (("Q: ", head), ("A: ", body))
+    line = printable(" ".join(mark + " ".join(text.split()) for mark, text in sides if text))
+    # Spelling out control characters makes a text longer.
+    if len(line) > (most := PASSAGE_CHARS + 50):
+        line, is_cut = line[:most] + CUT, True
+    words = tuple(concept.word for concept in shared)
+    return Related(hit.kind, hit.id, hit.timestamp, line, round(row.likeness.similarity, 3), words, is_cut)

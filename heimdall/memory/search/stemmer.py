@@ -53,6 +53,12 @@ def stem(word: str) -> str:
     return word[:-1] if word.endswith("ll") and _pairs(word) > 1 else word
 
 
+def irregular_forms(word: str) -> list[str]:
+    """Every listed form of an irregular word, which is in lower case."""
+    base = _IRREGULAR.get(word)
+    return [form for form, own in _IRREGULAR.items() if own == base] if base else []
+
+
 def _without_inflection(word: str) -> str:
     if word.endswith(("sses", "ies")):
         word = word[:-2]

@@ -65,7 +65,7 @@ def test_debug_explains_each_decision(scratch):
     )
     assert "event='hook.event' host='claude' name='UserPromptSubmit' kind='prompt'" in prompt
     assert "handler='gate.verdicts:verdict_now' decision='skipped' reason='HEIMDALL_NO_GATE" in prompt
-    assert "insights=[1]" in prompt and "decision='ran' said='<heimdall-recalled" in prompt
+    assert "rows=[('insight', 1)]" in prompt and "decision='ran' said='<heimdall-recalled" in prompt
     assert "event='hook.exchange' decision='queued'" in explained("Stop")
     assert "event='hook.exchange' decision='skipped' reason='it has no new reply" in explained("Stop")
     launches = [explained("PreToolUse-Agent", RED, tool_use_id=call) for call in "ab"]

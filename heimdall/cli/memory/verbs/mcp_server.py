@@ -11,14 +11,15 @@ from pydantic import Field
 
 from heimdall import __version__
 from heimdall.base.errors import HeimdallError
-from heimdall.base.text import printable
+from heimdall.base.text import printable, shorten
 from heimdall.cli.memory import drawing
+from heimdall.cli.memory.budget import Budget
 from heimdall.cli.memory.call import SPOOLED, Call, SpooledError, update_index
 from heimdall.cli.memory.verbs import searching, showing, writing
 from heimdall.memory import brief, records
 from heimdall.memory.consolidation import consolidate
 from heimdall.memory.graph.read import neighbourhood
-from heimdall.memory.recalled import wrap_recalled
+from heimdall.memory.recalled import WRAPPER_CHARS, wrap_recalled
 from heimdall.memory.search.filters import Filters
 
 _INSTRUCTIONS = (
@@ -26,6 +27,9 @@ _INSTRUCTIONS = (
     "Call add_insight after one, for each decision or lesson worth keeping."
 )
 _MOST_ROWS_TO_READ = 100
+_LEAST_BUDGET = 500
+_LINE_CHARS = 1200
+_MORE = "More matched than is shown; name the entity in full, or lower the depth."
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 
@@ -39,10 +43,15 @@ def serve(call: Call) -> None:
         query: Annotated[str, Field(description="Words or a whole question.")],
         limit: Annotated[int, Field(ge=1, le=100)] = 10,
         category: Annotated[str | None, Field(description="Only insights of this category.")] = None,
+        budget: Annotated[
+            int, Field(ge=_LEAST_BUDGET, le=showing.MAX_BUDGET, description="Characters.")
+        ] = searching.BUDGET_CHARS,
     ) -> str:
-        """Search stored insights and past exchanges, best first, with related facts from the graph."""
+        """Search stored insights and past exchanges: the best passages first, then related facts from the graph."""
         with _as_tool_error(), call.read_with_prompts() as db:
-            return _recalled(searching.recall_answer(db, query, limit, Filters(category)).lines())
+            return _recalled(
+                searching.recall_answer(db, query, limit, Filters(category)).passages(budget - WRAPPER_CHARS)
+            )
 
     @server.tool(annotations=_ADDS, structured_output=False)
     def add_insight(
@@ -62,7 +71,7 @@ def serve(call: Call) -> None:
             with call.write() as db:
                 consolidate(db, session_id, max_rows=_MOST_ROWS_TO_READ)
         lines = [*writing.captured_lines(row_id, supersedes, similar), writing.category_warning(category)]
-        return "\n".join(map(printable, filter(None, lines)))
+        return "\n".join(map(_line, filter(None, lines)))
 
     @server.tool(annotations=_READS, structured_output=False)
     def query_graph(
@@ -72,8 +81,9 @@ def serve(call: Call) -> None:
         """Show what a service, tool or file requires, uses or impacts, and which row says so."""
         with _as_tool_error(), call.read() as db:
             found = neighbourhood(db, entity, depth, int(showing.GRAPH_LIMIT))
-        lines = drawing.tree(found) or [f"No entities found matching '{entity}'."]
-        return _recalled([*lines, "More matched than is shown."] if found.more else lines)
+        lines = list(map(_line, drawing.tree(found) or [f"No entities found matching '{entity}'."]))
+        kept = Budget().first_lines(lines, searching.BUDGET_CHARS - WRAPPER_CHARS - len(_MORE))
+        return _recalled([*kept, _MORE] if found.more or len(kept) < len(lines) else kept)
 
     @server.tool(annotations=_READS, structured_output=False)
     def context(
@@ -96,7 +106,11 @@ def _as_tool_error() -> Iterator[None]:
     try:
         yield
     except HeimdallError as error:
-        raise ToolError(printable(str(error))) from error
+        raise ToolError(_line(str(error))) from error
+
+
+def _line(text: str) -> str:
+    return shorten(printable(text), _LINE_CHARS)
 
 
 def _recalled(lines: Iterable[str]) -> str:

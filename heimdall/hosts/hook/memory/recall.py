@@ -1,12 +1,19 @@
-"""Memory on its way to the model: the brief at a session's start, and insights that bear on a prompt."""
+"""Memory on its way to the model: the brief at a session's start, and passages that bear on a prompt."""
+
+from __future__ import annotations
 
 import os
 
+from heimdall.base.text import printable
 from heimdall.hosts.formats.events import Event
 from heimdall.hosts.formats.prompts import typed_prompt
 from heimdall.hosts.hook.session_state import SessionState
 from heimdall.logs.debug import debug
 from heimdall.memory.location import project_store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from heimdall.memory.search.related import Related
 
 # Leaves room, under the limit on added context, for the advice line and the RAM verdict.
 BRIEF_CHARS = 3100
@@ -23,26 +30,30 @@ def session_brief(event: Event) -> str | None:
         return brief(db, BRIEF_CHARS, session_id=event.session)
 
 
-def insights_for(event: Event) -> str | None:
+def passages_for(event: Event) -> str | None:
     if not (prompt := typed_prompt(event)) or not (store := _existing_store(event)):
         return None
-    from heimdall.memory.brief import insight_line
     from heimdall.memory.recalled import wrap_recalled
-    from heimdall.memory.search.related import relevant_insights
+    from heimdall.memory.search.related import related
     from heimdall.memory.store import open_store
 
     with SessionState(event.host.name, event.session) as state:
-        shown = state.shown.get(store, [])
+        shown, compacted = state.rows_shown(store), state.compacted
     with open_store(store, timeout=_LOCK_WAIT_SECONDS) as db:
-        hits = relevant_insights(db, prompt, exclude=shown)
-    debug("hook.recall", store=store, insights=[hit.id for hit in hits], shown_before=shown)
-    if not hits:
+        found = related(db, prompt, shown=shown, session_id=event.session, in_context_since=compacted)
+    debug("hook.recall", store=store, rows=[(row.kind, row.id) for row in found], shown_before=sorted(shown))
+    if not found:
         return None
     with SessionState(event.host.name, event.session) as state:
-        shown = state.shown.setdefault(store, [])
-        hits = [hit for hit in hits if hit.id not in shown]
-        shown += [hit.id for hit in hits]
-    return wrap_recalled("\n".join(map(insight_line, hits)))
+        shown = state.rows_shown(store)
+        found = [row for row in found if (row.kind, row.id) not in shown]
+        state.shown.setdefault(store, []).extend([row.kind, row.id] for row in found)
+    return wrap_recalled("\n".join(map(_line, found)))
+
+
+def _line(row: Related) -> str:
+    whole = f" (all of it: heimdall-memory show {row.kind} {row.id})" if row.is_cut else ""
+    return f"- [{row.kind} {row.id}, {printable(row.timestamp[:10])}] {row.passage}{whole}"
 
 
 def _existing_store(event: Event) -> str | None:
