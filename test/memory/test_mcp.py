@@ -3,9 +3,10 @@ import os
 
 from mcp import Client, StdioServerParameters
 
+from heimdall.memory import records
 from heimdall.memory.recalled import strip_recalled
 from support.commands import script
-from support.memory import memory, sql
+from support.memory import memory, memory_in_process, sql
 
 
 def test_the_sdks_client_can_store_recall_and_read_the_graph():
@@ -38,6 +39,31 @@ def test_the_sdks_client_can_store_recall_and_read_the_graph():
 
     asyncio.run(converse())
     assert sql("SELECT impact_score FROM insights ORDER BY insight_id") == [(4.0,), (1.0,)]
+
+
+def test_no_answer_is_too_long_for_a_host(db):
+    filler = "Nothing of note happened. " * 2500
+    for number in range(10):
+        records.add_insight(db, "s", "sre", f"{filler}Ferry {number} leaves at dawn. {filler}")
+    for number in range(40):
+        memory_in_process("relate", "Hub", "uses", f"{number} {'spoke ' * 70}")
+    server = StdioServerParameters(
+        command=script("heimdall-memory"), args=["mcp"], env=dict(os.environ), cwd=os.getcwd()
+    )
+
+    async def converse():
+        async with Client(server) as client:
+            for tool, arguments, wanted in (
+                ("recall", {"query": "ferry", "limit": 100}, "leaves at dawn"),
+                ("query_graph", {"entity": "Hub"}, "More matched"),
+                ("query_graph", {"entity": "x" * 9000}, ""),
+                ("context", {"topic": "ferry"}, "Nothing"),
+                ("add_insight", {"category": "sre", "text": filler}, "captured"),
+            ):
+                answer = (await client.call_tool(tool, arguments)).content[0].text
+                assert wanted in answer and len(answer) <= 8000
+
+    asyncio.run(converse())
 
 
 def test_the_server_exits_when_its_client_does():

@@ -73,6 +73,7 @@ def is_spaced(word: str) -> bool:
     return word.isascii() or not script(word[0])
 
 
+@lru_cache(maxsize=1 << 10)
 def term(word: str) -> str:
     return stem(word.casefold())
 

@@ -11,30 +11,35 @@ from heimdall.memory.search.subject import Subject
 from heimdall.memory.search.windows import Sought, densest
 
 # A store counts as this many rows larger, so that a word in one of its three rows is still a rare one.
-_PRIOR_ROWS = 30
+_PRIOR_ROWS = 100
 # Looking up the rarity of each of a row's words would take too long, so all count as typical.
 _TYPICAL_WEIGHT = 0.6
 _HEAD_COUNT = 2
 # A word inside a longer one, as in a class name that was written in lower case.
 _SHORTEST_INSIDE, _INSIDE_COUNT = 5, 0.7
-_COVER_WEIGHT = 0.4
-_MASS_WEIGHT = 0.18
+_COVER_WEIGHT = 0.25
+_MASS_WEIGHT = 0.13
+_BODY_MASS = 0.6
 _WHOLE_HEAD_CHARS, _WHOLE_BODY_CHARS, _WINDOW_CHARS = 400, 1200, 500
-_MOST_SOUGHT = 8
+_MOST_SOUGHT = 6
 _LENGTH_POWER = 0.05
 
-_THRESHOLD = 0.305
+_THRESHOLD = 0.212
+_PAIR_DOUBT = 0.06
 _RIVALS = 4
 _RIVAL_WEIGHT = 0.75
 _MOST_RIVALRY = 0.5
 _LARGE_FROM_ROWS = 400
-_RIVAL_GROWTH, _MOST_RIVAL_GROWTH = 0.2, 0.25
+_RIVAL_GROWTH, _MOST_RIVAL_GROWTH = 0.4, 0.35
 # For each sign that two words are a subject: both are telling, and they stand together in both texts.
-_LEAST_COVER_OF_A_PAIR = (0.6, 0.37, 0.25)
+_LEAST_COVER_OF_A_PAIR = (0.7, 0.37, 0.25)
 
 
 class Likeness(Record):
-    """`similarity` is mostly a cosine. `mass` and `cover` are the weight of what is shared, and its part of all."""
+    """`similarity` is mostly a cosine. `mass` and `cover` are the weight of what is shared, and its part of all.
+
+    `shared` has the rarest first. `is_repeat` says that the row's request gave the same order.
+    """
 
     similarity: float
     mass: float
@@ -67,11 +72,11 @@ def compare(subject: Subject, weights: dict[Concept, float], head: str, body: st
     phrases = (f" {one.term} {other.term} " for one, other in pairwise(meant) if one in whole and other in whole)
     return Likeness(
         similarity=_similarity(weights, found, counts) / math.pow(chances, _LENGTH_POWER),
-        mass=sum(map(weights.__getitem__, found)),
+        mass=sum(weights[concept] * (1 if concept.term in heads else _BODY_MASS) for concept in found),
         cover=sum(map(weights.__getitem__, shared)) / sum(map(weights.__getitem__, meant)),
-        shared=shared,
+        shared=sorted(shared, key=weights.__getitem__, reverse=True),
         has_phrase=any(phrase in text for phrase in phrases),
-        is_repeat=all(not heads.keys().isdisjoint(concept.terms) for concept in meant),
+        is_repeat=subject.verb in heads and all(not heads.keys().isdisjoint(concept.terms) for concept in meant),
     )
 
 
@@ -88,8 +93,13 @@ def _part(terms: str, weights: dict[Concept, float], whole_chars: int) -> str:
     if len(terms) <= whole_chars:
         return terms
     weightiest = sorted(weights, key=weights.__getitem__, reverse=True)[:_MOST_SOUGHT]
-    sought = [Sought(tuple(f" {term} " for term in concept.terms), weights[concept]) for concept in weightiest]
-    middle = sum(densest(terms, sought, _WINDOW_CHARS // 2) or ()) // 2
+    # A long term is seldom the start of another, and is found far sooner without the space after it.
+    sought = [
+        Sought(tuple(f" {term}{' ' * (len(term) < 5)}" for term in concept.terms), weights[concept])
+        for concept in weightiest
+    ]
+    found = densest(terms, sought, _WINDOW_CHARS // 2)
+    middle = sum(found or ()) // 2
     start = max(middle - _WINDOW_CHARS // 2, 0)
     return " " + terms[start : start + _WINDOW_CHARS].partition(" ")[2].rpartition(" ")[0] + " "
 
@@ -104,11 +114,11 @@ def _counts(terms: str, each: int, counts: dict[str, int]) -> dict[str, int]:
 def shares_a_subject(subject: Subject, likeness: Likeness) -> bool:
     """However alike two short texts are, routine words or one plain word do not make them about one thing."""
     telling = [concept for concept in likeness.shared if concept.term in subject.telling]
-    if not telling or (subject.is_order and likeness.is_repeat):
+    if not telling or likeness.is_repeat:
         return False
     if any(len(identifier_parts(concept.word)) > 1 for concept in telling):
         return True
-    if len(likeness.shared) < 2 or (subject.is_order and len(telling) < 2):
+    if len(likeness.shared) < 2 or (subject.is_chore and len(telling) < 2 and len(likeness.shared) < 4):
         return False
     if len(likeness.shared) > 2:
         return True
@@ -123,4 +133,5 @@ def margin(likeness: Likeness, others: list[float], row_count: int) -> float:
     rivalry = min(sum(others[:_RIVALS]) / _RIVALS, _MOST_RIVALRY)
     growth = min(_RIVAL_GROWTH * math.log(max(row_count / _LARGE_FROM_ROWS, 1)), _MOST_RIVAL_GROWTH)
     evidence = likeness.similarity + _MASS_WEIGHT * math.log(likeness.mass)
+    evidence -= _PAIR_DOUBT * (len(likeness.shared) == 2)
     return evidence - (_RIVAL_WEIGHT + growth) * rivalry - _THRESHOLD

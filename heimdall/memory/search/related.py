@@ -16,13 +16,14 @@ from heimdall.memory.store import transaction
 
 MOST_TOLD = 3
 PASSAGE_CHARS = 700
-_LEAST_OF_BEST = 0.6
+_PASSAGE_WORDS = 5
+_LEAST_OF_BEST = 0.55
 _SIZED, _COMPARED = 40, 12
 _READ_CHARS = 300_000
 
 
 class Related(Record):
-    """`passage` is one masked, printable line. `shared` has the prompt's words that the row has too."""
+    """`passage` is one masked, printable line. `shared` has the prompt's words that the row has too, rarest first."""
 
     kind: str
     id: int
@@ -63,13 +64,11 @@ def related(
     A row that was `shown`, by kind and id, is not replaced by a weaker one. Insights in `never`, and the exchanges of
     `session_id` from the stored time `in_context_since` on, are treated as if the store lacked them.
     """
-    if not (subjects := subjects_of(prompt)):
-        return []
     index.catch_up_briefly(db)
     left_out = _LeftOut(never, session_id, in_context_since)
     with transaction(db, write=False):
         shortlists = [Shortlist(db, kind) for kind in KINDS]
-        for subject in subjects:
+        for subject in subjects_of(prompt):
             if bearing := _bearing(db, shortlists, subject, left_out):
                 return [_told(db, row) for row in _new(bearing, shown)]
     return []
@@ -152,7 +151,7 @@ def _told(db: Connection, row: _Compared) -> Related:
     from heimdall.memory.search.passages import CUT, excerpt
 
     hit, shared = hits.load(db, row.kind, row.id), row.likeness.shared
-    head, body, is_cut = excerpt(hit, shared, PASSAGE_CHARS)
+    head, body, is_cut = excerpt(hit, shared[:_PASSAGE_WORDS], PASSAGE_CHARS)
     sides = (("", head),) if row.kind is INSIGHT else (("Q: ", head), ("A: ", body))
     line = printable(" ".join(mark + " ".join(text.split()) for mark, text in sides if text))
     # Spelling out control characters makes a text longer.
