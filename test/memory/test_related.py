@@ -99,6 +99,12 @@ def test_an_order_given_before_is_a_chore_but_a_question_asked_before_is_not(sho
     )
 
 
+def test_a_name_from_the_code_is_a_subject_but_a_products_name_is_not(shop):
+    records.add_interaction(shop, "s", "Port loadAtlas to TypeScript", "loadAtlas is TypeScript now.")
+    assert rows(shop, "loadAtlas looks sluggish")
+    assert rows(shop, "how do generics work in TypeScript?") == []
+
+
 @pytest.mark.parametrize("layout", ["{prompt}\n{paste}", "{paste}\n{prompt}"])
 def test_a_request_beside_a_paste(shop, layout):
     paste = "\n".join(f"frame{number} at address{number}" for number in range(30_000))

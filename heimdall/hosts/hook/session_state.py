@@ -88,7 +88,7 @@ class SessionState:
     def rows_shown(self, store: str) -> set[tuple[str, int]]:
         """Each as its kind and id. An earlier release wrote bare ids, which are insights'."""
         rows = (row if isinstance(row, list) else ["insight", row] for row in self.shown.get(store, ()))
-        return {(row[0], row[1]) for row in rows if list(map(type, row)) == [str, int]}
+        return {(str(row[0]), int(row[1])) for row in rows if list(map(type, row)) == [str, int]}
 
     def is_saved(self) -> bool:
         return self._is_saved

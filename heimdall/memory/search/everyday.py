@@ -20,7 +20,9 @@ class Listed:
 
 def _bases(root: str) -> tuple[str, ...]:
     """What an ending may have done to a word: merg(ed), tri(ed), committ(ed)."""
-    return root, root + "e", root[:-1] + "y" * (root[-1] == "i") if root[-1] in ("i", root[-2]) else root
+    if root[-1] == "i":
+        return (root[:-1] + "y",)
+    return root, root[:-1] if root[-1] == root[-2] else root + "e"
 
 
 # Found in any talk with a coding agent, so sharing one says nothing.
@@ -30,12 +32,12 @@ SMALL_TALK = Listed("""
     check code continue cool correct course current currently definitely difference different earlier easier easy either
     else enough etc even ever every everything everywhere exactly explain few fine finish first fix forget get give go
     going good got great guess happen hello help hey hi high hmm hold idea implement inside instead keep kind know large
-    last later least leave less let lgtm like little look looks lot low make many maybe mean mind moment much must need
-    needs never nevermind new next nice nope nothing now oh ok okay old one ones onto oops others per perfect please pls
-    pretty probably proceed properly put quick quickly quite rather ready really rest right said same say second see
-    seem sense several should show simple simpler simply since something somewhere sorry sound still stuff suggest sure
-    take tell thank thanks thing think third though three thx today tomorrow toward try two understand use used versus
-    via vs want way well whatever whether whole within without won work worry wow wrong yeah yep yes yesterday yet yup
+    last later least leave less let lgtm like little look lot low make many maybe mean mind moment much must need never
+    nevermind new next nice nope nothing now oh ok okay old one ones onto oops others per perfect please pls pretty
+    probably proceed properly put quick quickly quite rather ready really rest right said same say second see seem sense
+    several should show simple simpler simply since something somewhere sorry sound still stuff suggest sure take tell
+    thank thanks thing think third though three thx today tomorrow toward try two understand use used versus via vs want
+    way well whatever whether whole within without won work worry wow wrong yeah yep yes yesterday yet yup
 """)
 
 # The words of routine work. They support a match, and never make one.
@@ -47,16 +49,16 @@ ROUTINE = Listed("""
     documentation done draft e2e edge edit end error eslint example extract fail failure feature feedback fetch file
     final find flake8 fmt folder format formatter function generate git github gitignore gofmt green handle helper hint
     ignore import improve indentation info inline install instruction issue jest latest lib license line link lint
-    linter list local locally lock lockfile log long longer main markdown master merge message method minor missing mode
-    module move mypy name nit note npm number open option origin original output package page part pass patch pick pip
-    pipeline plan pnpm point pr precommit prettier previous print problem prod production program project prompt pull
-    push pytest question read readable readme rebase rebuild recent redo refactor reformat regenerate reinstall release
-    remaining remote remove rename repeat replace repo repository request rerun reset resolve restart result retry
-    return revert review reword rewrite rollback ruff run rustfmt save script server set setup shell ship short shorter
-    side simplify skip small smaller solution sort source split squash src stack stage start stash statement status step
-    stop style suggestion suite summarise summarize summary switch sync tag task temp temporary terminal test tidy time
-    todo trace tree tsc type typecheck typo uncommitted undo unit unstage unstaged untracked unused update upgrade
-    upstream value variable venv verbose verify version virtualenv vitest wait warning whitespace workflow write yarn
+    linter list local lock lockfile log long longer main markdown master merge message method minor missing mode module
+    move mypy name nit note npm number open option origin original output package page part pass patch pick pip pipeline
+    plan pnpm point pr precommit prettier previous print problem prod production program project prompt pull push pytest
+    question read readable readme rebase rebuild recent redo refactor reformat regenerate reinstall release remaining
+    remote remove rename repeat replace repo repository request rerun reset resolve restart result retry return revert
+    review reword rewrite rollback ruff run rustfmt save script server set setup shell ship short shorter side simplify
+    skip small smaller solution sort source split squash src stack stage start stash statement status step stop style
+    suggestion suite summarise summarize summary switch sync tag task temp temporary terminal test tidy time todo trace
+    tree tsc type typecheck typo uncommitted undo unit unstage unstaged untracked unused update upgrade upstream value
+    variable venv verbose verify version virtualenv vitest wait warning whitespace workflow write yarn
 """)
 
 # A short prompt that opens with one of these is a chore, whatever it is done to.

@@ -22,9 +22,11 @@ _MASS_WEIGHT = 0.13
 _BODY_MASS = 0.6
 _WHOLE_HEAD_CHARS, _WHOLE_BODY_CHARS, _WINDOW_CHARS = 400, 1200, 500
 _MOST_SOUGHT = 6
+# A long row has more stretches in which words can meet by chance.
 _LENGTH_POWER = 0.05
 
 _THRESHOLD = 0.212
+# Two words meet by chance far more often than three.
 _PAIR_DOUBT = 0.06
 _RIVALS = 4
 _RIVAL_WEIGHT = 0.75
@@ -33,6 +35,7 @@ _LARGE_FROM_ROWS = 400
 _RIVAL_GROWTH, _MOST_RIVAL_GROWTH = 0.4, 0.35
 # For each sign that two words are a subject: both are telling, and they stand together in both texts.
 _LEAST_COVER_OF_A_PAIR = (0.7, 0.37, 0.25)
+_WHOLE_COVER = 0.99
 
 
 class Likeness(Record):
@@ -93,15 +96,16 @@ def _part(terms: str, weights: dict[Concept, float], whole_chars: int) -> str:
     if len(terms) <= whole_chars:
         return terms
     weightiest = sorted(weights, key=weights.__getitem__, reverse=True)[:_MOST_SOUGHT]
-    # A long term is seldom the start of another, and is found far sooner without the space after it.
-    sought = [
-        Sought(tuple(f" {term}{' ' * (len(term) < 5)}" for term in concept.terms), weights[concept])
-        for concept in weightiest
-    ]
+    sought = [Sought(tuple(map(_needle, concept.terms)), weights[concept]) for concept in weightiest]
     found = densest(terms, sought, _WINDOW_CHARS // 2)
     middle = sum(found or ()) // 2
     start = max(middle - _WINDOW_CHARS // 2, 0)
     return " " + terms[start : start + _WINDOW_CHARS].partition(" ")[2].rpartition(" ")[0] + " "
+
+
+def _needle(term: str) -> str:
+    """A long term is seldom the start of another, and is found far sooner without the space after it."""
+    return f" {term}" if len(term) >= _SHORTEST_INSIDE else f" {term} "
 
 
 def _counts(terms: str, each: int, counts: dict[str, int]) -> dict[str, int]:
@@ -113,16 +117,22 @@ def _counts(terms: str, each: int, counts: dict[str, int]) -> dict[str, int]:
 
 def shares_a_subject(subject: Subject, likeness: Likeness) -> bool:
     """However alike two short texts are, routine words or one plain word do not make them about one thing."""
-    telling = [concept for concept in likeness.shared if concept.term in subject.telling]
+    names = " ".join(concept.word for concept in likeness.shared if concept.origin == "word")
+    shared = [concept for concept in likeness.shared if concept.origin == "word" or concept.word not in names]
+    telling = [concept for concept in shared if concept.term in subject.telling]
     if not telling or likeness.is_repeat:
         return False
-    if any(len(identifier_parts(concept.word)) > 1 for concept in telling):
+    if any(_is_name_in_code(concept.word, likeness.cover > _WHOLE_COVER) for concept in telling):
         return True
-    if len(likeness.shared) < 2 or (subject.is_chore and len(telling) < 2 and len(likeness.shared) < 4):
+    if len(shared) < 2 or (subject.is_chore and len(telling) < 2 and len(shared) < 4):
         return False
-    if len(likeness.shared) > 2:
-        return True
-    return likeness.cover >= _LEAST_COVER_OF_A_PAIR[len(telling) - 1 + likeness.has_phrase]
+    return len(shared) > 2 or likeness.cover >= _LEAST_COVER_OF_A_PAIR[len(telling) - 1 + likeness.has_phrase]
+
+
+def _is_name_in_code(word: str, is_whole_subject: bool) -> bool:
+    """`parseConfig` is one. `TypeScript` is as likely a product, and counts only if the prompt is about nothing else."""
+    parts = [part for part in identifier_parts(word) if not part.isdigit()]
+    return len(parts) > 2 or (len(parts) == 2 and (is_whole_subject or word[:4].islower()))
 
 
 def margin(likeness: Likeness, others: list[float], row_count: int) -> float:
