@@ -130,7 +130,7 @@ def shares_a_subject(subject: Subject, likeness: Likeness) -> bool:
 
 
 def _is_name_in_code(word: str, is_whole_subject: bool) -> bool:
-    """`parseConfig` is one. `TypeScript` is as likely a product, and counts only if the prompt is about nothing else."""
+    """`parseConfig` is one. `TypeScript` is as likely a product, and counts only as the whole subject."""
     parts = [part for part in identifier_parts(word) if not part.isdigit()]
     return len(parts) > 2 or (len(parts) == 2 and (is_whole_subject or word[:4].islower()))
 
