@@ -105,7 +105,7 @@ HANDLERS = (
     Handler(on.PROMPT, "gate", "session_state:take_notice", NO_GATE, why="RAM was short"),
     Handler(on.PROMPT, "memory", "memory.exchanges:remember_prompt", NO_MEMORY),
     Handler(on.PROMPT, "notes", "memory.mirror:mirror_notes", NO_MEMORY),
-    Handler(on.PROMPT, "recall", "memory.recall:insights_for", NO_MEMORY),
+    Handler(on.PROMPT, "recall", "memory.recall:passages_for", NO_MEMORY),
     Handler(on.PRE_TOOL, "gate", "gate.calls:before_shell", tools=(on.SHELL,), why="RAM is short"),
     Handler(on.PRE_TOOL, "gate", "gate.launches:judge_subagent", NO_GATE, (on.AGENT,), why="RAM is short"),
     Handler(on.PRE_TOOL, "guard", "guard:judge_write", NO_GUARD, on.FILE_TOOLS, why="a memory note has a fault"),

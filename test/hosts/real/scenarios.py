@@ -209,11 +209,10 @@ def test_a_runaway_is_paused_and_the_agent_hears_of_it_as_its_command_returns(ki
     host = installed(kind, hosts, scratch)
     with memory_cgroup(1 << 30) as group, ThreadPoolExecutor(1) as pool:
         host.wrap = group.wrap
-        seen = pool.submit(host.ask, "run it", host.shell(growing(ENDLESS)))
+        seen = pool.submit(host.ask, "run it", host.shell(f"{growing(ENDLESS)}; true"))
         [job] = eventually(paused_jobs, 90)
         assert job.session.startswith(kind.name)
-        for pid in job.pids:
-            os.kill(pid, signal.SIGTERM)
+        os.kill(max(job.pids), signal.SIGTERM)  # Not the shell: OpenCode waits on for one that a signal has ended.
         assert "Heimdall paused" in seen.result() and group.oom_kills() == 0
     assert read_failures() == []
 
