@@ -5,7 +5,8 @@ from heimdall.base.secrets import mask_secrets
 from heimdall.base.text import printable, shorten
 from heimdall.base.units import format_duration
 from heimdall.memory import clock
-from heimdall.memory.search.lexicon import EVERYDAY_WORDS, STOP_WORDS
+from heimdall.memory.search.everyday import SMALL_TALK
+from heimdall.memory.search.lexicon import STOP_WORDS
 from heimdall.memory.threads import Turn
 
 _MOST_OTHERS = 5
@@ -80,7 +81,7 @@ def _requests(turns: list[Turn]) -> list[str]:
 
 def _has_a_subject(request: str) -> bool:
     words = ["".join(filter(str.isalnum, word)) for word in request[:400].lower().split()]
-    subject = [word for word in words if word and word not in STOP_WORDS and word not in EVERYDAY_WORDS]
+    subject = [word for word in words if word and word not in STOP_WORDS and word not in SMALL_TALK]
     # Some scripts put no spaces between words.
     return len(subject) >= _LEAST_SUBJECT_WORDS or any(len(word) > 5 and not word.isascii() for word in subject)
 
