@@ -1,16 +1,17 @@
-"""Hook input recorded from the four hosts, in test/payloads/<host>/<name>.json."""
+"""Hook input recorded from the hosts, in test/payloads/<host>/<name>.json."""
 
 import json
 
 from support import CHECKOUT
 
 FOLDER = CHECKOUT / "test" / "payloads"
+# Those whose payloads are so alike that one test serves them all.
 HOSTS = ("claude", "qwen", "gemini", "codex")
 
 
 def recorded(pattern="*"):
     """`(host, name)` of every hook payload whose name matches. `transcript-rows` is no payload, so it is left out."""
-    paths = sorted(FOLDER.glob(f"*/{pattern}.json"))
+    paths = sorted(path for host in HOSTS for path in FOLDER.glob(f"{host}/{pattern}.json"))
     return [(path.parent.name, path.stem) for path in paths if path.stem != "transcript-rows"]
 
 
