@@ -49,6 +49,7 @@ def leave_the_network():
 class Driver:
     name = package = ""
     wrap = list
+    asking_first = ()  # the options with which a command needs an allow rule
 
     def __init__(self, hosts, home, project, model):
         self.hosts, self.home, self.project, self.model = hosts, home, project, model
@@ -102,6 +103,7 @@ class Driver:
 
 class Claude(Driver):
     name, package = "claude", "@anthropic-ai/claude-code"
+    asking_first = ("--permission-mode", "default")
 
     def environment(self):
         switches = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER")
@@ -149,6 +151,7 @@ class Qwen(Driver):
 
 class Gemini(Driver):
     name, package = "gemini", "@google/gemini-cli"
+    asking_first = ("--model", "gemini-2.5-flash")
 
     def configure(self):
         self._settings("gemini-api-key")

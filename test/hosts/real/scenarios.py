@@ -175,6 +175,28 @@ def test_on_a_full_machine_a_build_runs_only_once_the_user_allows_it(kind, hosts
     assert built.read_text() == "ok\n"
 
 
+def test_a_wait_may_outlast_the_hosts_default_timeout(kind, hosts, scratch):
+    host = installed(kind, hosts, scratch)
+    (host.project / "Makefile").write_text("all:\n\t@cp done seen\n")
+    one = {"HMD_GATE_DEFAULT_NEED": "2G", "HMD_GATE_MARGIN": str(psutil.virtual_memory().available - (3800 << 20))}
+    holding = [script("heimdall-gate"), "run", "--", "sh", "-c", "touch begun; sleep 45; touch done"]
+    with subprocess.Popen(holding, env=os.environ | one):
+        eventually((host.project / "begun").exists)
+        host.ask("build it", host.shell("make"), **one)
+    assert (host.project / "seen").exists()
+
+
+def test_an_allow_rule_covers_a_search_and_nothing_that_acts(kind, hosts, scratch):
+    if not kind.asking_first:
+        pytest.skip("headless, it never asks, or refuses whatever the rules say")
+    host = installed(kind, hosts, scratch, "--allow-rules")
+    host.arguments = lambda prompt: [*kind.asking_first, "-p", prompt]
+    run("heimdall-memory", "add-interaction", "s", "the ferry", f"{'x ' * 2000}It leaves at dawn.{' x' * 2000}")
+    search, wrapped = f"{script('heimdall-memory')} recall dawn", f"{script('heimdall-gate')} run -- touch ran"
+    assert "It leaves at dawn." in host.ask("look it up", host.shell(search), host.shell(wrapped))
+    assert not (host.project / "ran").exists()
+
+
 def test_a_batch_of_two_builds_with_room_for_one_does_not_stall(kind, hosts, scratch):
     host = installed(kind, hosts, scratch)
     (host.project / "Makefile").write_text("a b:\n\t@sleep 1; touch $@\n")
