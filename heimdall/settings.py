@@ -1,7 +1,7 @@
-"""Every variable, default and path, in one place. A host's own variables are in its record.
+"""Every setting, default and path, in one place. A host's own variables are in its record.
 
-A variable with a bad value reads as its default. `problems` names such values, so that a report can warn and a
-mutating mode can refuse to run.
+A setting comes from its variable, else from `config.toml`, else from its default. A bad value is passed over.
+`problems` names such values, so that a report can warn and a mutating mode can refuse to run.
 """
 
 from __future__ import annotations
@@ -9,40 +9,101 @@ from __future__ import annotations
 import os
 import sys
 
-from heimdall.base.text import whole_number
+from heimdall.base.record import Record
+from heimdall.base.text import shorten, whole_number
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from heimdall.base.config_file import ConfigFile, Entry
 
 VARIABLES: list[Variable] = []
 # In a work tree, where writes wait that a sandbox kept from the memory store.
 SPOOL_FOLDER = ".heimdall-spool"
+# Whether a path can be touched without hanging. The commands that must outlive a dead mount put their probe here.
+can_touch: Callable[[str], bool] = bool
+_config: ConfigFile | None = None
+_has_looked = False
+
+
+class Given(Record):
+    variable: Variable  # the one under whose name it was given
+    value: object
+    entry: Entry | None  # None for the environment
+    fault: str | None
 
 
 class Variable:
     """Free text. Unset and empty are the same."""
 
+    empty_is_a_value = False
+
     def __init__(self, name: str, default: str, meaning: str) -> None:
         self.name, self.default, self.meaning = name, default, meaning
+        self.may_be_in_file = name.startswith(("HEIMDALL_", "HMD_"))
+        self.older: tuple[Variable, ...] = ()
         VARIABLES.append(self)
 
-    def parse(self, text: str) -> object:
-        """Raises ValueError, saying what is expected."""
-        return text
+    def parse(self, value: object) -> object:
+        """A variable's text, or a TOML value. Raises ValueError, saying what is expected."""
+        if not isinstance(value, str) or "\0" in value:
+            raise ValueError("is not text in quotes")
+        return value
+
+    def get(self) -> object:
+        return self.parse(self.value())
 
     def given(self) -> str:
-        return os.environ.get(self.name, "")
+        return str(found.value) if (found := self.winner()) else ""
 
-    def problem(self) -> str | None:
-        if self.given():
-            try:
-                self.parse(self.given())
-            except ValueError as error:
-                return f"{self.name}={self.given()!r} {error}"
-        return None
+    def value(self) -> object:
+        return found.value if (found := self.winner()) else self.default
 
     def is_set(self) -> bool:
-        return bool(self.given()) and self.problem() is None
+        return self.winner() is not None
 
-    def text(self) -> str:
-        return self.given() if self.is_set() else self.default
+    def winner(self) -> Given | None:
+        for given in self._all_given():
+            if not given.fault:
+                return given
+        return None
+
+    def problem(self) -> str | None:
+        """What is wrong with the value that would have won."""
+        for given in self._all_given():
+            return given.fault
+        return None
+
+    def is_in_doubt(self, word: str = "") -> bool:
+        """Whether another value may be meant: this one is bad, or a broken file (with `word` in it) may hold it."""
+        if self.problem():
+            return True
+        config = None if self.is_set() else config_file()
+        return bool(config and config.fault and (not word or config.may_mention(word)))
+
+    def fault_in(self, value: object, entry: Entry | None) -> str | None:
+        place = f"{config.place(entry.line)}: " if entry and (config := config_file()) else ""
+        if entry and entry.table:
+            return f"{place}{self.name} is under the table [{shorten(entry.table, 40)}], and must come before any table"
+        try:
+            if value != "":
+                self.parse(value)
+        except ValueError as error:
+            return f"{place}{self.name} = {_shown(value)} {error}" if entry else f"{self.name}={value!r} {error}"
+        return None
+
+    def _all_given(self) -> Iterator[Given]:
+        """Strongest first, so that the file is read only when it could matter."""
+        for variable in (self, *self.older):
+            text = os.environ.get(variable.name)
+            if text or (text == "" and self.empty_is_a_value):
+                yield Given(variable, text, None, variable.fault_in(text, None))
+        if self.may_be_in_file and (config := config_file()):
+            for variable in (self, *self.older):
+                entry = config.entries.get(variable.name)
+                if entry and (entry.value != "" or self.empty_is_a_value):
+                    yield Given(variable, entry.value, entry, variable.fault_in(entry.value, entry))
 
 
 class Count(Variable):
@@ -50,54 +111,54 @@ class Count(Variable):
         super().__init__(name, str(default), meaning)
         self.least = least
 
-    def parse(self, text: str) -> int:
-        value = whole_number(text.strip())
-        if value is None or value < self.least:
+    def parse(self, value: object) -> int:
+        number = whole_number(_word(value))
+        if number is None or number < self.least:
             raise ValueError(f"is not a whole number of {self.least} or more")
-        return value
+        return number
 
     def get(self) -> int:
-        return self.parse(self.text())
+        return self.parse(self.value())
 
 
 class Number(Variable):
     def __init__(self, name: str, default: float, meaning: str) -> None:
         super().__init__(name, str(default), meaning)
 
-    def parse(self, text: str) -> float:
-        if whole_number(text.strip().replace(".", "", 1)) is None:
+    def parse(self, value: object) -> float:
+        if whole_number(_word(value).replace(".", "", 1)) is None:
             raise ValueError("is not a number of 0 or more")
-        return float(text)
+        return float(_word(value))
 
     def get(self) -> float:
-        return self.parse(self.text())
+        return self.parse(self.value())
 
 
 class Size(Variable):
-    def parse(self, text: str) -> int:
+    def parse(self, value: object) -> int:
         from heimdall.base.units import parse_size
 
         try:
-            return parse_size(text)
+            return parse_size(_word(value))
         except ValueError:
             raise ValueError("is not a size such as 512M or 2G") from None
 
     def get(self) -> int:
-        return self.parse(self.text())
+        return self.parse(self.value())
 
 
 class Switch(Variable):
     def __init__(self, name: str, meaning: str) -> None:
         super().__init__(name, "off", meaning)
 
-    def parse(self, text: str) -> bool:
-        word = text.strip().lower()
+    def parse(self, value: object) -> bool:
+        word = _word(value)
         if word not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
             raise ValueError("is not one of 1, true, yes, on, 0, false, no, off")
         return word in ("1", "true", "yes", "on")
 
     def get(self) -> bool:
-        return self.parse(self.text())
+        return self.parse(self.value())
 
 
 class Choice(Variable):
@@ -105,39 +166,73 @@ class Choice(Variable):
         super().__init__(name, default, meaning)
         self.words = words
 
-    def parse(self, text: str) -> str:
-        if (word := text.strip().lower()) not in self.words:
+    def parse(self, value: object) -> str:
+        if (word := _word(value)) not in self.words:
             raise ValueError(f"is not one of {', '.join(self.words)}")
         return word
 
     def get(self) -> str:
-        return self.parse(self.text())
+        return self.parse(self.value())
 
 
 class Pids(Variable):
-    def parse(self, text: str) -> frozenset[int]:
-        if any(whole_number(word) is None for word in text.split()):
-            raise ValueError("is not a space-separated list of pids")
-        return frozenset(map(int, text.split()))
+    def parse(self, value: object) -> frozenset[int]:
+        words = list(map(_word, _items(value)))
+        if any(whole_number(word) is None for word in words):
+            raise ValueError(f"is not a {'space-separated ' if isinstance(value, str) else ''}list of pids")
+        return frozenset(map(int, words))
 
     def get(self) -> frozenset[int]:
-        return self.parse(self.text())
+        return self.parse(self.value())
 
 
 class Location(Variable):
     """An absolute path other than `/`. It may start with `~/`."""
 
-    def parse(self, text: str) -> str:
-        return checked_path(expand_home(text))
+    def parse(self, value: object) -> str:
+        return _folder(value)
 
     def get(self) -> str:
-        text = self.text()
+        if found := self.winner():
+            return self.parse(found.value)
+        text = self.default
         return self.parse(text.replace("$HEIMDALL_HOME", HOME.get(), 1) if text.startswith("$") else text)
 
 
 class Locations(Variable):
-    def parse(self, text: str) -> list[str]:
-        return [checked_path(word) for word in text.split()]
+    empty_is_a_value = True
+
+    def parse(self, value: object) -> list[str]:
+        return list(map(_folder, _items(value)))
+
+    def get(self) -> list[str]:
+        return self.parse(self.value())
+
+
+def _word(value: object) -> str:
+    """A value as a variable would spell it, in lower case. Empty for one that has no such spelling."""
+    if isinstance(value, str):
+        return value.strip().lower()
+    if not isinstance(value, int | float) or not 0 <= value < 1e19:
+        return ""
+    return f"{value:.12f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value).lower()
+
+
+def _items(value: object) -> list[object]:
+    return [*value.split()] if isinstance(value, str) else value if isinstance(value, list) else [value]
+
+
+def _folder(value: object) -> str:
+    return checked_path(expand_home(value) if isinstance(value, str) and "\0" not in value else "")
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, bool):
+        return _word(value)
+    try:
+        return shorten(repr(value) if isinstance(value, str) else str(value), 80)
+    except (ValueError, RecursionError):  # Python will not spell out just any number or nesting.
+        return "..."
 
 
 def checked_path(text: str) -> str:
@@ -184,6 +279,7 @@ STRAY_WARN_PCT = Number("HMD_SYSMON_STRAY_WARN_PCT", 10, "Share of RAM held by s
 STRAY_CRIT_PCT = Number("HMD_SYSMON_STRAY_CRIT_PCT", 25, "Share of RAM held by stray helpers and agents: crit")
 
 OLD_AVAIL_WARN_PCT = Number("HMD_CLEANUP_MEM_AVAIL_WARN_PCT", 15, "Older name of `HMD_SYSMON_AVAIL_WARN_PCT`")
+AVAIL_WARN_PCT.older = (OLD_AVAIL_WARN_PCT,)
 ADVISE_SWAP_PCT = Number("HMD_CLEANUP_REBOOT_SWAP_PCT", 80, "Swap used at which `--advise` speaks")
 ADVISE_WIRED_PCT = Number("HMD_CLEANUP_REBOOT_WIRED_PCT", 80, "Wired RAM at which `--advise` speaks")
 ADVISE_BAREPY = Count("HMD_CLEANUP_BAREPY_ADVISE_MIN", 40, "Unattributed orphans at which `--advise` speaks")
@@ -219,6 +315,8 @@ GATE_AGENT_SIZE = Size("HMD_GATE_AGENT_SIZE", "1G", "RAM that `--agents` counts 
 GATE_DEFAULT_NEED = Size("HMD_GATE_DEFAULT_NEED", "1G", "RAM reserved for a command that was never measured")
 GATE_MARGIN = Size("HMD_GATE_MARGIN", "0", "RAM never handed out; unset, it follows the size of the machine")
 GATE_HOLDER = Variable("HEIMDALL_GATE_JOB", "", "Set by `heimdall-gate run` for its job, so nested calls are known")
+# The one says where the file is, and the other is no setting.
+HOME.may_be_in_file = GATE_HOLDER.may_be_in_file = False
 
 NO_COLOR = Variable("NO_COLOR", "", "Any value turns colour off")
 TMPDIR = Variable("TMPDIR", "", "The temp folder, which is graded and swept")
@@ -229,10 +327,43 @@ ZDOTDIR = Variable("ZDOTDIR", "", "The folder that holds `.zshrc`")
 USERPROFILE = Variable("USERPROFILE", "", "On WSL, the Windows profile folder that holds `.wslconfig`")
 
 
+def config_path() -> str:
+    return home_path("config.toml")
+
+
+def config_file() -> ConfigFile | None:
+    """Read once a run. With no file that is one `lstat`, and the reader is never loaded."""
+    global _config, _has_looked
+    if not _has_looked:
+        path = config_path()
+        if (is_in_reach := can_touch(path)) and not os.path.lexists(path):
+            _config = None
+        else:
+            from heimdall.base.config_file import ConfigFile
+
+            _config = ConfigFile(path).read() if is_in_reach else ConfigFile(path).give_up()
+        _has_looked = True
+    return _config
+
+
+def read_config_again() -> None:
+    """At the next use of a setting."""
+    global _has_looked
+    _has_looked = False
+
+
+def bad_values(*prefixes: str) -> list[str]:
+    """A broken file, and the bad values of the settings whose names start with one of the prefixes."""
+    config = config_file()
+    # Whatever needs a folder that does not answer stops by itself, and the rest must go on working.
+    found = [config.fault] if config and config.fault and not config.is_out_of_reach else []
+    relevant = (variable for variable in VARIABLES if variable.name.startswith(prefixes))
+    return list(dict.fromkeys(found + [problem for variable in relevant if (problem := variable.problem())]))
+
+
 def problems(*prefixes: str) -> list[str]:
-    """Bad values of `HOME`, `HEIMDALL_HOME`, and the variables whose names start with one of the prefixes."""
-    relevant = [variable for variable in VARIABLES if variable is HOME or variable.name.startswith(prefixes)]
-    found = [problem for variable in relevant if (problem := variable.problem())]
+    """`bad_values`, with those of `HOME` and `HEIMDALL_HOME`."""
+    found = bad_values(HOME.name, *prefixes)
     try:
         checked_path(os.environ.get("HOME", "/unset"))
     except ValueError as error:
@@ -269,23 +400,34 @@ def home_path(*parts: str) -> str:
 
 def opted_out(switch: Switch) -> bool:
     """`HEIMDALL_NO_X` is on, or the marker file `no-x` is in Heimdall's folder."""
-    return switch.get() or os.path.lexists(marker_path(switch))
+    return switch.get() or (switch is NO_MEMORY and _may_forbid_storing()) or has_marker(switch)
 
 
-def marker_path(switch: Switch) -> str:
+def _may_forbid_storing() -> bool:
+    """A prompt that was stored against the user's wish, or in the wrong place, cannot be taken back."""
+    return NO_MEMORY.is_in_doubt("NO_MEM") or MEMORY_DB.is_in_doubt("MEMORY_DB")
+
+
+def marker_path(switch: Variable) -> str:
     return home_path(switch.name.removeprefix("HEIMDALL_").lower().replace("_", "-"))
 
 
+def has_marker(switch: Variable) -> bool:
+    return os.path.lexists(marker_path(switch))
+
+
 def ends_strays_unasked() -> bool:
-    """The variable, where it is set, has the last word; else the file that `install` leaves."""
-    if AUTO_STRAYS.given().strip():
-        return AUTO_STRAYS.get() and not AUTO_STRAYS.problem()
-    return os.path.lexists(marker_path(AUTO_STRAYS))
+    """The setting, where it is given, has the last word; else the file that `install` leaves."""
+    if AUTO_STRAYS.is_in_doubt():
+        return False
+    return AUTO_STRAYS.get() if AUTO_STRAYS.is_set() else has_marker(AUTO_STRAYS)
 
 
 def brake_mode() -> str:
-    """Empty when it is off. A bad value may have been meant to turn it off, so with one it only warns."""
-    return "" if opted_out(NO_BRAKE) else WARN if BRAKE.problem() else BRAKE.get()
+    """Empty when it is off. A bad value or a broken file may have been meant to turn it off, so then it only warns."""
+    if opted_out(NO_BRAKE):
+        return ""
+    return WARN if BRAKE.is_in_doubt() or NO_BRAKE.is_in_doubt("NO_BRAKE") else BRAKE.get()
 
 
 def temp_folder() -> str:
@@ -295,8 +437,12 @@ def temp_folder() -> str:
         return "/tmp"
 
 
+def default_temp_roots() -> list[str]:
+    return list(dict.fromkeys(("/tmp", temp_folder())))
+
+
 def temp_roots() -> list[str]:
-    """Where gc looks for temp files. An empty or bad list means nowhere: the default would be wider."""
-    if TMP_ROOTS.name not in os.environ:
-        return list(dict.fromkeys(("/tmp", temp_folder())))
-    return TMP_ROOTS.parse(TMP_ROOTS.given()) if TMP_ROOTS.is_set() else []
+    """Where gc looks for temp files. A list that is empty or in doubt means nowhere: the default would be wider."""
+    if TMP_ROOTS.is_in_doubt():
+        return []
+    return TMP_ROOTS.get() if TMP_ROOTS.is_set() else default_temp_roots()

@@ -19,7 +19,8 @@ def page(name):
 
 
 def test_the_configuration_page_lists_exactly_the_variables_in_settings():
-    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in page("configuration").splitlines()]
+    listing = page("configuration").partition("## General")[2]
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in listing.splitlines()]
     documented = {row[0].strip("`"): (row[1].strip("`"), row[2]) for row in rows if row and row[0].startswith("`")}
     assert documented == {variable.name: (variable.default, variable.meaning) for variable in settings.VARIABLES}
 

@@ -2,7 +2,7 @@
 
 # Prints the verbs so far, then `options` or `ended`, then the arguments so far.
 function _heimdall_setup_read
-    set -l verbs /install /uninstall /doctor
+    set -l verbs /install /uninstall /doctor /config
     set -l valued /install:--host /install:--shell /uninstall:--host /uninstall:--shell /doctor:--host
     set -l wrappers
     set -l route ''
@@ -47,6 +47,7 @@ complete -c heimdall-setup -n "_heimdall_setup_at '' '-'" -s h -l help -d 'Show 
 complete -c heimdall-setup -n "_heimdall_setup_at '' '1'" -a install -d 'Add hooks, skills and a sub-agent to installed hosts'
 complete -c heimdall-setup -n "_heimdall_setup_at '' '1'" -a uninstall -d 'Remove what install added'
 complete -c heimdall-setup -n "_heimdall_setup_at '' '1'" -a doctor -d 'Try each installed hook, and show recent failures'
+complete -c heimdall-setup -n "_heimdall_setup_at '' '1'" -a config -d 'Show each setting\'s value, and where it came from'
 complete -c heimdall-setup -n "_heimdall_setup_at '/install' '-'" -l host -r -f -a 'claude qwen gemini codex' -d 'Only this host'
 complete -c heimdall-setup -n "_heimdall_setup_at '/install' '-'" -l project -d 'The current project\'s settings, in place of the user\'s'
 complete -c heimdall-setup -n "_heimdall_setup_at '/install' '-'" -l mcp -d 'Also register the memory MCP server'
@@ -66,3 +67,5 @@ complete -c heimdall-setup -n "_heimdall_setup_at '/doctor' '-'" -l host -r -f -
 complete -c heimdall-setup -n "_heimdall_setup_at '/doctor' '-'" -l project -d 'Only the current project\'s settings'
 complete -c heimdall-setup -n "_heimdall_setup_at '/doctor' '-'" -l json -d 'Print one JSON document'
 complete -c heimdall-setup -n "_heimdall_setup_at '/doctor' '-'" -s h -l help -d 'Show this message and exit'
+complete -c heimdall-setup -n "_heimdall_setup_at '/config' '-'" -l json -d 'Print one JSON document'
+complete -c heimdall-setup -n "_heimdall_setup_at '/config' '-'" -s h -l help -d 'Show this message and exit'

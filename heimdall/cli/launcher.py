@@ -7,7 +7,7 @@ import io
 import os
 import sys
 
-from heimdall import cli
+from heimdall import cli, settings
 from heimdall.base.loading import load
 from heimdall.cli import hot
 
@@ -27,12 +27,15 @@ def launch(
     spec: hot.Spec | None = None,
     error_code: int | None = None,
     reorder: Callable[[list[str]], list[str]] = list,
+    outlives_dead_mounts: bool = False,
 ) -> NoReturn:
     """Run a command and exit. What `spec` does not settle, after `reorder`, goes to the Typer `app` in `app_module`.
 
     `error_code` replaces the code of every failure, bad usage included.
     """
     cli.program = program
+    if outlives_dead_mounts:
+        settings.can_touch = lambda path: load("heimdall.system.mounts:answers")(path)
     # Plans and process tables are many records with no cycles, which frequent collections would only walk again.
     gc.set_threshold(20_000)
     _prepare_streams()

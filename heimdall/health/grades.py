@@ -83,15 +83,15 @@ def grade_memory(memory: Memory) -> Grade:
     avail, psi, level = memory.avail_pct, memory.psi_full_avg60, memory.pressure_level
     if avail is None:
         return _unknown("unread", "available RAM could not be read")
-    avail_warn = settings.AVAIL_WARN_PCT if settings.AVAIL_WARN_PCT.is_set() else settings.OLD_AVAIL_WARN_PCT
+    avail_warn = settings.AVAIL_WARN_PCT.get()
     scope = "the cgroup's limit" if memory.cgroup else "RAM"
     swap = f"{format_size(memory.swap_used_bytes)} of {format_size(memory.swap_total_bytes)}"
-    is_healthy_mac = _is_at_ease(memory) and avail > avail_warn.get()
+    is_healthy_mac = _is_at_ease(memory) and avail > avail_warn
     harmless = ": a symptom at most, with pressure normal and RAM ample" if is_healthy_mac else ""
     return _grade(
         (
             "available",
-            _level(-avail, -avail_warn.get(), -settings.AVAIL_CRIT_PCT.get()),
+            _level(-avail, -avail_warn, -settings.AVAIL_CRIT_PCT.get()),
             f"{avail}% of {scope} is available ({format_size(memory.available_bytes)})",
         ),
         (

@@ -160,7 +160,7 @@ def _start_watcher() -> int:
         pipe = os.open(path, os.O_RDWR | _FLAGS)
         # It serves every session, so it must not pass for a stray of this one or part of a job, or take their settings.
         marks = [name for host in ALL_HOSTS for name in host.signature.variables]
-        own = (settings.GATE_HOLDER, settings.BRAKE, settings.NO_BRAKE, settings.LOG)
+        own = (settings.GATE_HOLDER, settings.BRAKE, settings.NO_BRAKE)
         detach("heimdall-hook", "--watcher", stdin=pipe, without=(*marks, *(variable.name for variable in own)))
         return pipe
     finally:

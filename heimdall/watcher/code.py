@@ -10,13 +10,18 @@ from heimdall.system.processes.signals import has_pidfd
 
 # Other modules import these only when they first need them.
 _LATE = ("fnmatch", "re", "heimdall.health.gitignore", "heimdall.gate.workload", "heimdall.system.processes.procfs")
+_LATE_FOR_SETTINGS = ("heimdall.base.config_file", "heimdall.base.units")
 _FILES_A_LOOK = 8
 
 
 def load_everything() -> None:
     """When memory has run out an import can take seconds, and after an upgrade it would mix two releases."""
     finders = (name.removesuffix(".py") for name in os.listdir(secrets.__path__[0]) if name.endswith(".py"))
-    for name in (*_LATE, *(f"{secrets.__name__}.{name}" for name in finders if name != "__init__")):
+    for name in (
+        *_LATE,
+        *_LATE_FOR_SETTINGS,
+        *(f"{secrets.__name__}.{name}" for name in finders if name != "__init__"),
+    ):
         __import__(name)
     if not has_pidfd():
         __import__("psutil")

@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import suppress
 
+from heimdall import settings
 from heimdall.base.errors import HeimdallError
 from heimdall.system.processes import oom_score
 from heimdall.system.processes.source import is_running
@@ -37,6 +38,7 @@ def watch() -> None:
     sys.setswitchinterval(0.001)  # A worker must not keep a pause waiting.
     if (score := oom_score.read(os.getpid()) or 0) > 0:
         oom_score.lower(os.getpid(), score, 0)  # A tool call may have started it.
+    os.environ[settings.LOG.name] = "off"  # Whatever the file says: nobody reads this stderr.
     load_everything()
     _Life().run()
 
@@ -75,6 +77,7 @@ class _Life:
             seconds = lookout.tick()
             if time.monotonic() >= beat_due:
                 beat_due = time.monotonic() + _BEAT_SECONDS
+                settings.read_config_again()
                 lookout.records = self._has_the_pipe()
                 lookout.beat()
                 if self._is_outdated():

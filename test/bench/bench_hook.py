@@ -10,6 +10,7 @@ from pathlib import Path
 
 from harness import BARE_PYTHON, report, script, time_ms
 
+from heimdall import settings
 from heimdall.memory import records
 from heimdall.memory.store import open_store, transaction
 from heimdall.system.session_records import records_folder
@@ -65,6 +66,10 @@ command = {"command": "git status --short && grep -rn 'TODO' src | head -n 20"}
 measure("hook: a shell command", "PreToolUse-Bash", 1.5, before="PreToolUse-Bash", tool_input=command)
 measure("hook: a shell command in a new folder", "PreToolUse-Bash", tool_input=command)
 measure("hook: a file write", "PreToolUse-Write", 1.5, before="PreToolUse-Bash")
+config = Path(settings.config_path())
+config.write_text('HMD_SYSMON_DISK_WARN_PCT = 80  # sooner\nHEIMDALL_BRAKE = "pause"\nHMD_GC_TMP_ROOTS = ["/tmp"]\n')
+measure("hook: a shell command, with config.toml", "PreToolUse-Bash", 1.5, before="PreToolUse-Bash", tool_input=command)
+config.unlink()
 os.environ["HMD_GATE_DEFAULT_NEED"] = "1M"  # These builds never start, and must not fill the machine.
 measure("hook: a build with room", "PreToolUse-Bash", 4, tool_input={"command": "npm run build"})
 measure("hook: a prompt, 10,000 insights", "UserPromptSubmit", 4, b"vault is sealed", prompt=PROMPT)

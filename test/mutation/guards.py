@@ -149,6 +149,8 @@ GUARDS = [
           lambda real, folder, record: True, f"{WANTED} name_alone"),
     Guard("a symlink hides a protected path", "reclaim.protection:Protection.know_as",
           no_objection, f"{WANTED} through_a_symlink"),
+    Guard("config.toml goes with a pile", "reclaim.protection:_config_paths",
+          lambda real: set(), "test_config.py spares_the_file"),
     Guard("a key goes with its pile", "reclaim.keys:is_key_or_token",
           no_objection, f"{WANTED} credentials_settings"),
     Guard("a file that was not listed goes", "reclaim.piles.choice:Listing.has",

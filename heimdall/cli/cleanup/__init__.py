@@ -9,7 +9,7 @@ from heimdall.cli.launcher import launch
 
 def main() -> None:
     sys.argv[1:] = _with_named_paths(sys.argv[1:])
-    launch("heimdall-cleanup", "heimdall.cli.cleanup.app", VERBS)
+    launch("heimdall-cleanup", "heimdall.cli.cleanup.app", VERBS, outlives_dead_mounts=True)
 
 
 def _with_named_paths(words: list[str]) -> list[str]:

@@ -5,4 +5,4 @@ from heimdall.cli.launcher import launch
 
 
 def main() -> None:
-    launch("heimdall-gate", "heimdall.cli.gate.app", VERBS)
+    launch("heimdall-gate", "heimdall.cli.gate.app", VERBS, outlives_dead_mounts=True)

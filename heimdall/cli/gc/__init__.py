@@ -5,4 +5,4 @@ from heimdall.cli.launcher import launch
 
 
 def main() -> None:
-    launch("heimdall-gc", "heimdall.cli.gc.app", VERBS)
+    launch("heimdall-gc", "heimdall.cli.gc.app", VERBS, outlives_dead_mounts=True)

@@ -53,3 +53,4 @@ def _use_home(folder: str) -> None:
         os.environ[settings.HOME.name] = settings.checked_path(folder and os.path.abspath(folder))
     except ValueError:
         raise UsageError(f"--home {folder!r} must name a folder other than /") from None
+    settings.read_config_again()

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from heimdall.memory.brief import Reader
 
 SPOOLED = "Kept: the store cannot be written from here, so the next hook event stores it."
+_CHANGING_VERBS = ("writing:", "recovery:", "upkeep:forget", "upkeep:prune", "transferring:import")
 
 
 class SpooledError(Exception):
@@ -120,7 +121,14 @@ class Call(Record):
             output.say(*lines)
 
 
+def _changes_a_store(verb: str, options: dict[str, object]) -> bool:
+    name = verb.rpartition(".")[2]
+    return bool(options.get("rebuild")) or (name.startswith(_CHANGING_VERBS) and not options.get("dry_run"))
+
+
 def run_verb(verb: str, db: str | None, as_json: bool, **options: object) -> int:
+    # Containers often have `/` as HOME, and a project's store does not need one.
+    output.check_settings(settings.MEMORY_DB.name, mutating=_changes_a_store(verb, options), needs_home=False)
     call = Call(db, as_json)
     try:
         load(verb)(call, **options)

@@ -77,3 +77,14 @@ def doctor(
     from heimdall.cli.setup import checking
 
     raise typer.Exit(checking.run_doctor(list(hosts or ()), project, as_json))
+
+
+@app.command(epilog=examples("heimdall-setup config", "heimdall-setup config --json"))
+def config(as_json: Json = False) -> None:
+    """Show each setting's value, and where it came from.
+
+    A variable wins over $HEIMDALL_HOME/config.toml, which takes the same names.
+    """
+    from heimdall.cli.setup.config import show_config
+
+    raise typer.Exit(show_config(as_json))

@@ -13,6 +13,7 @@ NO_SESSIONS = "No agent session is running."
 
 
 def list_sessions(as_json: bool) -> int:
+    output.check_settings()
     sessions = find_sessions(scan_visible_processes(), ram_bytes=read_memory().total_bytes)
     if as_json:
         output.say_json({"sessions": [_document(session) for session in sessions]})

@@ -3,12 +3,13 @@
 from heimdall.base.units import format_size
 from heimdall.cli.views import output
 from heimdall.gate.queue.paused import paused_jobs
-from heimdall.health.checkup import check_health
+from heimdall.health.checkup import SETTING_PREFIXES, check_health
 from heimdall.health.grades import EXIT_CODES
 
 
 def print_line() -> int:
     """Exits 0 whatever it finds, as a host shows nothing of a command that fails."""
+    output.check_settings(*SETTING_PREFIXES)
     health = check_health(brief=True)
     memory, volume = health.checkup.memory, health.checkup.volume
     ram = "?" if memory.avail_pct is None else f"{100 - memory.avail_pct}%, {format_size(memory.available_bytes)} free"

@@ -7,6 +7,8 @@ from heimdall import cli, settings
 from heimdall.base.errors import UsageError
 from heimdall.base.text import printable
 
+_named: set[str] = set()
+
 
 def say(*lines: str) -> None:
     """Print lines. Control characters in them, newlines included, are spelled out."""
@@ -68,12 +70,25 @@ def bar(used_pct: int, cells: int) -> tuple[str, str]:
     return full * filled, empty * (cells - filled)
 
 
-def check_settings(*prefixes: str, mutating: bool = False) -> None:
-    """Name bad values of the variables with these prefixes. A mutating mode refuses to run with one."""
-    problems = settings.problems(*prefixes)
-    if problems and mutating:
-        raise UsageError("; ".join(problems) + "; nothing was changed. Fix or unset it and run again")
-    warn(*(f"{problem}; ignoring it" for problem in problems))
+def check_settings(*prefixes: str, mutating: bool = False, needs_home: bool = True) -> None:
+    """Name bad values of the settings with these prefixes, and every fault of `config.toml`.
+
+    A mutating mode refuses to run with such a value or a broken file.
+    """
+    problems = (settings.problems if needs_home else settings.bad_values)(*prefixes)
+    refusals, ignored = (problems, []) if mutating else ([], problems)
+    if config := settings.config_file():
+        from heimdall.config_faults import config_faults
+
+        ignored += [fault for fault in config_faults() if fault not in problems]
+    whole_file = config.fault if config else None
+    # The live view checks again at each action, and must not write over its screen.
+    news = [fault for fault in ignored if fault not in _named]
+    _named.update(news)
+    warn(*(f"{fault}; ignoring {'the file' if fault == whole_file else 'it'}" for fault in news))
+    if refusals:
+        remedy = "Fix it" if whole_file in refusals else "Fix or unset it"
+        raise UsageError(f"{'; '.join(refusals)}; nothing was changed. {remedy} and run again")
 
 
 def agrees(question: str) -> bool:

@@ -136,9 +136,7 @@ def seconds_for(event: Event) -> float:
 
 def handlers_for(event: Event) -> list[Handler]:
     kind, tool = event.kind, event.tool
-    found = [row for row in HANDLERS if row.event in (kind, ANY_EVENT) and (not row.tools or tool in row.tools)]
-    debug("hook.event", host=event.host.name, name=event.name, kind=kind, tool=tool, handlers=len(found))
-    return found
+    return [row for row in HANDLERS if row.event in (kind, ANY_EVENT) and (not row.tools or tool in row.tools)]
 
 
 def run(handler: Handler, event: Event) -> str | None:

@@ -4,11 +4,14 @@ import os
 
 from heimdall.hosts.formats.events import Event
 from heimdall.known.hosts import SESSION_END, SESSION_START, SUBAGENT_STOP, is_worktree_of_subagent
+from heimdall.logs.debug import debug
 from heimdall.system.session_records import is_recorded
 
 
 def note_event(event: Event) -> None:
     host, session, kind = event.host.name, event.session, event.kind
+    # Here, under the deadline: whether to log may be in a file on a mount that hangs.
+    debug("hook.event", host=host, name=event.name, kind=kind, tool=event.tool)
     folder = "" if kind == SESSION_END else _folder_used(event)
     if kind not in (SESSION_START, SUBAGENT_STOP, SESSION_END) and is_recorded(host, session, folder, event.subagent):
         return

@@ -7,7 +7,10 @@ from heimdall import settings
 from heimdall.logs.debug import debug
 from heimdall.system.mounts import require_answer
 
-OPTED_OUT = "cleanup is turned off by HEIMDALL_NO_CLEANUP or the no-cleanup file; nothing was changed"
+OPTED_OUT = (
+    "cleanup is turned off by HEIMDALL_NO_CLEANUP (a variable or in config.toml) or the no-cleanup file; "
+    "nothing was changed"
+)
 BUSY = "another cleanup is already running; leaving the work to it"
 
 

@@ -32,7 +32,8 @@ class Brake:
         self._stuck_since: dict[Gauge, float] = {}
         self._leeways: dict[Gauge, int] = {}
         self._look_ups: list[float] = []
-        self.is_off = settings.opted_out(settings.NO_BRAKE)
+        # Only the marker stops it for all. Each call brings its own mode, in which a variable has won over the file.
+        self.is_off = settings.has_marker(settings.NO_BRAKE)
 
     @property
     def paused(self) -> list[Job]:
@@ -70,7 +71,7 @@ class Brake:
 
     def beat(self) -> None:
         """Nothing stays paused that nobody waits for."""
-        self.is_off = settings.opted_out(settings.NO_BRAKE)
+        self.is_off = settings.has_marker(settings.NO_BRAKE)
         for job in self.jobs.values() if self.paused or self.growing else ():
             if why := job.mode and self._why_abandoned(job):
                 self._let_go(job, why, for_good=True)

@@ -251,6 +251,12 @@ def test_turned_off_it_touches_nothing_and_says_nothing():
         assert not audited("paused") and session.post(PROMPT).answer() is None
 
 
+def test_a_sessions_variable_wins_over_the_file_that_the_watcher_reads(home):
+    write(home / ".heimdall/config.toml", "HEIMDALL_NO_BRAKE = true\nHEIMDALL_LOG = 'debug'")
+    with runaway(env={"HEIMDALL_NO_BRAKE": "0", "HEIMDALL_LOG": "off"}) as (_, _, pid):
+        eventually(lambda: is_stopped(pid))
+
+
 def test_a_job_that_is_killed_by_hand_is_no_incident():
     with runaway(f"exec {growing(60, 400, 60)}", env={"HEIMDALL_NO_GATE": "1"}) as (_, session, pid):
         eventually(lambda: psutil.Process(pid).memory_info().rss > 60 * MIB)
