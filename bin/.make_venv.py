@@ -1,4 +1,4 @@
-"""Make the checkout's `.venv` and install Heimdall into it. The argument is `run` or the name of an extra."""
+"""Make the checkout's `.venv` with Heimdall and the locked versions. The argument is `run` or an extra."""
 
 import fcntl
 import os
@@ -8,6 +8,7 @@ import sys
 ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 VENV = os.path.join(ROOT, ".venv")
 PYTHON = os.path.join(VENV, "bin", "python")
+LOCK = "requirements.lock"
 
 
 def stamp_path(extra: str) -> str:
@@ -26,7 +27,8 @@ def is_ready(extra: str) -> bool:
     return (
         os.path.exists(PYTHON)
         and stamped_root(extra) == ROOT
-        and os.path.getmtime(stamp_path(extra)) >= os.path.getmtime(os.path.join(ROOT, "pyproject.toml"))
+        and os.path.getmtime(stamp_path(extra))
+        >= max(os.path.getmtime(os.path.join(ROOT, name)) for name in ("pyproject.toml", LOCK))
     )
 
 
@@ -42,9 +44,10 @@ def install(extra: str) -> None:
     moved = stamped_root("run") not in (None, ROOT)
     if moved or not (os.path.exists(PYTHON) and os.path.exists(os.path.join(VENV, "bin", "pip"))):
         step(sys.executable, "-m", "venv", "--clear", VENV)
-    # Older pips write console scripts that import `re`, which adds milliseconds to every start.
-    step(PYTHON, "-m", "pip", "install", "pip>=25.2", needed=False)
-    step(PYTHON, "-m", "pip", "install", "--editable", "." if extra == "run" else f".[{extra}]")
+    locked_install = (PYTHON, "-m", "pip", "install", "--constraint", LOCK)
+    # The pip that comes with Python may be too old to lock the build backend.
+    step(*locked_install, "pip")
+    step(*locked_install, "--build-constraint", LOCK, "--editable", "." if extra == "run" else f".[{extra}]")
     # Compiled now, so that a report has no bytecode to write.
     step(PYTHON, "-m", "compileall", "-q", "heimdall", needed=False)
     for name in ("run", extra):

@@ -8,6 +8,7 @@ heimdall_root=$(CDPATH='' cd -P -- "${heimdall_self%/*}/.." 2>/dev/null && pwd -
 venv_is_ready() {
     # shellcheck disable=SC3013  # every sh that we support has -nt
     [ -x "$heimdall_root/.venv/bin/python" ] && [ -f "$1" ] && ! [ "$heimdall_root/pyproject.toml" -nt "$1" ] &&
+        ! [ "$heimdall_root/requirements.lock" -nt "$1" ] &&
         IFS= read -r heimdall_stamp <"$1" && [ "$heimdall_stamp" = "$heimdall_root" ]
 }
 

@@ -120,6 +120,11 @@ def test_the_lowest_allowed_dependencies_work(python, tools, sources, repository
     call(python, "-m", "venv", "--without-pip", folder)
     uv_pip = [tools / "uv", "pip"]
     lowest = ["--resolution", "lowest-direct", "--requirement", repository / "pyproject.toml", "--extra", "test"]
+    # The test tools have no lower bounds, and stay at their locked versions.
+    tools_used = tuple(f"{name}==" for name in PROJECT["optional-dependencies"]["test"])
+    locked = (repository / "requirements.lock").read_text().splitlines()
+    (scratch / "tools.txt").write_text("\n".join(line for line in locked if line.startswith(tools_used)))
+    lowest += ["--constraint", scratch / "tools.txt"]
     call(*uv_pip, "install", "--python", folder, "--compile-bytecode", *lowest, sources["wheel"])
     listed = json.loads(call(*uv_pip, "list", "--python", folder, "--format", "json"))
     installed = {package["name"].lower(): Version(package["version"]) for package in listed}
