@@ -121,14 +121,18 @@ class Call(Record):
             output.say(*lines)
 
 
+def check_settings(mutating: bool) -> None:
+    # Containers often have `/` as HOME, and a project's store does not need one.
+    output.check_settings(settings.MEMORY_DB.name, mutating=mutating, needs_home=False)
+
+
 def _changes_a_store(verb: str, options: dict[str, object]) -> bool:
     name = verb.rpartition(".")[2]
     return bool(options.get("rebuild")) or (name.startswith(_CHANGING_VERBS) and not options.get("dry_run"))
 
 
 def run_verb(verb: str, db: str | None, as_json: bool, **options: object) -> int:
-    # Containers often have `/` as HOME, and a project's store does not need one.
-    output.check_settings(settings.MEMORY_DB.name, mutating=_changes_a_store(verb, options), needs_home=False)
+    check_settings(_changes_a_store(verb, options))
     call = Call(db, as_json)
     try:
         load(verb)(call, **options)

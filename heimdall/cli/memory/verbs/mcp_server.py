@@ -9,11 +9,11 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from heimdall import __version__
+from heimdall import __version__, settings
 from heimdall.base.errors import HeimdallError
 from heimdall.base.text import printable
 from heimdall.cli.memory import drawing
-from heimdall.cli.memory.call import SPOOLED, Call, SpooledError, update_index
+from heimdall.cli.memory.call import SPOOLED, Call, SpooledError, check_settings, update_index
 from heimdall.cli.memory.verbs import searching, showing, writing
 from heimdall.memory import brief, records
 from heimdall.memory.consolidation import consolidate
@@ -54,6 +54,8 @@ def serve(call: Call) -> None:
     ) -> str:
         """Store an insight. The answer names earlier ones that it repeats or may contradict."""
         with _as_tool_error():
+            settings.read_config_again()  # A repair must not need a restart.
+            check_settings(mutating=True)
             try:
                 row_id, similar = writing.capture(call, session_id, category, text, impact_score, supersedes)
             except SpooledError:
