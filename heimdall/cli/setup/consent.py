@@ -23,7 +23,10 @@ def settle(is_given: bool, may_ask: bool, dry_run: bool) -> None:
             os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
         except OSError as error:
             raise HeimdallError(f"cannot create {path} ({describe(error)}); set HEIMDALL_AUTO_STRAYS=1") from None
-        output.say(f"Proven strays will be ended as sessions start and end. To stop that, delete {path}.")
+        if settings.ends_strays_unasked():
+            output.say(f"Proven strays will be ended as sessions start and end. To stop that, delete {path}.")
+        else:
+            output.say("Your setting of HEIMDALL_AUTO_STRAYS still keeps strays from being ended; remove it.")
     elif not settings.ends_strays_unasked():
         output.say(
             "Strays are only reported. `heimdall-setup install --auto-strays` lets the hooks end the proven ones."

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from heimdall import settings
 from heimdall.base.errors import describe
 from heimdall.base.text import plural
+from heimdall.config_faults import config_faults
 from heimdall.hosts.formats.events import SHORT_WAIT_SECONDS
 from heimdall.hosts.hook.failures import Failure, read_failures
 from heimdall.hosts.hook.memory import outbox
@@ -124,7 +125,7 @@ def general_problems() -> list[str]:
     folder = settings.HOME.get()
     while not os.path.lexists(folder):
         folder = os.path.dirname(folder)
-    problems = settings.problems("HEIMDALL_", "HMD_GATE_")
+    problems = list(dict.fromkeys((*settings.problems("HEIMDALL_", "HMD_GATE_"), *config_faults())))
     if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
         problems.append(f"{folder} is not a writable folder, so the hook cannot keep track of a session")
     return problems

@@ -179,7 +179,7 @@ def test_a_wait_may_outlast_the_hosts_default_timeout(kind, hosts, scratch):
     host = installed(kind, hosts, scratch)
     (host.project / "Makefile").write_text("all:\n\t@cp done seen\n")
     one = {"HMD_GATE_DEFAULT_NEED": "2G", "HMD_GATE_MARGIN": str(psutil.virtual_memory().available - (3800 << 20))}
-    holding = [script("heimdall-gate"), "run", "--", "sh", "-c", "touch begun; sleep 45; touch done"]
+    holding = [script("heimdall-gate"), "run", "--", "sh", "-c", "touch begun; sleep 41; touch done"]
     with subprocess.Popen(holding, env=os.environ | one):
         eventually((host.project / "begun").exists)
         host.ask("build it", host.shell("make"), **one)
