@@ -23,7 +23,7 @@ from support.hooks import await_detached
 INSIGHTS = 10_000
 EXCHANGES = 100_000
 RUNS = 31
-HOOK = [script("heimdall-hook"), "--host", "claude"]
+FAILURE = {"tool_input": {"command": "pip install a"}, "error": "Exit code 1\nerror: externally-managed-environment"}
 PROMPT = "Why does the ledger exporter time out when the vault is sealed after a deploy?"
 COMMON = ("build", "deploy", "cache", "test", "server", "config", "token", "timeout", "vault", "exporter", "ledger")
 
@@ -52,28 +52,28 @@ def add_exchanges(store):
     return half
 
 
-def measure(what, name, at_most=None, says=b"", before=None, **fields):
+def measure(what, name, at_most=None, says=b"", before=None, host="claude", **fields):
     """Every run is a new session. Detached work ends before the next timing starts."""
-    ours, bare = [], []
+    ours, bare, hook = [], [], [script("heimdall-hook"), "--host", host]
     shutil.rmtree(records_folder(), ignore_errors=True)  # No one has the last row's sessions open beside these.
     for run in range(RUNS + 1):
         session = {"session_id": f"{name}-{time.time_ns()}"}
         if before:
-            time_ms(HOOK, payload(before, **session))
-        stdin = payload(name, **session, **fields)
+            time_ms(hook, payload(host, before, **session, **(FAILURE if "Failure" in before else {})))
+        stdin = payload(host, name, **session, **fields)
         if run:
             bare.append(time_ms(BARE_PYTHON))
-            ours.append(time_ms(HOOK, stdin))
+            ours.append(time_ms(hook, stdin))
         else:
-            done = subprocess.run(HOOK, input=stdin, capture_output=True)
+            done = subprocess.run(hook, input=stdin, capture_output=True)
             assert says in done.stdout and not done.stderr, done
         await_detached()
     ours_ms, bare_ms = (sorted(times)[RUNS // 2] for times in (ours, bare))
     report(what, ours_ms / bare_ms, at_most=at_most, detail=f"{ours_ms:.1f} ms against {bare_ms:.1f} ms")
 
 
-def payload(name, **fields):
-    return json.dumps(payloads.load("claude", name, Path.home(), project) | fields).encode()
+def payload(host, name, **fields):
+    return json.dumps(payloads.load(host, name, Path.home(), project) | fields).encode()
 
 
 project = Path.home() / "app"
@@ -88,6 +88,23 @@ config = Path(settings.config_path())
 config.write_text('HMD_SYSMON_DISK_WARN_PCT = 80  # sooner\nHEIMDALL_BRAKE = "pause"\nHMD_GC_TMP_ROOTS = ["/tmp"]\n')
 measure("hook: a shell command, with config.toml", "PreToolUse-Bash", 1.5, before="PreToolUse-Bash", tool_input=command)
 config.unlink()
+measure("hook: after a command", "PostToolUse-Bash", 1.5, before="PreToolUse-Bash", tool_input=command)
+rollout = Path.home() / "rollout.jsonl"
+rollout.write_text("".join(json.dumps(row) + "\n" for row in payloads.load("codex", "transcript-rows")) * 500)
+with rollout.open("a") as rows:
+    print(json.dumps({"payload": {"item": {"id": "call_4", "exit_code": 0}}}), file=rows)
+in_codex = {"host": "codex", "transcript_path": str(rollout)}
+measure(
+    "hook: after a command, read from the transcript", "PostToolUse-Bash", 1.5, before="PreToolUse-Bash", **in_codex
+)
+fix = {"command": "uv pip install a"}
+measure(
+    "hook: after a command that follows a failure",
+    "PostToolUse-Bash",
+    1.5,
+    before="PostToolUseFailure-Bash",
+    tool_input=fix,
+)
 os.environ["HMD_GATE_DEFAULT_NEED"] = "1M"  # These builds never start, and must not fill the machine.
 measure("hook: a build with room", "PreToolUse-Bash", 4, tool_input={"command": "npm run build"})
 measure("hook: a prompt, 10,000 insights", "UserPromptSubmit", 4, b"vault is sealed", prompt=PROMPT)
@@ -103,3 +120,5 @@ for what, says, prompt in (
     ("a 1 MB prompt", b"vault is sealed", f"{paste}\n{paste}\n{PROMPT}"),
 ):
     measure(f"hook: {what}, 100,000 exchanges", "UserPromptSubmit", 4, says, prompt=prompt)
+measure("hook: a known failure, 100,000 exchanges", "PostToolUseFailure-Bash", says=b"uv pip install", **FAILURE)
+measure("hook: session start, 100,000 exchanges", "SessionStart", 6, b"Asked")
