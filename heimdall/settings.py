@@ -398,6 +398,12 @@ def home_path(*parts: str) -> str:
     return os.path.join(HOME.get(), *parts)
 
 
+def make_private_folder(path: str = "") -> None:
+    """Heimdall's own folder, and this one in it. `makedirs` alone would leave a parent open to others."""
+    for folder in filter(None, (HOME.get(), path)):
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+
+
 def opted_out(switch: Switch) -> bool:
     """`HEIMDALL_NO_X` is on, or the marker file `no-x` is in Heimdall's folder."""
     return switch.get() or (switch is NO_MEMORY and _may_forbid_storing()) or has_marker(switch)

@@ -56,6 +56,10 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape").removeprefix("\ufeff")
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def whole_number(text: str) -> int | None:
     """Plain digits only: `int` alone also takes signs, underscores and other scripts' digits."""
     return int(text) if text.isascii() and text.isdigit() and len(text) < 20 else None

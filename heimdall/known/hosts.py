@@ -61,6 +61,7 @@ class Hooks(Record):
     context_wrapper: str = ""  # the tag round what a hook added, where that becomes part of the prompt
     drops_pre_tool_context: bool = False
     prompts_with_stop_reason: bool = False  # that of a hook which blocked a stop; it has no `submitted_prompt`
+    quotes_prompts: bool = False  # one with spaces that is given on its command line
     joins_replies: bool = False  # a turn's later stop repeats its earlier replies
     shows_messages_only_at_stop: bool = False  # those for the user
     starts_calls_together: bool = False  # none of a batch starts until the hooks of all have returned
@@ -436,6 +437,7 @@ OPENCODE = Host(
         {"write": WRITE, "edit": EDIT, "apply_patch": PATCH, "bash": SHELL, "task": AGENT},
         transcript_format="opencode",
         outcome_format="exit code",
+        quotes_prompts=True,
         argument_names=(
             ("filePath", "file_path"),
             ("oldString", "old_string"),

@@ -201,8 +201,7 @@ class _Lock:
     """Among writers. A reader needs none, as a record is replaced in one step."""
 
     def __enter__(self) -> None:
-        for folder in (settings.HOME.get(), records_folder()):
-            os.makedirs(folder, mode=0o700, exist_ok=True)
+        settings.make_private_folder(records_folder())
         self._descriptor = os.open(records_folder(), os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
         try:
             fcntl.flock(self._descriptor, fcntl.LOCK_EX)

@@ -147,8 +147,7 @@ def _start_watcher() -> int:
     from heimdall.system.detach import detach
 
     path = pipe_path()
-    for folder in (settings.HOME.get(), os.path.dirname(path)):
-        os.makedirs(folder, mode=0o700, exist_ok=True)
+    settings.make_private_folder(os.path.dirname(path))
     lock = os.open(os.path.dirname(path), os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)

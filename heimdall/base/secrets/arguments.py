@@ -5,7 +5,8 @@ from __future__ import annotations
 from heimdall.base.secrets import names, values
 from heimdall.base.secrets.assignments import assigned_spans
 from heimdall.base.secrets.programs import placed_secrets
-from heimdall.base.secrets.spans import COMMAND_HINTS, MASK, fold, mask_spans, word_set
+from heimdall.base.secrets.spans import COMMAND_HINTS, MASK, fold, mask_spans
+from heimdall.base.text import word_set
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from heimdall.base.secrets.spans import (
     name_ends,
     run_end,
     run_start,
-    word_set,
 )
+from heimdall.base.text import word_set
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

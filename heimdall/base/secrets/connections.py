@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from heimdall.base.secrets import values
-from heimdall.base.secrets.spans import LETTERS, URL_SAFE, occurrences, run_end, run_start, word_set
+from heimdall.base.secrets.spans import LETTERS, URL_SAFE, occurrences, run_end, run_start
+from heimdall.base.text import word_set
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

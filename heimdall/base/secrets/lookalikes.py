@@ -1,8 +1,9 @@
 """What code gives to a secret's name that is no secret: a variable, a type, a label or a constant."""
 
 from heimdall.base.secrets import names
-from heimdall.base.secrets.spans import CJK_NAMES, word_set
+from heimdall.base.secrets.spans import CJK_NAMES
 from heimdall.base.secrets.values import is_too_long_for_a_word, looks_made_up
+from heimdall.base.text import word_set
 
 _NOUNS = word_set("password passwd passphrase pass pwd pw secret token key credential credentials auth")
 # What programmers build names from.

@@ -1,6 +1,6 @@
 """Judging whether a name stands for a secret."""
 
-from heimdall.base.secrets.spans import word_set
+from heimdall.base.text import word_set
 
 # How sure a name makes us: any value, a value that looks made up, only a long random value, none.
 SECRET, LIKELY, POSSIBLE, HARMLESS = 3, 2, 1, 0

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from heimdall.base.secrets import names, values
-from heimdall.base.secrets.spans import closing_quote, occurrences, run_end, word_set, words_between
+from heimdall.base.secrets.spans import closing_quote, occurrences, run_end, words_between
+from heimdall.base.text import word_set
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

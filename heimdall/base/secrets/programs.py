@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from heimdall.base.secrets import names, values
-from heimdall.base.secrets.spans import word_set
+from heimdall.base.text import word_set
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from heimdall.base.secrets import names, values
-from heimdall.base.secrets.spans import LOGIN_HINTS, NAME_HINTS, URL_SAFE, name_ends, run_start, word_set, words_between
+from heimdall.base.secrets.spans import LOGIN_HINTS, NAME_HINTS, URL_SAFE, name_ends, run_start, words_between
+from heimdall.base.text import word_set
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -32,10 +32,6 @@ COMMAND_HINTS = (
 )
 
 
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 def mask_spans(text: str, spans: Iterable[Span]) -> str:
     """Spans that touch or overlap become one mask."""
     pieces: list[str] = []

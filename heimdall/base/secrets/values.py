@@ -1,7 +1,8 @@
 """Judging a value by its looks: a stand-in, code, a version, or something made up."""
 
 from heimdall.base.secrets.names import HARMLESS, PUNCTUATION_TO_SPACES, secrecy, split_name
-from heimdall.base.secrets.spans import MASK, word_set
+from heimdall.base.secrets.spans import MASK
+from heimdall.base.text import word_set
 
 _NOT_VALUES = word_set(
     "none null nil undefined true false yes no on off required optional str string bytes int bool any text varchar "

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from heimdall.base.secrets.spans import ALPHANUMERIC, BASE64, URL_SAFE, occurrences, run_end, run_start, word_set
+from heimdall.base.secrets.spans import ALPHANUMERIC, BASE64, URL_SAFE, occurrences, run_end, run_start
+from heimdall.base.text import word_set
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

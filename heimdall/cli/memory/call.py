@@ -57,7 +57,7 @@ class Call(Record):
 
         if self.db is not None:
             raise UsageError("--global has a store of its own, so it cannot go with --db")
-        os.makedirs(settings.HOME.get(), mode=0o700, exist_ok=True)
+        settings.make_private_folder()
         return self._replace(db=global_store())
 
     @contextmanager

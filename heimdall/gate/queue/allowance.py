@@ -11,8 +11,7 @@ NEXT = "next"
 
 def grant(call: str) -> None:
     """`call` is the id in a denial, or NEXT. Raises OSError."""
-    os.makedirs(settings.HOME.get(), mode=0o700, exist_ok=True)
-    os.makedirs(_folder(), mode=0o700, exist_ok=True)
+    settings.make_private_folder(_folder())
     descriptor = os.open(f"{_folder()}/{call}", os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
     os.utime(descriptor)
     os.close(descriptor)

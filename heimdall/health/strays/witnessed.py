@@ -40,7 +40,7 @@ def write_witnessed(entries: list[Witnessed]) -> None:
     """Raises OSError."""
     path, space = _path_and_space()
     if entries:
-        os.makedirs(witnessed_folder(), mode=0o700, exist_ok=True)
+        settings.make_private_folder(witnessed_folder())
         write_atomically(
             path, fastjson.dumps({"version": FORMAT_VERSION, "space": space, "processes": entries}).encode()
         )

@@ -34,7 +34,14 @@ def typed_prompt(event: Event) -> str:
     if event.text("agent_id"):
         return ""
     text = without_added_context(event.text("submitted_prompt") or event.text("prompt"))
+    text = unquoted(text) if event.host.hooks.quotes_prompts else text
     return "" if is_host_made(text) else text
+
+
+def unquoted(prompt: str) -> str:
+    text = prompt.strip()
+    is_quoted = " " in text and text[0] == text[-1] == '"' and '"' not in text[1:-1].replace('\\"', "")
+    return text[1:-1].replace('\\"', '"') if is_quoted else text
 
 
 def is_host_made(text: str) -> bool:

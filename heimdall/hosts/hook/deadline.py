@@ -16,6 +16,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+# How long a part waits for a store that another process is writing.
+LOCK_WAIT_SECONDS = 1.0
 _STACK_BYTES = 2 << 20
 # A part has this share of the time to itself before the next one starts beside it.
 _HEAD_START = 1 / 8

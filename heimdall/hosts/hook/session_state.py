@@ -55,7 +55,7 @@ class SessionState:
         try:
             self._descriptor = os.open(self._path, flags, 0o600)
         except FileNotFoundError:
-            make_private_folder(sessions_folder())
+            settings.make_private_folder(sessions_folder())
             self._descriptor = os.open(self._path, flags, 0o600)
         try:
             fcntl.flock(self._descriptor, fcntl.LOCK_EX)
@@ -221,11 +221,6 @@ def outbox_folder() -> str:
 
 def sessions_folder() -> str:
     return settings.home_path("hook", "sessions")
-
-
-def make_private_folder(path: str) -> None:
-    os.makedirs(settings.HOME.get(), mode=0o700, exist_ok=True)
-    os.makedirs(path, mode=0o700, exist_ok=True)
 
 
 def remove_expired(folder: str) -> None:

@@ -56,8 +56,7 @@ def append(path: str, fields: dict[str, object]) -> None:
     try:
         descriptor = os.open(path, flags, 0o600)
     except FileNotFoundError:
-        for folder in (settings.HOME.get(), os.path.dirname(path)):
-            os.makedirs(folder, mode=0o700, exist_ok=True)
+        settings.make_private_folder(os.path.dirname(path))
         descriptor = os.open(path, flags, 0o600)
     try:
         os.write(descriptor, line)

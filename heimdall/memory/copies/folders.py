@@ -114,7 +114,7 @@ def make_folder(store: str) -> str:
         from heimdall.base.git_files import make_ignored_folder
 
         earlier = [other for other in own_folders(store) if other != folder]
-        os.makedirs(settings.HOME.get(), mode=0o700, exist_ok=True)
+        settings.make_private_folder()
         make_ignored_folder(os.path.dirname(folder))
         os.makedirs(folder, mode=0o700, exist_ok=True)
         for other in earlier:

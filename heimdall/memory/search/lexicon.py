@@ -1,15 +1,13 @@
 """What search knows about English and about software. None of it is stored, so it can change freely."""
 
-
-def _word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+from heimdall.base.text import word_set
 
 
 def _groups(text: str) -> dict[str, list[str]]:
     return {word: group for group in (line.split("/") for line in text.split()) for word in group}
 
 
-STOP_WORDS = _word_set("""
+STOP_WORDS = word_set("""
     a about after again all also am an and any are aren as at be because been before being but by can cannot could
     couldn d did didn do does doesn doing don done during each for from had has have having he her here hers him his how
     i if in into is isn it its just ll m me might more most my no nor not of on once only or other our out over re s

@@ -1,6 +1,5 @@
 """Stopping what the user chose, until they continue it or the live view ends. It is first written down."""
 
-import os
 import signal
 import time
 from collections.abc import Sequence
@@ -133,8 +132,7 @@ class Pauses:
             if not answers(folder := settings.home_path("watcher")):
                 return False
             try:
-                os.makedirs(settings.HOME.get(), mode=0o700, exist_ok=True)
-                os.makedirs(folder, mode=0o700, exist_ok=True)
+                settings.make_private_folder(folder)
             except OSError:
                 return False
             self._list = OwnList()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from heimdall.base.record import Record
-from heimdall.hosts.formats.prompts import is_host_made
+from heimdall.hosts.formats.prompts import is_host_made, unquoted
 from heimdall.hosts.formats.transcripts.rows import at, text_at
 
 TYPE_CHECKING = False
@@ -143,10 +143,7 @@ def _opencode_text(row: object, role: str) -> str:
 
 
 def _opencode_prompt(row: object) -> str:
-    """`opencode run` puts quotes round an argument that has spaces."""
-    text = _opencode_text(row, "user")
-    is_quoted = " " in text and text[0] == text[-1] == '"' and '"' not in text[1:-1].replace('\\"', "")
-    return text[1:-1].replace('\\"', '"') if is_quoted else text
+    return unquoted(_opencode_text(row, "user"))
 
 
 def _opencode_usage(row: object) -> Usage:

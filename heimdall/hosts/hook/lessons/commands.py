@@ -3,37 +3,33 @@
 from collections.abc import Sequence
 
 from heimdall.base.record import Record
+from heimdall.base.text import word_set
 from heimdall.gate.workload import Part, parts_of
 from heimdall.known.commands import parse_command
 from heimdall.known.shell import simple_commands
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_LOOKERS = _words(
+_LOOKERS = word_set(
     ": [ [[ ag awk basename bat cat cmp column cut date df diff dirname done du echo egrep esac false fd fgrep fi file "
     "find for free grep head hostname id jq less ls lsof man more netstat nl od pgrep printenv printf ps pwd readlink "
     "realpath rg sed sleep sort ss stat strings tail tee test tr tree true type uname uniq wc whereis which whoami xxd"
 )
-_LOOKING_VERBS = _words(
+_LOOKING_VERBS = word_set(
     "audit blame describe diff doctor explain freeze get grep help history images info inspect list log logs ls "
     "ls-files outdated ps reflog rev-parse search show status tree version view why"
 )
-_LOOKING_OPTIONS = _words("--help --version -V --dry-run --list --collect-only")
+_LOOKING_OPTIONS = word_set("--help --version -V --dry-run --list --collect-only")
 # With nothing after them these only list.
-_LISTING_VERBS = _words("branch config env remote run tag")
-_EDITORS = _words("apply_patch black ed gofmt isort patch prettier")
-_EDITING_WORDS = _words("--fix --write --in-place fmt format")
-_GIT_EDITS = _words("add apply commit restore revert")
+_LISTING_VERBS = word_set("branch config env remote run tag")
+_EDITORS = word_set("apply_patch black ed gofmt isort patch prettier")
+_EDITING_WORDS = word_set("--fix --write --in-place fmt format")
+_GIT_EDITS = word_set("add apply commit restore revert")
 _CHECK_WORDS = ("test", "spec", "lint", "check", "jest", "mocha", "mypy", "pyright", "tsc", "ruff", "clippy", "tox")
-_SETUP_VERBS = _words(
+_SETUP_VERBS = word_set(
     "add bootstrap chmod ci clean codegen cp create download export fetch generate init install link ln login migrate "
     "mkdir rebuild restart seed setup source start submodule sync tidy up update upgrade venv"
 )
-_VOLUME_OPTIONS = _words("-q -v -vv --quiet --verbose")
-_MOVES = _words(". cd export popd pushd set source unset")
+_VOLUME_OPTIONS = word_set("-q -v -vv --quiet --verbose")
+_MOVES = word_set(". cd export popd pushd set source unset")
 
 
 class Work(Record):

@@ -2,13 +2,12 @@
 
 from heimdall.hosts.formats.answers import Said
 from heimdall.hosts.formats.events import Event
+from heimdall.hosts.hook.deadline import LOCK_WAIT_SECONDS
 from heimdall.hosts.hook.lessons import harvest
 from heimdall.hosts.hook.lessons.commands import read_line
 from heimdall.hosts.hook.lessons.noting import note_call
 from heimdall.logs.debug import debug
 from heimdall.memory.lessons.causes import Cause, cause_in
-
-_LOCK_WAIT_SECONDS = 1.0
 
 
 def after_failure(event: Event, output: str) -> Said | None:
@@ -28,8 +27,8 @@ def _earlier_fix(event: Event, store: str, cause: Cause) -> Said | None:
     from heimdall.memory.lessons.keeping import advice, lesson_for
     from heimdall.memory.store import open_store
 
-    harvest.learn_from_all(store, _LOCK_WAIT_SECONDS)
-    with open_store(store, timeout=_LOCK_WAIT_SECONDS) as db:
+    harvest.learn_from_all(store, LOCK_WAIT_SECONDS)
+    with open_store(store, timeout=LOCK_WAIT_SECONDS) as db:
         found = lesson_for(db, cause.text)
     line = read_line(event.shell_command)
     # An assertion reads alike in every test, so it counts only for the same run.

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 
 from heimdall.base.errors import HeimdallError
 from heimdall.hosts.formats.events import Event
+from heimdall.hosts.hook.deadline import LOCK_WAIT_SECONDS
 from heimdall.hosts.hook.memory import outbox
 from heimdall.hosts.hook.session_state import SessionState, remove_expired, unfinished_sessions
 from heimdall.memory.location import project_store
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from sqlite3 import Connection
 
-_LOCK_WAIT_SECONDS = 1.0
 _LOCK_WAIT_AT_THE_END_SECONDS = 0.3
 _LOCK_WAIT_IN_THE_BACKGROUND_SECONDS = 60.0
 _COPY_SECONDS = 0.15
@@ -31,9 +31,9 @@ def start_session(event: Event) -> None:
     if store := project_store(event.folder):
         from heimdall.memory import records
 
-        with _open(store, _LOCK_WAIT_SECONDS) as db:
+        with _open(store, LOCK_WAIT_SECONDS) as db:
             records.start_session(db, event.session)
-            _empty_outbox(db, store, _LOCK_WAIT_SECONDS)
+            _empty_outbox(db, store, LOCK_WAIT_SECONDS)
 
 
 def log_exchange(event: Event) -> None:
@@ -41,7 +41,7 @@ def log_exchange(event: Event) -> None:
 
     # A turn with nothing to log may still have written, from a sandbox that could not reach the copy.
     for store in queue_exchange(event) or _stores_used(event):
-        _deliver(event.host.name, event.session, store, _LOCK_WAIT_SECONDS)
+        _deliver(event.host.name, event.session, store, LOCK_WAIT_SECONDS)
 
 
 def log_unanswered(event: Event) -> None:
@@ -60,7 +60,7 @@ def log_abandoned(_: Event) -> None:
         from heimdall.hosts.hook.memory.abandoned import queue_abandoned
 
         for state, store in queue_abandoned(unfinished):
-            _deliver(state.host, state.session, store, _LOCK_WAIT_SECONDS)
+            _deliver(state.host, state.session, store, LOCK_WAIT_SECONDS)
 
 
 def _deliver(host: str, session: str, store: str, lock_wait_seconds: float) -> None:

@@ -7,6 +7,7 @@ import os
 from heimdall.base.errors import HeimdallError
 from heimdall.base.files import is_within
 from heimdall.guard.project_roots import roots_of_project
+from heimdall.hosts.hook.deadline import LOCK_WAIT_SECONDS
 from heimdall.known.hosts import SESSION_START
 from heimdall.logs.debug import debug
 from heimdall.memory import location
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from heimdall.hosts.formats.events import Event
     from heimdall.memory.transfer.mirrored import NoteFile
 
-_LOCK_WAIT_SECONDS = 1.0
 # What one event reads. The next goes on from there.
 _MOST_BYTES = 200_000
 _LEAST_COST_BYTES = 1000
@@ -35,14 +35,14 @@ def mirror_notes(event: Event) -> None:
     from heimdall.memory.transfer.mirrored import mirrored_files
 
     files = _note_files(roots)
-    with open_store(store, timeout=_LOCK_WAIT_SECONDS) as db:
+    with open_store(store, timeout=LOCK_WAIT_SECONDS) as db:
         seen = mirrored_files(db)
     changed = [path for path, file in files.items() if seen.get(path) != file]
     gone = [path for path in seen if path not in files and not os.path.exists(path)]
     debug("hook.notes", roots=[root.path for root in roots], changed=len(changed), gone=len(gone))
     # A user's notes are not for everyone who can read the repository.
     if (changed or gone) and not location.is_tracked(store):
-        with open_store(store, create=True, timeout=_LOCK_WAIT_SECONDS) as db:
+        with open_store(store, create=True, timeout=LOCK_WAIT_SECONDS) as db:
             _update(db, {path: files[path] for path in changed}, gone)
 
 

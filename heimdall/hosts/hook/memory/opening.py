@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from heimdall.hosts.formats.answers import Said
+from heimdall.hosts.hook.deadline import LOCK_WAIT_SECONDS
 from heimdall.hosts.hook.session_state import host_of
 from heimdall.logs.debug import debug
 from heimdall.memory import location
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 # Leaves room, under the limit on added context, for the advice line and the RAM verdict.
 OPENING_CHARS = 3100
 _HANDOFF_CHARS = 1900
-_LOCK_WAIT_SECONDS = 1.0
 _MOST_LATE_ROWS, _MOST_LATE_CHARS = 3, 20_000
 
 
@@ -36,7 +36,7 @@ def open_session(event: Event) -> Said | None:
     from heimdall.memory.store import open_store
     from heimdall.memory.transfer.mirrored import loaded_by
 
-    with open_store(store or "", timeout=_LOCK_WAIT_SECONDS) as db:
+    with open_store(store or "", timeout=LOCK_WAIT_SECONDS) as db:
         told = _handoff(db, store, event) if store else Handoff()
         _read_late_rows(db, told.sessions)
         handed = wrap_recalled(told.text)
@@ -55,7 +55,7 @@ def _handoff(db: Connection, store: str, event: Event) -> Handoff:
 
     if not (held := held_file(store)):
         return handoff(db, store, event, _HANDOFF_CHARS)
-    with open_store(held, timeout=_LOCK_WAIT_SECONDS) as prompts:
+    with open_store(held, timeout=LOCK_WAIT_SECONDS) as prompts:
         return handoff(prompts, store, event, _HANDOFF_CHARS)
 
 

@@ -9,7 +9,8 @@ import time
 from heimdall.base import fastjson
 from heimdall.base.files import read_bytes, read_bytes_or_none
 from heimdall.base.record import Record
-from heimdall.hosts.hook.session_state import make_private_folder, outbox_folder
+from heimdall.hosts.hook.session_state import outbox_folder
+from heimdall.settings import make_private_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from heimdall.base.text import printable
 from heimdall.hosts.formats.answers import Said
 from heimdall.hosts.formats.events import Event
 from heimdall.hosts.formats.prompts import typed_prompt
+from heimdall.hosts.hook.deadline import LOCK_WAIT_SECONDS
 from heimdall.hosts.hook.session_state import SessionState
 from heimdall.logs.debug import debug
 from heimdall.memory.location import project_store
@@ -15,8 +16,6 @@ from heimdall.memory.location import project_store
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from heimdall.memory.search.related import Related
-
-_LOCK_WAIT_SECONDS = 1.0
 
 
 def passages_for(event: Event) -> Said | None:
@@ -29,7 +28,7 @@ def passages_for(event: Event) -> Said | None:
 
     with SessionState(event.host.name, event.session) as state:
         shown, compacted = state.rows_shown(store), state.compacted
-    with open_store(store, timeout=_LOCK_WAIT_SECONDS) as db:
+    with open_store(store, timeout=LOCK_WAIT_SECONDS) as db:
         never = loaded_by(db, event.host.name)
         found = related(db, prompt, shown=shown, session_id=event.session, in_context_since=compacted, never=never)
     debug("hook.recall", store=store, rows=[(row.kind, row.id) for row in found], shown_before=sorted(shown))

@@ -9,10 +9,10 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.files import read_text_or_none, write_atomically
 from heimdall.base.text import printable
 from heimdall.hosts.formats.events import Event
+from heimdall.hosts.hook.deadline import LOCK_WAIT_SECONDS
 from heimdall.logs.debug import debug
 from heimdall.memory import location
 
-_LOCK_WAIT_SECONDS = 1.0
 _TOLD = "told"
 
 
@@ -20,7 +20,7 @@ def deliver_spooled(event: Event) -> None:
     from heimdall.memory import spool
 
     for folder in spool.spools_near(event.folder):
-        spool.deliver(folder, _LOCK_WAIT_SECONDS)
+        spool.deliver(folder, LOCK_WAIT_SECONDS)
 
 
 def deliver_from_other_worktrees(event: Event) -> None:
@@ -38,7 +38,7 @@ def warnings(event: Event) -> str | None:
 
     found = [side_store_notice(event.folder)]
     # The handlers that write and recall report a store that does not open.
-    with suppress(HeimdallError), open_store(store, timeout=_LOCK_WAIT_SECONDS) as db:
+    with suppress(HeimdallError), open_store(store, timeout=LOCK_WAIT_SECONDS) as db:
         found.append(loss_notice(db, store))
     found += [tracked_notice(store) if location.is_tracked(store) else None, *_new_leaks(store)]
     return "\n".join(f"Heimdall, for the user: {printable(line)}." for line in found if line) or None

@@ -29,9 +29,6 @@ function ask(payload, waitSeconds = 0) {
 
 const contextOf = (answer) => answer.hookSpecificOutput?.additionalContext ?? "";
 
-// `opencode run` puts quotes round an argument that has spaces.
-const unquoted = (text) => (/^"[^"]*\s[^"]*"$/.test(text.replaceAll('\\"', "")) ? text.slice(1, -1).replaceAll('\\"', '"') : text);
-
 class Denial extends Error {}
 
 export const Heimdall = async ({ directory, client }) => {
@@ -116,7 +113,7 @@ export const Heimdall = async ({ directory, client }) => {
       if (session.root !== session) return;
       if (!session.isBusy) Object.assign(session, { isBusy: true, turn: output.message.id, reply: "", tokens: new Map() });
       const typed = output.parts.filter((part) => part.type === "text" && !part.synthetic);
-      const prompt = unquoted(typed.map((part) => part.text).join("\n").trim());
+      const prompt = typed.map((part) => part.text).join("\n");
       const text = contextOf((await inTurn(session, () => send(session, "UserPromptSubmit", { prompt }))) ?? {});
       // Parts are shown in the order of their ids.
       const id = `${output.parts.at(-1)?.id ?? `prt_${output.message.id.slice(4)}`}h`;
