@@ -15,7 +15,7 @@ from heimdall.system.processes.table import is_proved_dead
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
 
     from heimdall.system.processes.table import ProcessTable
 
@@ -107,15 +107,22 @@ def _psutil_paths(pid: int) -> list[str] | None:
     import psutil
 
     from heimdall.system.processes.psutil import ask
+    from heimdall.system.processes.psutil_inside import open_paths
 
+    questions: tuple[Callable[[psutil.Process], list[str]], ...] = (
+        lambda process: [process.cwd()],
+        lambda process: [process.exe()],
+        open_paths,
+    )
     paths: list[str] = []
-    for question in ("cwd", "exe", "open_files"):
+    for question in questions:
         try:
-            answer = getattr(psutil.Process(pid), question)()
-            paths += [file.path for file in answer] if isinstance(answer, list) else filter(None, [answer])
-        except (psutil.Error, OSError):
-            continue
-        except (RuntimeError, SystemError):
+            paths += filter(None, question(psutil.Process(pid)))
+        except (psutil.Error, OSError, RuntimeError, SystemError) as error:
+            # One that shows its working folder may be inspected, so a refusal is about a single file.
+            is_one_file = question is open_paths and isinstance(error, psutil.AccessDenied)
+            if not (ask(pid, psutil.Process.cwd) if is_one_file else isinstance(error, RuntimeError | SystemError)):
+                continue
             uids = ask(pid, psutil.Process.uids)
             if pid == 0 or (uids and uids.effective != os.geteuid()) or is_proved_dead(pid):
                 return paths

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import psutil
 
+from heimdall.system.processes.psutil_inside import keep_start_times_fixed, relist_terminals
 from heimdall.system.processes.record import Process, SignalState
 
 T = TypeVar("T")
@@ -18,6 +19,8 @@ _TICKS_PER_SECOND = 1_000_000
 # psutil raises RuntimeError when a system call about one process fails in a way that it has no name for.
 FAILURES = (psutil.Error, OSError, SystemError, RuntimeError)
 _DETAILS = ("ppid", "name", "create_time", "status", "terminal", "memory_info", "cpu_times")
+
+keep_start_times_fixed()
 
 
 def ask(pid: int, question: Callable[[psutil.Process], T]) -> T | None:
@@ -38,18 +41,21 @@ def _details(process: psutil.Process) -> dict[str, Any]:
 
 
 def _describe(process: psutil.Process) -> Process:
+    relist_terminals(for_start=process.create_time())
     info = _details(process)
     if info["ppid"] is None or info["create_time"] is None:
         raise psutil.AccessDenied(process.pid)
     is_zombie = info["status"] == psutil.STATUS_ZOMBIE
+    # macOS lists its kernel as pid 0, which to getpgid and getsid means the caller.
+    has_no_group = is_zombie or process.pid == 0
     return Process(
         pid=process.pid,
         ppid=info["ppid"],
         name=info["name"] or "",
         start=round(info["create_time"] * _TICKS_PER_SECOND),
         is_zombie=is_zombie,
-        pgid=0 if is_zombie else os.getpgid(process.pid),
-        sid=0 if is_zombie else os.getsid(process.pid),
+        pgid=0 if has_no_group else os.getpgid(process.pid),
+        sid=0 if has_no_group else os.getsid(process.pid),
         has_terminal=info["terminal"] is not None,
         rss_bytes=info["memory_info"] and info["memory_info"].rss,
         cpu_seconds=info["cpu_times"] and info["cpu_times"].user + info["cpu_times"].system,
@@ -100,7 +106,7 @@ class PsutilProcesses:
 
     def signal_state(self, pid: int) -> SignalState | None:
         status = ask(pid, psutil.Process.status)
-        return None if status is None else SignalState(status == psutil.STATUS_STOPPED)
+        return None if status in (None, psutil.STATUS_ZOMBIE) else SignalState(status == psutil.STATUS_STOPPED)
 
     def newest_pid(self) -> int | None:
         return None
