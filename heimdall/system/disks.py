@@ -53,10 +53,13 @@ def volume_from(path: str, figures: os.statvfs_result, shared_container: bool) -
     """None for what is never graded: a read-only image, which is always full, or a file system with no size."""
     if figures.f_flag & os.ST_RDONLY or not figures.f_blocks:
         return None
+    if shared_container and figures.f_bavail > figures.f_blocks:
+        return Volume(path)  # Before Python 3.13 the counts on macOS have 32 bits, and wrap on a huge volume.
     # APFS volumes share a container, so all that is not free is used. Elsewhere root's reserve is left out, as in df.
     used = figures.f_blocks - (figures.f_bavail if shared_container else figures.f_bfree)
-    # btrfs reports no inodes, and WSL's Windows drives report more free ones than they have.
-    counts_inodes = figures.f_ffree <= figures.f_files and figures.f_files > 0
+    # btrfs reports no inodes, and WSL's Windows drives report more free ones than they have. APFS makes them as
+    # needed, and its count of free ones wraps with some 400 GB free.
+    counts_inodes = not shared_container and figures.f_ffree <= figures.f_files and figures.f_files > 0
     return Volume(
         path=path,
         total_bytes=figures.f_blocks * figures.f_frsize,

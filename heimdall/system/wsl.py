@@ -1,11 +1,15 @@
 """Recognising WSL and its Windows drive."""
 
+import os
+
 from heimdall.base.files import read_text_or_none
 from heimdall.system.mounts import Mount
 
 
 def is_wsl(root: str = "") -> bool:
-    return "microsoft" in (read_text_or_none(f"{root}/proc/sys/kernel/osrelease") or "").lower()
+    """A kernel of the user's own may have any name, but WSL's init always makes its folder."""
+    release = read_text_or_none(f"{root}/proc/sys/kernel/osrelease") or ""
+    return "microsoft" in release.lower() or os.path.isdir(f"{root}/run/WSL")
 
 
 def windows_drive(table: list[Mount]) -> str | None:

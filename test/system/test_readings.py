@@ -1,7 +1,9 @@
+import ctypes
 import json
 import os
 import subprocess
 from collections import namedtuple
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,7 +15,7 @@ from heimdall.gate.verdict import judge
 from heimdall.system import wsl
 from heimdall.system.disks import volume_from
 from heimdall.system.memory import macos, read_memory
-from heimdall.system.memory.cgroups import group_limits
+from heimdall.system.memory.cgroups import Limit, group_limits, swap_allowance
 from heimdall.system.memory.linux import read_linux_memory
 from heimdall.system.mounts import Mount, parse_mountinfo
 from support.cgroup import memory_cgroup
@@ -96,6 +98,14 @@ def test_in_a_cgroup_file_cache_is_room_and_shared_memory_is_not(tmp_path):
     assert limit.available_bytes == 5 * GIB
 
 
+@pytest.mark.parametrize(("own", "slices", "expected"), [("max", "max", None), ("max", 0, 0), (9, 20, 5), (9, 11, 1)])
+def test_cgroup_v2_may_swap_only_what_every_ancestor_allows(tmp_path, own, slices, expected):
+    for folder, most, used in (("a.slice", slices, 10), ("a.slice/b.scope", own, 4)):
+        write(tmp_path / folder / "memory.swap.max", f"{most}\n")
+        write(tmp_path / folder / "memory.swap.current", f"{used}\n")
+    assert swap_allowance(Limit(f"{tmp_path}/a.slice/b.scope", GIB, GIB, is_v2=True)) == expected
+
+
 @pytest.mark.parametrize(("level", "zone", "starts"), [(1, "green", True), (2, "red", False), (4, "red", False)])
 def test_a_sandboxed_mac_uses_what_it_can_read_and_run_agrees_with_the_verdict(monkeypatch, level, zone, starts):
     def hidden():
@@ -104,7 +114,7 @@ def test_a_sandboxed_mac_uses_what_it_can_read_and_run_agrees_with_the_verdict(m
     ram = namedtuple("Ram", "total available")(16 * GIB, GIB)
     monkeypatch.setattr(macos.psutil, "virtual_memory", lambda: ram)
     monkeypatch.setattr(macos.psutil, "swap_memory", hidden)
-    monkeypatch.setattr(macos, "ask_tool", lambda *argv: f"kern.memorystatus_vm_pressure_level: {level}")
+    monkeypatch.setattr(macos, "_pressure_level", lambda: level)
     monkeypatch.setattr(pools, "IS_MACOS", True)
     monkeypatch.setattr(pools, "read_memory", macos.read_macos_memory)
     memory = macos.read_macos_memory()
@@ -114,11 +124,23 @@ def test_a_sandboxed_mac_uses_what_it_can_read_and_run_agrees_with_the_verdict(m
 
 def test_a_thrashing_mac():
     ram = {"total": 16 * GIB, "available": GIB, "free": 906 * 16384, "wired": 9 * GIB}
-    memory = macos.memory_from(
-        ram, {"total": 10240 * MIB, "used": 8981 * MIB}, "kern.memorystatus_vm_pressure_level: 2\n"
-    )
+    memory = macos.memory_from(ram, {"total": 10240 * MIB, "used": 8981 * MIB}, 2)
     assert (memory.swap_used_pct, memory.wired_pct, memory.avail_pct, memory.pressure_level) == (87, 56, 6, 2)
     assert macos.memory_from(ram, {}, None).pressure_level is None
+
+
+@pytest.mark.parametrize(("result", "expected"), [(0, 4), (-1, None)])
+def test_the_pressure_level_comes_from_the_system_call(monkeypatch, result, expected):
+    @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, *[ctypes.c_void_p] * 3, ctypes.c_size_t)
+    def sysctlbyname(name, old, old_size, new, new_size):
+        asked.append((name, ctypes.c_size_t.from_address(old_size).value, new, new_size))
+        ctypes.c_int.from_address(old).value = 4
+        return result
+
+    asked = []
+    monkeypatch.setattr(macos, "_libc", SimpleNamespace(sysctlbyname=sysctlbyname))
+    assert macos.read_macos_memory().pressure_level == expected
+    assert asked == [(b"kern.memorystatus_vm_pressure_level", 4, None, 0)]
 
 
 def statvfs(blocks, free, available, files=0, free_files=0, flags=0):
@@ -130,6 +152,8 @@ def statvfs(blocks, free, available, files=0, free_files=0, flags=0):
     [
         (statvfs(100, 55, 50, 200, 1), False, (47, 99)),
         (statvfs(295, 285, 18), True, (93, None)),
+        (statvfs(295, 285, 18, 2_000_000, 100), True, (93, None)),
+        (statvfs(54, 1500, 1500), True, (None, None)),
         (statvfs(100, 10, 10, 999, 1000000), False, (90, None)),
         (statvfs(100, 0, 0, flags=os.ST_RDONLY), False, None),
         (statvfs(0, 0, 0), False, None),
@@ -150,6 +174,16 @@ def test_volumes(figures, apfs, expected):
 )
 def test_the_windows_drive(row, expected):
     assert wsl.windows_drive(parse_mountinfo(f"80 60 0:50 {row}\n")) == expected
+
+
+@pytest.mark.parametrize(
+    ("release", "folder", "expected"),
+    [("6.6.87.2-microsoft-standard-WSL2", "run", True), ("6.12.9-xanmod1", "run/WSL", True), ("6.1.0-9", "run", False)],
+)
+def test_wsl_is_known_with_any_kernel(tmp_path, release, folder, expected):
+    write(tmp_path / "proc/sys/kernel/osrelease", f"{release}\n")
+    (tmp_path / folder).mkdir(parents=True)
+    assert wsl.is_wsl(str(tmp_path)) is expected
 
 
 def sysmon(**options):

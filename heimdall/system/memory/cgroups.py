@@ -56,12 +56,20 @@ def read_again(limit: Limit, machine_bytes: int) -> Limit | None:
 def swap_allowance(limit: Limit) -> int | None:
     """How much more the group may swap out; None if only the machine limits that."""
     if limit.is_v2:
-        most, used = _number(limit.folder, "memory.swap.max"), _number(limit.folder, "memory.swap.current")
-    else:
-        stats = _Stats(limit.folder)
-        with_swap, used = stats.get("hierarchical_memsw_limit"), stats.get("total_swap")
-        most = None if with_swap is None else with_swap - limit.limit_bytes
-    return None if most is None else max(most - (used or 0), 0)
+        return _swap_allowance_v2(limit.folder)
+    stats = _Stats(limit.folder)
+    with_swap, used = stats.get("hierarchical_memsw_limit"), stats.get("total_swap")
+    return None if with_swap is None else max(with_swap - limit.limit_bytes - (used or 0), 0)
+
+
+def _swap_allowance_v2(folder: str) -> int | None:
+    """A slice's limit binds every group in it, and shows in none of their files. The root has no such file."""
+    allowances = []
+    while text := read_text_or_none(f"{folder}/memory.swap.max"):
+        if (most := whole_number(text.strip())) is not None:
+            allowances.append(max(most - (_number(folder, "memory.swap.current") or 0), 0))
+        folder = folder.rpartition("/")[0]
+    return min(allowances, default=None)
 
 
 def oom_counter(table: list[Mount], membership: str, root: str = "") -> str:
