@@ -6,10 +6,12 @@ A command may hold secrets, and a pipe keeps it off the disk.
 from __future__ import annotations
 
 import os
+import time
 
 from heimdall import settings
 from heimdall.base import fastjson
 from heimdall.base.record import Record
+from heimdall.system import IS_MACOS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,11 +19,11 @@ if TYPE_CHECKING:
 
     from heimdall.gate.workload import Part
 
-# Well inside a pipe's buffer, which on macOS is 16 KB.
-MAX_MESSAGE_BYTES = 12_000
+# Inside a named pipe's buffer. On macOS that is a local socket's, of 8 KB.
+MAX_MESSAGE_BYTES = 8_000 if IS_MACOS else 12_000
 MAX_COMMAND_CHARS = 600
 LEAVE = b"leave"
-_LEAVING_MILLISECONDS = 3000
+_LEAVING_SECONDS, _POLL_SECONDS = 3.0, 0.01
 _FLAGS = os.O_NONBLOCK | os.O_NOFOLLOW
 
 
@@ -103,16 +105,15 @@ def is_watched(path: str) -> bool:
 
 def dismiss_all(home: str = "") -> None:
     """Ask each watcher to continue what it has paused and end, and wait a while for that."""
-    import select
-
     for pipe in filter(None, map(_open_pipe, pipe_paths(home))):
         try:
             os.write(pipe, b"\n%b\n" % LEAVE)
-            poll = select.poll()
-            poll.register(pipe, 0)  # The loss of its last reader is reported unasked.
-            poll.poll(_LEAVING_MILLISECONDS)
+            deadline = time.monotonic() + _LEAVING_SECONDS
+            # Only a write shows that the last reader has gone: on macOS, poll says nothing of it.
+            while time.monotonic() < deadline and os.write(pipe, b"\n"):
+                time.sleep(_POLL_SECONDS)
         except OSError:
-            pass  # It has just ended.
+            pass  # It has ended, or has stopped reading.
         finally:
             os.close(pipe)
 

@@ -6,7 +6,7 @@ from heimdall.base.text import printable
 from heimdall.system import IS_MACOS
 
 _TITLE = "Heimdall"
-_APPLESCRIPT = ("on run words", f'display notification (item 1 of words) with title "{_TITLE}"', "end run")
+_APPLESCRIPT = ("on run argv", f'display notification (item 1 of argv) with title "{_TITLE}"', "end run")
 
 
 class Desktop:
