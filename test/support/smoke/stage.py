@@ -43,7 +43,7 @@ class Stage:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # A child that nobody has waited for keeps its pid.
         # Every subject ends when this pipe closes, so even a KILL of the run leaves none.
         self.lifeline, self._lifeline_writer = os.pipe()
-        self.folder = Path(tempfile.mkdtemp(prefix="heimdall-smoke-", dir=_neutral_folder())).resolve()
+        self.folder = Path(tempfile.mkdtemp(prefix="heimdall-smoke-", dir=neutral_folder())).resolve()
         self.work = self.folder / "my project"
         self.environment = _scratch_environment(self.folder)
         for name in [name for name in os.environ if name.startswith(("HEIMDALL_", "HMD_", "XDG_", "GIT_"))]:
@@ -173,7 +173,7 @@ def _end(child):
             child.wait(2)  # A df on a dead mount may never end.
 
 
-def _neutral_folder():
+def neutral_folder():
     """The hook and the memory look upwards for a repository and for waiting writes, and must find nobody's."""
     for folder in (Path(name).resolve() for name in (settings.temp_folder(), "/tmp", "/var/tmp")):
         marks = (above / name for above in (folder, *folder.parents) for name in (".git", settings.SPOOL_FOLDER))
