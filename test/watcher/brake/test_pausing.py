@@ -318,14 +318,8 @@ def test_the_user_is_told_which_agent_grows_and_how_long_is_left():
             time.sleep(0.1)
             return said(session.post(STOP).answer())[1]
 
-        def grow_and_look():
-            session.swell(12)
-            return re.search(
-                r"memory is filling at .* left; what grows: .*stand_in_host", run("heimdall-sysmon").stdout
-            )
-
         assert re.search(rf"session claude {session.id}.* runs out in about \d+ s", eventually(grow_and_listen))
-        assert eventually(grow_and_look)
+        assert re.search(rf"memory is filling at .* left; what grows: .*{session.id}", run("heimdall-sysmon").stdout)
         assert not is_stopped(session.process.pid)
 
 
