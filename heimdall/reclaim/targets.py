@@ -47,7 +47,7 @@ def plan_self_reap(survey: Survey, unattended: bool = False) -> list[Target]:
     if unattended:
         keepers = {keeper.pid for keeper in live_keepers(survey).values()}
         return [
-            target._replace(decision=KEEP, reason="it is a keeper")
+            target._replace(decision=KEEP, reason="it is a heimdall-presence process")
             if target.process.pid in keepers or is_spawner(table.command(target.process))
             else target
             for target in orphans

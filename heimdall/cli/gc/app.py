@@ -37,5 +37,6 @@ def gc(
 ) -> None:
     """Collect Heimdall's own disk garbage, finished worktrees and retired Claude versions. Signals no process.
 
-    Decisions go to stderr and a one-line receipt to stdout.
+    Decisions go to stderr and a one-line receipt to stdout. A keeper, in the receipt, is a running
+    `heimdall-presence keeper-loop` of the older shell tools.
     """

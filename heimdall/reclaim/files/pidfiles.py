@@ -38,7 +38,7 @@ def read_keeper(path: str, survey: Survey) -> Keeper:
     argv = survey.table.source.argv(pid)
     if argv and "heimdall" not in " ".join(argv).lower():
         return Keeper(pid, False, f"pid {pid} is now another program, which is left alone")
-    return Keeper(pid, True, f"its keeper is alive (pid {pid})", LIVE_OWNER)
+    return Keeper(pid, True, f"its heimdall-presence process is alive (pid {pid})", LIVE_OWNER)
 
 
 def live_keepers(survey: Survey) -> dict[str, Keeper]:
