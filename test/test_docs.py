@@ -1,5 +1,6 @@
 import re
 import shlex
+from xml.etree import ElementTree
 
 import pytest
 
@@ -58,6 +59,12 @@ def test_the_architecture_page_names_only_files_that_exist():
     ] == []
 
 
+def test_the_picture_is_of_the_live_view_and_shows_no_path_outside_the_home_folder():
+    words = list(ElementTree.parse(CHECKOUT / "docs/watch.svg").getroot().itertext())
+    assert {"heimdall-sysmon", "paused", "~/src/shop"} <= set(words)
+    assert [word for word in words if re.match(r"/\w", word)] == []
+
+
 @pytest.mark.isolated
 def test_the_readmes_examples_run(tmp_path, home):
     repository(tmp_path / "work")
@@ -71,6 +78,6 @@ def test_the_readmes_examples_run(tmp_path, home):
     assert len(examples) >= 10
     for line in examples:
         name, *arguments = shlex.split(line, comments=True)
-        done = run_argv([name.removeprefix("bin/"), *arguments])
+        done = run_argv([name.removeprefix("bin/"), *arguments], stdin="y\n")
         is_graded = name.endswith(("cleanup", "sysmon", "gate")) and set(arguments) <= {"--quiet", "--json"}
         assert done.returncode == 0 or (is_graded and not done.stderr), (line, done.stderr)

@@ -11,7 +11,6 @@ import time
 import uuid
 from pathlib import Path
 
-from demo.picture import svg
 from heimdall.base.units import GIB
 from heimdall.known.hosts import POST_TOOL, PRE_TOOL, PROMPT, SESSION_END, SESSION_START, STOP
 from support import CHECKOUT
@@ -21,6 +20,8 @@ from support.gate import eventually, gate_json
 from support.isolation import is_isolated
 from support.sessions import Session
 from support.tmux import Tmux
+
+from .picture import svg
 
 PICTURE = CHECKOUT / "docs" / "watch.svg"
 COLUMNS, LINES = 100, 21
