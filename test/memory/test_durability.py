@@ -46,7 +46,7 @@ from heimdall.cli.memory.call import Call
 
 no_filters = dict.fromkeys(("category", "session", "since", "until"))
 while not os.path.exists("done"):
-    searching.recall(Call("memory.db", True), ["billing w3"], False, "10", False, **no_filters)
+    searching.recall(Call("memory.db", True), ["billing w3"], False, "10", "8000", False, **no_filters)
     writing.complete(Call("memory.db", True), "shared")
     time.sleep(0.3)
 """

@@ -115,16 +115,20 @@ def _counts(terms: str, each: int, counts: dict[str, int]) -> dict[str, int]:
     return counts
 
 
-def shares_a_subject(subject: Subject, likeness: Likeness) -> bool:
-    """However alike two short texts are, routine words or one plain word do not make them about one thing."""
+def shares_a_subject(subject: Subject, likeness: Likeness, is_note: bool) -> bool:
+    """However alike two short texts are, routine words or one plain word do not make them about one thing.
+
+    An exchange that gave the same order tells nothing, but a note that names it says how it is done.
+    """
     names = " ".join(concept.word for concept in likeness.shared if concept.origin == "word")
     shared = [concept for concept in likeness.shared if concept.origin == "word" or concept.word not in names]
     telling = [concept for concept in shared if concept.term in subject.telling]
-    if not telling or likeness.is_repeat:
+    if not telling or (likeness.is_repeat and not is_note):
         return False
     if any(_is_name_in_code(concept.word, likeness.cover > _WHOLE_COVER) for concept in telling):
         return True
-    if len(shared) < 2 or (subject.is_chore and len(telling) < 2 and len(shared) < 4):
+    names_the_order = is_note and likeness.has_phrase and likeness.cover > _WHOLE_COVER
+    if len(shared) < 2 or (subject.is_chore and not names_the_order and len(telling) < 2 and len(shared) < 4):
         return False
     return len(shared) > 2 or likeness.cover >= _LEAST_COVER_OF_A_PAIR[len(telling) - 1 + likeness.has_phrase]
 

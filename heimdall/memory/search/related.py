@@ -95,7 +95,7 @@ def _bearing(db: Connection, shortlists: list[Shortlist], subject: Subject, left
     }
     rows = [row for shortlist in shortlists for row in _compared(db, shortlist, subject, weights, left_out)]
     rows.sort(key=lambda row: (row.likeness.similarity, row.id), reverse=True)
-    fitting = [row for row in rows if likeness.shares_a_subject(subject, row.likeness)]
+    fitting = [row for row in rows if likeness.shares_a_subject(subject, row.likeness, row.kind is INSIGHT)]
     margin = None
     if fitting:
         best = fitting[0]

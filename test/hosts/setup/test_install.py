@@ -32,6 +32,7 @@ def install_plan(*hosts, project=None, folder=BIN, with_shells=()):
     for host in hosts:
         planners.plan_host(plan, Layout(host, project), folder)
         planners.plan_mcp(plan, Layout(host, project), folder)
+    planners.plan_single_skills(plan, project)
     for shell in with_shells:
         shells.plan_shell(plan, shell, f"{folder}/heimdall-sysmon")
     return plan
@@ -90,8 +91,9 @@ def test_a_second_install_changes_nothing_and_uninstall_leaves_no_trace(lived_in
 def test_each_host_gets_its_own_events_tools_and_units(home):
     install(*HOSTS.values())
     timeouts = {"claude": {10, 120}, "qwen": {10000, 60000}, "gemini": {10000, 120000}, "codex": {10, 120, 3}}
-    for name, host in HOSTS.items():
-        with open(Layout(host).hooks_file) as file:
+    timeouts["copilot"] = timeouts["claude"]
+    for name in timeouts:
+        with open(Layout(HOSTS[name]).hooks_file) as file:
             events = json.load(file)["hooks"]
         assert {group["hooks"][0]["timeout"] for [group] in events.values()} == timeouts[name]
         for _, recording in filter(lambda found: found[0] == name, payloads.recorded()):
@@ -108,7 +110,7 @@ def test_each_host_gets_its_own_events_tools_and_units(home):
 
 
 def test_the_hosts_own_variables_move_their_folders(scratch, home):
-    for name in ("CLAUDE_CONFIG_DIR", "QWEN_HOME", "GEMINI_CLI_HOME", "CODEX_HOME"):
+    for name in ("CLAUDE_CONFIG_DIR", "QWEN_HOME", "GEMINI_CLI_HOME", "CODEX_HOME", "COPILOT_HOME", "XDG_CONFIG_HOME"):
         os.environ[name] = str(scratch / name)
     install(*HOSTS.values())
     assert sorted(path.name for path in home.iterdir()) == [".agents", ".heimdall"]
