@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from sqlite3 import Connection
 
@@ -17,11 +17,14 @@ from heimdall.known.hosts import HOSTS, Host
 from heimdall.logs.debug import debug
 from heimdall.memory import clock, location, records
 from heimdall.memory.intake import as_stored
+from heimdall.memory.schema.text_tables import INTERACTION
 from heimdall.memory.store import transaction
+from heimdall.memory.upkeep.forgotten import digest_of, forgotten
 from heimdall.system.mounts import answers
 from heimdall.system.transcript_files import transcripts_of
 
-_COMPARED_CHARS = 2000
+# A request, its response, their tokens and their time.
+_Row = tuple[str, str, int | None, str]
 # A session in a database counts for this much in the progress bar.
 _USUAL_BYTES = 1 << 18
 
@@ -78,6 +81,7 @@ class Import:
 
     def __init__(self, db: Connection, waiting: list[tuple[str, str]]) -> None:
         self._db, self._waiting = db, waiting
+        self._forgotten = Counter(forgotten(db))
         self.added: Counter[str] = Counter()
         self.known = 0
         self.sessions: list[str] = []
@@ -100,12 +104,7 @@ class Import:
             for request, response, time, tokens in past.exchanges
         ]
         with transaction(db):
-            held = Counter(map(_compared, self._requests_of(session)))
-            new = []
-            for row in rows:
-                held[compared := _compared(row[0])] -= 1
-                if held[compared] < 0 and not self._is_in_another_session(session, row[0], row[-1]):
-                    new.append(row)
+            new = [row for row in self._unknown(session, rows) if not self._is_in_another_session(session, row)]
             if new and records.ensure_session(db, session, new[0][-1]):
                 db.execute(
                     "UPDATE sessions SET status = 'COMPLETED', end_time = ? WHERE session_id = ?",
@@ -117,19 +116,43 @@ class Import:
         self.known += len(rows) - len(new)
         self.sessions += [session] if added else []
 
-    def _requests_of(self, session: str) -> Iterator[str]:
-        yield from (request for its_session, request in self._waiting if its_session == session)
-        rows = self._db.execute("SELECT CAST(request AS TEXT) FROM interactions WHERE session_id = ?", (session,))
-        yield from (as_stored(request or "") for (request,) in rows)
+    def _unknown(self, session: str, rows: list[_Row]) -> list[_Row]:
+        """A stored exchange stands for one row: one with its reply, or else the latest with its request."""
+        if digest_of(session) in self._forgotten:
+            return []
+        query = f"SELECT interaction_id, {INTERACTION.texts} FROM interactions WHERE session_id = ?"
+        stored = [
+            (digest_of(session, as_stored(head)), body, row_id)
+            for row_id, head, body in self._db.execute(query, (session,))
+        ]
+        replies = Counter((request, digest_of("", body)) for request, body, _ in stored)
+        has_reply = {reply for _, reply in replies}
+        unanswered = {request: row_id for request, body, row_id in stored if not body}
+        requests = self._forgotten + Counter(request for request, _, _ in stored)
+        requests.update(digest_of(session, request) for its_session, request in self._waiting if its_session == session)
+        unmatched = []
+        for row in reversed(rows):
+            request, reply = digest_of(session, row[0]), digest_of("", row[1])
+            replies[request, reply] -= 1
+            if replies[request, reply] >= 0:
+                requests[request] -= 1
+            else:
+                unmatched.append((row, request, reply))
+        new = []
+        for row, request, reply in unmatched:
+            requests[request] -= 1
+            if requests[request] < 0:
+                new.append(row)
+            elif row[1] and reply not in has_reply and (row_id := unanswered.pop(request, None)):
+                self._db.execute(
+                    "UPDATE interactions SET response = ? WHERE interaction_id = ?", (as_stored(row[1]), row_id)
+                )
+        return new[::-1]
 
-    def _is_in_another_session(self, session: str, request: str, time: str) -> bool:
+    def _is_in_another_session(self, session: str, row: _Row) -> bool:
         """A forked session's transcript begins with the rows of the one that it came from."""
         query = "SELECT 1 FROM interactions WHERE timestamp = ? AND +session_id != ? AND request = ?"
-        return bool(self._db.execute(query, (time, session, request)).fetchall())
-
-
-def _compared(request: str) -> str:
-    return "".join(request[: 2 * _COMPARED_CHARS].split())[:_COMPARED_CHARS]
+        return bool(self._db.execute(query, (row[-1], session, as_stored(row[0]))).fetchall())
 
 
 def _time(written: str, otherwise: str) -> str:

@@ -14,6 +14,7 @@ _ENDINGS = frozenset(
     "kt lock lua md mjs php pl proto py pyi rb rs rst scala scss sh sql svelte swift tf toml ts tsx txt vue xml "
     "yaml yml".split()
 )
+_AGAINST = frozenset(("never", "not", "no", "don't", "avoid", "without"))
 _PASSED_OVER = ("node_modules", "__pycache__", "venv", ".venv", ".git")
 
 
@@ -64,8 +65,13 @@ class Files:
 
 
 def _file_names(text: str) -> list[str]:
-    words = (word for word in text.replace("](", " ").replace("=", " ").split() if "." in word and len(word) < 200)
-    names = (word.lstrip(_AROUND).rstrip(f"{_AROUND}.").partition(":")[0].removeprefix("./") for word in words)
+    """A file that the note warns against is not meant to be there."""
+    words = text.replace("](", " ").replace("=", " ").split()
+    names = (
+        word.lstrip(_AROUND).rstrip(f"{_AROUND}.").partition(":")[0].removeprefix("./")
+        for place, word in enumerate(words)
+        if "." in word and len(word) < 200 and _AGAINST.isdisjoint(map(str.lower, words[max(place - 2, 0) : place]))
+    )
     return list(dict.fromkeys(filter(_is_file_name, names)))[:_MOST_NAMES]
 
 

@@ -5,7 +5,7 @@ from sqlite3 import Connection
 
 from heimdall.base.record import Record
 
-_FIRST_ROWS, _LAST_ROWS = 6, 8
+_FIRST_ROWS, _LAST_ROWS = 6, 30
 _END_CHARS = 3000
 # Both ends of a long text, each with far more than is shown, so that a secret there is seen whole.
 _ENDS = (

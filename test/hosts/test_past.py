@@ -85,6 +85,21 @@ def test_what_the_hook_has_is_not_doubled_and_the_rest_of_its_session_is_added(s
     assert agent.exchanges() == [("use [REDACTED]", "All done."), ("again", ""), ("again", "")]
 
 
+def test_repeats_late_replies_slash_commands_and_what_was_forgotten(scratch):
+    agent = Agent("claude", scratch)
+    texts = ["continue", "one", "continue", "two", "<command-name>/fix</command-name><command-args>it</command-args>"]
+    rows = [
+        {"type": ("user", "assistant")[at % 2], "message": {"content": text}} for at, text in enumerate([*texts, "ok"])
+    ]
+    save(scratch, "claude", "s", "start", more=rows)
+    for request, response in (("start", ""), ("continue", "two")):
+        run("heimdall-memory", "add-interaction", "s", request, response)
+    imported()
+    assert agent.exchanges() == [("start", "All done."), ("continue", "two"), ("continue", "one"), ("/fix it", "ok")]
+    for what in (["interaction", "3"], ["session", "s"]):
+        assert run("heimdall-memory", "forget", *what).returncode == 0 and imported() == {}
+
+
 def test_a_fork_and_a_sub_agent_add_nothing_and_old_rules_are_learned(scratch):
     agent = Agent("claude", scratch)
     for session in ("first", "fork"):

@@ -11,6 +11,7 @@ from heimdall.base.secrets.spans import (
     COMMAND_HINTS,
     CONNECT_HINTS,
     LOGIN_HINTS,
+    MASK,
     NAME_HINTS,
     fold,
     mask_spans,
@@ -51,6 +52,17 @@ def mask_command(argv: Sequence[str]) -> str:
 def mask_line(line: str) -> str:
     """The same for a line of shell."""
     return mask_command(("sh", "-c", line)).removeprefix("sh -c ")
+
+
+def mask_made_up(text: str) -> str:
+    """Also every long run of random characters. For text that is of no use with a one-off value in it anyway."""
+    runs = "".join(char if char.isalnum() or char in "_-+" else " " for char in text).split()
+    for run in sorted({run for run in runs if len(run) >= _SHORTEST_TOKEN}, key=len, reverse=True):
+        from heimdall.base.secrets.values import looks_made_up
+
+        if looks_made_up(run, _SHORTEST_TOKEN):
+            text = text.replace(run, MASK)
+    return text
 
 
 def _secret_spans(text: str) -> Iterator[Span]:

@@ -106,6 +106,7 @@ def uninstall(request: Request) -> int:
             consent.withdraw()
     if plan.changes() and not request.dry_run:
         output.say(f"Your data is kept: each project's memory.db, and {settings.HOME.get()}.")
+        output.say("`heimdall-memory erase` in a project deletes its memory.")
     return code
 
 

@@ -39,7 +39,11 @@ def apply_install(plan: Plan) -> list[Outcome]:
         except OSError as error:
             raise HeimdallError(f"cannot write {receipt_path()} ({describe(error)}); nothing was changed") from None
         _hide_earlier_backups(plan)
-        return [_carry_out(draft, _needs_backup(draft)) for draft in plan.changes()]
+        outcomes = [_carry_out(draft, _needs_backup(draft)) for draft in plan.changes()]
+        for draft in (draft for draft in plan.changes() if draft.text is None):
+            with suppress(OSError):
+                _tidy(draft, receipt)
+        return outcomes
 
 
 def apply_uninstall(plan: Plan) -> list[Outcome]:

@@ -37,7 +37,7 @@ def plan_update(plan: Plan, layout: Layout, commands_folder: str) -> None:
     """What was accepted before follows this installation's path."""
     if layout.host.setup.status_line and status_line.is_ours(_setting(layout, *_status_line(layout))):
         plan_status_line(plan, layout, commands_folder)
-    if layout.host.setup.rules_format and _has_rules(layout):
+    if layout.host.setup.rules_format and _has_rules(plan, layout):
         plan_allow_rules(plan, layout, commands_folder)
 
 
@@ -49,9 +49,8 @@ def plan_removal(plan: Plan, layout: Layout) -> None:
         plan.edit(path, if_it_names("heimdall-sysmon", remove))
     if allow_rules.own_file("", setup.rules_format):
         plan.edit(_rules_file(layout), stamps.remove_file)
-    elif setup.rules_format:
-        remove = in_settings(layout, partial(allow_rules.remove_from_settings, rules_format=setup.rules_format))
-        plan.edit(_rules_file(layout), if_it_names("Bash(", if_it_names("/heimdall-", remove)))
+    elif setup.rules_format and _has_rules(plan, layout):
+        plan.edit(_rules_file(layout), in_settings(layout, allow_rules.remove_from_settings))
 
 
 def _status_line(layout: Layout) -> tuple[str, tuple[str, ...]]:
@@ -78,8 +77,8 @@ def _setting(layout: Layout, path: str, keys: tuple[str, ...]) -> object:
     return None
 
 
-def _has_rules(layout: Layout) -> bool:
+def _has_rules(plan: Plan, layout: Layout) -> bool:
     path, rules_format = _rules_file(layout), layout.host.setup.rules_format
     if allow_rules.own_file("", rules_format):
         return os.path.exists(path)
-    return allow_rules.are_among(_setting(layout, path, allow_rules.KEYS), rules_format)
+    return os.path.exists(path) and allow_rules.were_added(plan.memos_of(path))

@@ -47,6 +47,10 @@ class Plan:
     def changes(self) -> list[Draft]:
         return [draft for draft in self.drafts.values() if draft.text != draft.before]
 
+    def memos_of(self, path: str) -> dict[str, str]:
+        """What earlier installs noted of a file."""
+        return self._receipt.memos.get(os.path.realpath(path), {})
+
     def edit(self, path: str, change: Callable[[Draft], str | None], snippet: str = "") -> None:
         """Let `change` work on the file's draft, whole or not at all. It may return a remark about the file."""
         # Keyed by the real path, because two hosts may share a file through a link.
@@ -68,7 +72,7 @@ class Plan:
 
     def _open(self, path: str, target: str) -> Draft:
         text = read_text(path)
-        return Draft(path, text, text, {} if text is None else dict(self._receipt.memos.get(target, {})))
+        return Draft(path, text, text, {} if text is None else dict(self.memos_of(target)))
 
 
 def read_text(path: str) -> str | None:

@@ -16,6 +16,7 @@ from heimdall.memory.intake import as_stored
 from heimdall.memory.schema.text_tables import BY_NAME
 from heimdall.memory.store import BUSY_TIMEOUT_SECONDS, remove_files, transaction
 from heimdall.memory.upkeep import forgetting, maintenance
+from heimdall.memory.upkeep.forgotten import digest_of, note_forgotten
 
 _EDGES = (
     "SELECT rel_id, lower(source.name), predicate, lower(target.name) FROM relationships "
@@ -49,6 +50,10 @@ def forget(
 
     with transaction(db):
         removed = forgetting.remove(db, what, key)
+        if removed and what == "session":
+            note_forgotten(db, digest_of(key))
+        elif removed and content and what == "interaction":
+            note_forgotten(db, digest_of(content[0], content[2]))
         changes.drop_forgotten_names(db)
     faults = _in_each_file(store, erase)
     if removed:

@@ -19,7 +19,12 @@ from support.terminal import Terminal
 pytestmark = pytest.mark.isolated
 
 EVERY_HOST = [f"--host={name}" for name in HOSTS]
-OWN = '{\n\t"statusLine": {"type": "command", "command": "mine"},\n\t"permissions": {"allow": ["Bash(ls *)"]}\n}'
+OWN_RULE = f"Bash({script('heimdall-gate')} status *)"
+OWN = (
+    '{\n\t"statusLine": {"type": "command", "command": "mine"},\n\t"permissions": {"allow": ["Bash(ls *)"]}\n}'.replace(
+        "Bash(ls *)", OWN_RULE
+    )
+)
 
 
 def setup(*words):
@@ -85,7 +90,7 @@ def test_gemini_finds_each_skill_once(first, second, home):
     setup("uninstall", "--yes", "--host", first)
     assert copies() == 1
     setup("uninstall", "--yes", "--host", second)
-    assert copies() == 0
+    assert [path.name for path in home.iterdir()] == [".heimdall"]
 
 
 def test_doctor_notices_a_sandbox_without_hooks_and_an_older_plugin(home, monkeypatch):

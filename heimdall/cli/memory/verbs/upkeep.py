@@ -33,7 +33,8 @@ def forget(call: Call, what: str, key: str, is_global: bool) -> None:
         removed = erasing.forget(db, call.path, what, key, advance, missing_ok=bool(waiting))
     removed += Counter(interaction=len(waiting))
     # These may quote what is gone.
-    pending.discard_trails(call.path, kinds=(trails.TOLD, trails.CALLS) if what == "insight" else (trails.TOLD,))
+    kinds = (trails.TOLD, trails.CALLS) if what == "insight" else (trails.TOLD,)
+    pending.discard_trails(None if is_global else call.path, kinds=kinds)
     if what == "session":
         pending.discard_trails(call.path, key)
     call.answer({"removed": dict(removed)}, [f"Forgot {counted(removed)}."])

@@ -66,7 +66,11 @@ def _starts_claude_turn(row: object) -> bool:
 def _claude_prompt(row: object) -> str:
     if _is_claude(row, "attachment") and at(row, "attachment", "type") == "queued_command":
         return _typed(at(row, "attachment", "prompt"))
-    return _typed(at(row, "message", "content")) if _is_claude(row, "user") else ""
+    content = at(row, "message", "content") if _is_claude(row, "user") else None
+    if isinstance(content, str) and content.startswith("<command-"):
+        name, words = (content.partition(f"<command-{tag}>")[2].partition("</")[0].strip() for tag in ("name", "args"))
+        return words and f"{name} {words}"
+    return _typed(content)
 
 
 def _claude_reply(row: object) -> str:

@@ -59,7 +59,10 @@ def session_of(dialect: Dialect, rows: Iterable[object]) -> PastSession:
             if tokens:
                 turn.calls[str(call or number)] = tokens
     found = [
-        PastExchange(one.request, one.response, one.time, sum(one.calls.values()) or None) for one in turns.values()
+        PastExchange(one.request, one.response, one.time, sum(one.calls.values()) or None)
+        for one in turns.values()
+        # A slash command with no reply was for the host alone.
+        if one.response or not one.request.startswith("/")
     ]
     return PastSession(session, found)
 

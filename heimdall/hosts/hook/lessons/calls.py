@@ -18,7 +18,7 @@ _ERROR_LABELS = ("Error: ", "error: ", "fatal: ", "npm error ", "npm ERR! ", ": 
 def after_shell(event: Event) -> str | None:
     code, output = outcome_of(event)
     debug("hook.outcome", exit_code=code)
-    if code is None:
+    if code is None or event.shell_command.rstrip().endswith(" &"):
         return None
     failures = recent_failures(event)
     if code or _fails_behind_a_pipe(event, output[-_END_CHARS:], failures):
@@ -31,6 +31,6 @@ def after_shell(event: Event) -> str | None:
 
 
 def _fails_behind_a_pipe(event: Event, end: str, failures: list[Entry]) -> bool:
-    """`npm ci 2>&1 | tail` has the exit code of `tail`, and `|| true` hides one too."""
+    """`npm ci 2>&1 | tail` has the exit code of `tail`, and `|| true` or `; echo` hides one too."""
     signs = (*_ERROR_LABELS, *(failure["cause"] for failure in failures))
-    return "|" in event.shell_command and any(sign in end for sign in signs)
+    return any(mark in event.shell_command for mark in "|;\n") and any(sign in end for sign in signs)

@@ -22,12 +22,19 @@ _LOOKING_OPTIONS = word_set("--help --version -V --dry-run --list --collect-only
 _LISTING_VERBS = word_set("branch config env remote run tag")
 _EDITORS = word_set("apply_patch black ed gofmt isort patch prettier")
 _EDITING_WORDS = word_set("--fix --write --in-place fmt format")
-_GIT_EDITS = word_set("add apply commit restore revert")
-_CHECK_WORDS = ("test", "spec", "lint", "check", "jest", "mocha", "mypy", "pyright", "tsc", "ruff", "clippy", "tox")
+_GIT_EDITS = word_set("apply restore revert")
+_CHECKS = ("test", "tests", "spec", "lint", "check", "jest", "mocha", "mypy", "pyright", "tsc", "ruff", "clippy", "tox")
 _SETUP_VERBS = word_set(
-    "add bootstrap chmod ci clean codegen cp create download export fetch generate init install link ln login migrate "
-    "mkdir rebuild restart seed setup source start submodule sync tidy up update upgrade venv"
+    "add bootstrap clean codegen config create download export fetch generate init install link login migrate "
+    "rebuild restart seed setup source start submodule sync tidy up update upgrade venv"
 )
+_SAME_VERB = {"ci": "install", "i": "install"}
+_NARROWING = ("ignore", "skip", "exclude", "deselect", "notests")
+_LASTING = word_set("commit delete deploy destroy drop kill pkill prune publish push release rm rmdir scp")
+# With these git loses work or passes over the project's checks.
+_GIT_OVERRIDES = word_set("--force -f --force-with-lease --hard --no-verify -D -fd -fdx")
+# They change nothing about how a command fares.
+_IDLE_STARTS = ("time", "timeout", "nice", "RUST_BACKTRACE=", "FORCE_COLOR=", "NO_COLOR=", "PYTHONUNBUFFERED=")
 _VOLUME_OPTIONS = word_set("-q -v -vv --quiet --verbose")
 _MOVES = word_set(". cd export popd pushd set source unset")
 
@@ -41,43 +48,68 @@ class Work(Record):
 
 class Line(Record):
     work: list[Work]
+    probes: tuple[tuple[str, ...], ...]  # what it asks of a tool without changing anything, as `docker ps` does
     form: tuple[tuple[str, ...], ...]  # its commands, without those that only look or trim the output
     starts: tuple[tuple[str, ...], ...]  # of each, the variables, wrappers and path before the tool's arguments
     edits: bool
     checks: bool
+    narrows: bool  # it leaves some of a check out
     sets_up: bool
+    lasts: bool  # it publishes, deletes or ends something
+    overrides: bool
 
 
 def read_line(line: str) -> Line:
     found = [(command.words, parts_of(command.words, command.inputs)) for command in simple_commands(line)]
+    every = [part for _, its_parts in found for part in its_parts]
     doing = [(words, parts) for words, parts in found if not parts or not all(map(_only_looks, parts))]
-    parts = [part for _, its_parts in doing for part in its_parts if not _only_looks(part)]
+    parts = [part for part in every if not _only_looks(part)]
     work = [_work(part) for part in parts if part.program not in _MOVES and not _edits(part)]
-    leads = [name for part in parts for name in _work(part).names[:3]]
+    leads = {word for part in parts for word in _leading_words(_work(part))}
+    options = [word.lower() for part in parts for word in part.arguments if word.startswith("-")]
+    stages = any(one.names[:2] == ("git", "add") for one in work)
     return Line(
         work,
+        tuple((part.program, *part.arguments) for part in every if part.program not in _LOOKERS and _only_looks(part)),
         tuple(tuple(word for word in words if word not in _VOLUME_OPTIONS) for words, _ in doing),
         tuple(_start(words, parts) for words, parts in doing if not (parts and parts[0].program == "cd")),
-        any(map(_edits, parts)) or (not work and _redirects(line)),
-        bool(work) and all(any(word in name for name in one.names[:3] for word in _CHECK_WORDS) for one in work),
-        any(word in _SETUP_VERBS for name in leads for word in name.replace("_", ":").split(":")),
+        edits=any(map(_edits, parts)) or (not work and _redirects(line)),
+        checks=bool(work) and all(any(word.endswith(_CHECKS) for word in _leading_words(one)) for one in work),
+        narrows=any(word in option for option in options for word in _NARROWING),
+        sets_up=not _SETUP_VERBS.isdisjoint(leads) and not stages,
+        lasts=stages or not _LASTING.isdisjoint(leads),
+        overrides=any(part.program == "git" and not _GIT_OVERRIDES.isdisjoint(part.arguments) for part in parts),
     )
 
 
 def tries_again(failed: Line, later: Line) -> bool:
     """Whether the later line does all of the failed one's work, maybe in another way."""
-    is_narrowing = failed.checks and not failed.sets_up
-    return all(any(_is_same_work(work, other, is_narrowing) for other in later.work) for work in failed.work)
+    if not failed.work:
+        return bool(failed.probes) and failed.probes[0] in later.probes
+    is_check = failed.checks and not failed.sets_up
+    if is_check and later.narrows and not failed.narrows:
+        return False
+    return all(any(_is_same_work(work, other, is_check) for other in later.work) for work in failed.work)
+
+
+def _leading_words(work: Work) -> list[str]:
+    return " ".join(work.names[:3]).translate(str.maketrans("_:.-", "    ")).split()
 
 
 def _is_same_work(work: Work, later: Work, may_be_narrowed: bool) -> bool:
     """A check that is run on less has not got past anything."""
-    known = (*later.names, *later.values)
+    known, tool = (*later.names, *later.values), later.names[0]
+    # These take a script's name, or another tool's operands, without running anything.
+    if tool != work.names[0] and (Part(tool, ()).is_plumbing or tool in ("chmod", "ln") or _only_checks(work, tool)):
+        return False
     if all(name in known for name in work.names):
         added = later.names[later.names.index(work.names[0]) :] if work.names[0] in later.names else later.names
         return not may_be_narrowed or {*added, *later.values[:1]} <= {*work.names, *work.values} or _is_set(later)
-    is_other_tool = work.names[1:] == later.names[1:] and len(work.names) > 1
-    return is_other_tool and not Part(later.names[0], ()).is_plumbing and later.names[0] not in _SETUP_VERBS
+    return work.names[1:] == later.names[1:] and len(work.names) > 1
+
+
+def _only_checks(work: Work, tool: str) -> bool:
+    return "." in work.names[0] and tool.endswith(_CHECKS)
 
 
 def _is_set(work: Work) -> bool:
@@ -100,11 +132,13 @@ def _work(part: Part) -> Work:
             is_value = before.startswith("-") and "=" not in before and before not in _VOLUME_OPTIONS
             (values if is_value else names).append(word.rstrip("/").rpartition("/")[2])
     # `npm run test` is `npm test`, and `pnpm build` is `npm run build`.
-    return Work(tuple(name for place, name in enumerate(names) if (place, name) != (1, "run")), tuple(values))
+    names[1:2] = [_SAME_VERB.get(verb, verb) for verb in names[1:2] if verb != "run"]
+    return Work(tuple(names), tuple(values))
 
 
 def _start(words: Sequence[str], parts: list[Part]) -> tuple[str, ...]:
-    return tuple(words[: len(words) - len(parts[0].arguments)] if len(parts) == 1 else words)
+    start = words[: len(words) - len(parts[0].arguments)] if len(parts) == 1 else words
+    return tuple(word for word in start if not word.startswith(_IDLE_STARTS) and not word[:1].isdigit())
 
 
 def _only_looks(part: Part) -> bool:
@@ -121,7 +155,13 @@ def _only_looks(part: Part) -> bool:
         return True  # Code given in the line is an experiment.
     names = _work(part).names
     verbs = names[1:3] if names[1:2] in (("compose",), ("pip",), ("pr",), ("stash",)) else names[1:2]
-    is_listing = len(part.arguments) <= 2 and len(names) == 2 and names[1] in _LISTING_VERBS
+    bare = [word for word in part.arguments if not word.startswith("-")]
+    is_listing = (
+        len(bare) == 1
+        and bare[0] in _LISTING_VERBS
+        and not command.interpreter
+        and part.program not in ("cargo", "make")
+    )
     return is_listing or (not _LOOKING_VERBS.isdisjoint(verbs) and names[:2] != ("go", "get"))
 
 

@@ -5,6 +5,7 @@ from heimdall.hosts.formats.events import Event
 from heimdall.hosts.hook.deadline import LOCK_WAIT_SECONDS
 from heimdall.hosts.hook.lessons import harvest
 from heimdall.hosts.hook.lessons.commands import read_line
+from heimdall.hosts.hook.lessons.fixes import can_teach
 from heimdall.hosts.hook.lessons.noting import note_call
 from heimdall.logs.debug import debug
 from heimdall.memory.lessons.causes import Cause, cause_in
@@ -12,9 +13,9 @@ from heimdall.memory.lessons.causes import Cause, cause_in
 
 def after_failure(event: Event, output: str) -> Said | None:
     store, line = harvest.store_for_lessons(event.folder), read_line(event.shell_command)
-    cause = cause_in(output) if store and line.work else None
+    cause = cause_in(output) if store and (line.work or line.probes) else None
     debug("hook.lesson", store=store, does_work=bool(line.work), cause=cause and cause.text)
-    if not (store and cause):
+    if not (store and cause and can_teach(line, cause.text)):
         return None
     try:
         said = _earlier_fix(event, store, cause)
@@ -34,7 +35,7 @@ def _earlier_fix(event: Event, store: str, cause: Cause) -> Said | None:
     # An assertion reads alike in every test, so it counts only for the same run.
     if not found or (cause.is_assertion and read_line(found.lesson.failed).work != line.work):
         return None
-    if [read_line(step).form for step in found.lesson.fix] == [line.form]:
+    if [read_line(step).form for step in found.lesson.fix] == [line.form] and line.form:
         debug("hook.lesson", decision="silent", reason="the fix is what has just failed")
         return None
     said = Said(advice(found))

@@ -48,4 +48,6 @@ def learn_from(path: str, store: str, lock_wait_seconds: float) -> None:
 
 def _call(entry: trails.Entry) -> Call:
     cause, agent = str(entry.get("cause") or ""), str(entry.get("agent") or "")
-    return Call(entry["time_ns"], entry["command"], cause, entry.get("is_assertion") is True, agent)
+    return Call(
+        entry["time_ns"], entry["command"], cause, entry.get("is_assertion") is True, agent, entry["folder"] or "/"
+    )

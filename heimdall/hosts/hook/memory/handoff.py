@@ -19,13 +19,14 @@ from heimdall.system.live_sessions import read_live_sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from sqlite3 import Connection
 
     from heimdall.hosts.formats.events import Event
 
 # An open session that has been quiet for longer is not at work.
 _AT_WORK_DAYS = 2 / 24
-_MOST_OPEN = 12
+_MOST_OPEN, _MOST_PASSED_OVER = 12, 3
 # A file that is this much older than the call was not written by it: the write was refused.
 _REFUSED_AFTER_NS = 600 * 10**9
 
@@ -47,9 +48,7 @@ def handoff(db: Connection, store: str, event: Event, room: int) -> Handoff:
     live = [session for session in _open_sessions(store) if session != event.session]
     found = [thread(session, True) for session in live]
     if event.text("source") not in ("compact", "resume"):
-        ended = {latest_session(db, {event.session, *live}), *waiting.keys() - {event.session, *live}}
-        over = filter(None, (thread(session, False) for session in ended if session))
-        found.append(max(over, key=lambda one: one.last_time, default=None))
+        found.append(_last_ended(db, {event.session, *live}, set(waiting), lambda session: thread(session, False)))
     by_time = sorted(filter(None, found), key=lambda one: one.last_time, reverse=True)
     others = [
         one
@@ -61,6 +60,21 @@ def handoff(db: Connection, store: str, event: Event, room: int) -> Handoff:
     sessions = tuple(one.session for one in filter(None, (own, *others)))
     debug("hook.handoff", sessions=sessions, open=live)
     return Handoff(text, sessions)
+
+
+def _last_ended(
+    db: Connection, others: set[str], waiting: set[str], thread: Callable[[str], Thread | None]
+) -> Thread | None:
+    """One that only said hello gives way to the one before it."""
+    found = list(filter(None, map(thread, waiting - others)))
+    for _ in range(_MOST_PASSED_OVER):
+        if not (session := latest_session(db, others)):
+            break
+        others.add(session)
+        found += filter(None, [its := thread(session)])
+        if its and its.did_something:
+            break
+    return max(found, key=lambda one: (one.did_something, one.last_time), default=None)
 
 
 def _open_sessions(store: str) -> list[str]:
@@ -90,7 +104,7 @@ def _thread(session: str, turns: list[Turn], is_open: bool, here: str) -> Thread
     checkout = (checkout_root(edits[-1]["folder"]) or edits[-1]["folder"]) if edits else here
     first_written = {os.path.normpath(edit["path"]): edit["time_ns"] for edit in reversed(edits)}
     files = [
-        os.path.relpath(path, checkout)
+        os.path.relpath(path, checkout) + ("" if os.path.lexists(path) else " (not there now)")
         for path, time_ns in first_written.items()
         if is_within(path, checkout) and not _was_refused(path, time_ns)
     ]

@@ -25,6 +25,11 @@ class Thread(Record):
     files: list[str]  # the last written first
     checkout: str  # empty for the new session's own
 
+    @property
+    def did_something(self) -> bool:
+        """A session that only said hello did not."""
+        return bool(self.files) or any(_subject_words(turn.request) for turn in self.turns)
+
 
 def own_thread(own: Thread, others: list[Thread], room: int) -> str:
     at_work = others_threads(others, room // 4, in_full=False)
@@ -79,9 +84,13 @@ def _requests(turns: list[Turn]) -> list[str]:
     return list(dict.fromkeys((telling[0], *list(dict.fromkeys((*telling[1:], requests[-1])))[-2:])))
 
 
-def _has_a_subject(request: str) -> bool:
+def _subject_words(request: str) -> list[str]:
     words = ["".join(filter(str.isalnum, word)) for word in request[:400].lower().split()]
-    subject = [word for word in words if word and word not in STOP_WORDS and word not in SMALL_TALK]
+    return [word for word in words if word and word not in STOP_WORDS and word not in SMALL_TALK]
+
+
+def _has_a_subject(request: str) -> bool:
+    subject = _subject_words(request)
     # Some scripts put no spaces between words.
     return len(subject) >= _LEAST_SUBJECT_WORDS or any(len(word) > 5 and not word.isascii() for word in subject)
 

@@ -42,12 +42,12 @@ def discard(store: str, choice: Choice = lambda session, time: True, dry_run: bo
     return found
 
 
-def discard_trails(store: str, session: str | None = None, kinds: tuple[str, ...] = trails.KINDS) -> list[str]:
-    """Delete those of one session, or of all that used this store. Returns their files."""
-    real, found = os.path.realpath(store), []
+def discard_trails(store: str | None, session: str | None = None, kinds: tuple[str, ...] = trails.KINDS) -> list[str]:
+    """Delete those of one session, or all of this store's, or with no store everyone's. Returns their files."""
+    real, found = store and os.path.realpath(store), []
     for path in (path for kind in kinds for path in trails.paths_of(kind)):
         folders = {entry["folder"] for entry in trails.read(path) if session in (None, entry["session"])}
-        if real in map(store_of, folders):
+        if real is None or real in map(store_of, folders):
             found.append(path)
             with suppress(FileNotFoundError):
                 os.unlink(path)

@@ -5,9 +5,8 @@ A rule covers whatever follows its words, so a command is listed only if no furt
 
 import json
 import os
-import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from heimdall.hosts.setup.files.settings_file import SettingsFile
 from heimdall.hosts.setup.files.stamps import stamped
@@ -23,26 +22,30 @@ READ_ONLY_AS_WRITTEN = (
     *(("heimdall-sysmon", option) for option in ("--json", "--agents", "--incidents")),
     ("heimdall-gate", "--json"),
 )
-KEYS = ("permissions", "allow")
-_FOLDER = re.compile(r"Bash\('?(/.*)/heimdall-")
+_KEYS = ("permissions", "allow")
+# A user may have written the very same rule, so the receipt says which are ours.
+_ADDED = "allow rules"
 
 
 def add_to_settings(file: SettingsFile, commands_folder: str, rules_format: str) -> None:
     wanted = _permissions(commands_folder, rules_format)
-    remove_from_settings(file, rules_format, but=wanted)
+    ours = [rule for rule in file.memos.get(_ADDED, "").splitlines() if rule in wanted]
+    remove_from_settings(file, but=wanted)
     for rule in wanted:
-        if rule not in (file.get(KEYS) or ()):
-            file.put(KEYS, rule)
+        if rule not in (file.get(_KEYS) or ()):
+            file.put(_KEYS, rule)
+            ours.append(rule)
+    file.memos[_ADDED] = "\n".join(dict.fromkeys(ours))
 
 
-def remove_from_settings(file: SettingsFile, rules_format: str, but: list[str] | None = None) -> None:
-    for place, rule in reversed(_ours_in(file.get(KEYS), rules_format)):
-        if rule not in (but or ()):
-            file.take((*KEYS, place))
+def remove_from_settings(file: SettingsFile, but: Sequence[str] = ()) -> None:
+    for rule in file.memos.pop(_ADDED, "").splitlines():
+        if isinstance(rules := file.get(_KEYS), list) and rule in rules and rule not in but:
+            file.take((*_KEYS, rules.index(rule)))
 
 
-def are_among(rules: object, rules_format: str) -> bool:
-    return bool(_ours_in(rules, rules_format))
+def were_added(memos: dict[str, str]) -> bool:
+    return bool(memos.get(_ADDED))
 
 
 def own_file(commands_folder: str, rules_format: str) -> str | None:
@@ -50,13 +53,6 @@ def own_file(commands_folder: str, rules_format: str) -> str | None:
     write = _WRITERS.get(rules_format)
     rules = ([os.path.join(commands_folder, program), *words] for program, *words in READ_ONLY)
     return stamped("\n".join(map(write, rules))) if write else None
-
-
-def _ours_in(rules: object, rules_format: str) -> list[tuple[int, str]]:
-    found = (
-        (place, rule, _FOLDER.match(str(rule))) for place, rule in enumerate(rules if isinstance(rules, list) else ())
-    )
-    return [(place, rule) for place, rule, folder in found if folder and rule in _permissions(folder[1], rules_format)]
 
 
 def _permissions(commands_folder: str, rules_format: str) -> list[str]:

@@ -13,7 +13,7 @@ class SettingsFile(JsonText):
     """Edits reach the draft through `save`."""
 
     def __init__(self, draft: Draft, comments_allowed: bool) -> None:
-        self._draft = draft
+        self._draft, self.memos = draft, draft.memos
         text = draft.text or ""
         self._was_blank = not text.removeprefix(BOM).strip()
         self._loaded = _NEW_FILE if self._was_blank else text

@@ -69,6 +69,7 @@ def fixes(*steps):
         ("pytest tests", NO_LEDGER, "pytest tests --import-mode=importlib"),
         ("cargo build", "error: failed to download from the registry", "cargo build --offline"),
         ("pytest", ASSERTION, "TZ=UTC pytest"),
+        ("npm ci", "npm error The `npm ci` command can only install with an existing lockfile", "npm install"),
     ],
 )
 def test_the_same_work_done_another_way_is_the_fix(failed, error, worked):
@@ -99,6 +100,38 @@ def test_the_same_work_done_another_way_is_the_fix(failed, error, worked):
         ([("pip install x", MANAGED), ("sudo pip install x", MANAGED), "pipx install x"], [["pipx install x"]]),
         ([("python a.py", traceback("KeyError: 'REGION'")), "@.env", "python a.py"], [["# edited .env"]]),
         ([("python a.py", traceback("KeyError: 'REGION'")), "export REGION=eu", "python a.py"], [["export REGION=eu"]]),
+        (
+            [
+                ("git commit -m a", "fatal: unable to auto-detect email address"),
+                "git config user.email a@b.c",
+                "git commit -m a",
+            ],
+            [["git config user.email a@b.c"]],
+        ),
+        (
+            [
+                ("git add .", "fatal: Unable to create '/a/.git/index.lock': File exists."),
+                "rm .git/index.lock",
+                "git add .",
+            ],
+            [["rm .git/index.lock"]],
+        ),
+        (
+            [("docker ps", "Cannot connect to the Docker daemon"), "sudo service docker start", "docker ps"],
+            [["sudo service docker start"]],
+        ),
+        (
+            [("python3 -c 'import ledger'", NO_LEDGER), "python3 -c 1", "pip install a", "python3 -c 'import ledger'"],
+            [["pip install a"]],
+        ),
+        (
+            [("git pull", "You are not currently on a branch."), "git checkout main", "git pull"],
+            [["git checkout main"]],
+        ),
+        (
+            [("npm test", "Error: Cannot find module 'a'"), "rm -rf node_modules", "git push", "npm ci", "npm test"],
+            [["rm -rf node_modules", "npm ci"]],
+        ),
     ],
 )
 def test_or_the_steps_that_came_before_it_worked(steps, expected):
@@ -127,6 +160,13 @@ def test_or_the_steps_that_came_before_it_worked(steps, expected):
         [("npm install", ERESOLVE), "npm install --help", "npm install --dry-run", "npm ls react"],
         [("pip install tabulate", MANAGED), "pip list", "apt-get install jq"],
         [("cat a.txt", "cat: a.txt: No such file or directory"), "touch a.txt", "cat a.txt"],
+        [("git push", " ! [rejected] main -> main (fetch first)"), "git push --force"],
+        [("npm run build", "npm error code EAI_AGAIN"), "git push origin main", "make docs", "npm run build"],
+        [("python a.py", NO_TABLE), "rm -rf data/uploads", "git add a.py", "python a.py"],
+        [("pytest", TYPE_ERROR), "@a.py", "mkdir -p docs", "pip install a", "python -m pytest"],
+        [("pytest", NO_LEDGER), "@a.py", "cp a.py /tmp/a.bak", "timeout 60 pytest"],
+        [("pytest", NO_LEDGER), "pytest --ignore=tests/old"],
+        [("git show nope", "fatal: bad revision 'nope'"), "git fetch", "git show nope"],
         [("pip install x", MANAGED), *["ls"] * 20, "pipx install x"],
     ],
 )
@@ -174,6 +214,15 @@ def test_the_same_error_with_other_paths_and_numbers(first, again):
         (traceback("KeyError: 'FEED_TOKEN'"), traceback("KeyError: 'total'")),
         (ERESOLVE, MISSING_SCRIPT),
         (MISSING_SCRIPT, MISSING_SCRIPT.replace("build", "lint")),
+        ("Error: connect ECONNREFUSED 127.0.0.1:5432", "Error: connect ECONNREFUSED 127.0.0.1:6379"),
+        tuple(
+            f"{line}\nerror: failed to push some refs to 'a'"
+            for line in ("! [rejected] a (fetch first)", "hook denied it")
+        ),
+        tuple(
+            f"a.c:(.text+0x1): undefined reference to `{name}'\ncollect2: error: ld returned 1 exit status"
+            for name in ("sqrt", "foo")
+        ),
         ("bash: jq: command not found", "bash: yq: command not found"),
         ("Error: Cannot find module '@a/core'", "Error: Cannot find module '@a/cli'"),
         (

@@ -98,6 +98,19 @@ def test_a_failure_behind_a_pipe_counts_and_other_calls_get_nothing(scratch):
 
 
 @pytest.mark.isolated
+def test_a_hidden_exit_code_proves_nothing_and_a_nameless_secret_is_masked(scratch):
+    agent, token = Agent("claude", scratch), "Zq8wLm3kPv9xT4bN7cR2sD6fH1jK"
+    agent.finish("python3 feed.py", 1, ERROR.format("/a"))
+    agent.finish("A=1 python3 feed.py; echo $?", 0, ERROR.format("/a"))
+    agent.finish("nohup python3 feed.py > log &")
+    assert fail_again(agent) == ""
+    agent.finish("python3 other.py", 1, f"Error: Incorrect key provided: {token}")
+    for command in (f"echo {token[:12]} > .t", f"export FEED_TOKEN=\\\n  {token[:12]}", f"python3 other.py {token}"):
+        agent.finish(command)
+    assert not any(token[:12].encode() in path.read_bytes() for path in scratch.rglob("*") if path.is_file())
+
+
+@pytest.mark.isolated
 def test_nothing_from_a_tool_goes_into_a_store_that_git_tracks(scratch):
     run_argv(["git", "init", "-q"])
     run("heimdall-memory", "init")

@@ -42,6 +42,8 @@ def test_the_last_sessions_request_ending_and_files(host, scratch):
     last, new = Agent(host, scratch), Agent("codex", scratch)
     work(last, "older", "Rename the billing module")
     work(last)
+    last.turn("hi", "Hello!", session_id="chat")
+    last.send("SessionEnd", session_id="chat")
     new.start("empty")
     new.send("SessionEnd", session_id="empty")
     said = new.start("new")
@@ -149,6 +151,7 @@ def test_a_note_that_names_a_file_which_is_gone_is_marked(scratch):
         ("run (./make_map.py)", True),
         ("see {root}/src/old.ts", True),
         ("see pkg/src/here.ts, src/here.ts and here_too.py", False),
+        ("never commit config/secrets.yaml, and do not use setup.py", False),
         ("Node.js, res.json, *.py, and/or ~/a/b.toml, /etc/a/b.conf", False),
         ("https://example.com/a/b.json or example.com/a.json", False),
     ],
