@@ -1,6 +1,11 @@
-"""Sizes and durations, as people type and read them. Units are powers of 1024."""
+"""Sizes, durations and times, as people type and read them. Units are powers of 1024."""
+
+import time
 
 KIB, MIB, GIB, TIB = 1 << 10, 1 << 20, 1 << 30, 1 << 40
+DAY_SECONDS = 86400
+# A stored time beyond this is damage, and may be too large to format.
+LAST_DATE_SECONDS = 1 << 37
 
 _SCALES = {"": 1, "b": 1} | {
     letter + suffix: scale
@@ -33,10 +38,28 @@ def format_size(size_bytes: int | None) -> str:
 def format_duration(seconds: float | None) -> str:
     if seconds is None:
         return "unknown"
-    for unit, length in (("d", 86400), ("h", 3600), ("min", 60)):
+    for unit, length in (("d", DAY_SECONDS), ("h", 3600), ("min", 60)):
         if seconds >= 2 * length:
             return f"{int(seconds // length)} {unit}"
     return f"{max(int(seconds), 0)} s"
+
+
+def format_wait(seconds: float) -> str:
+    """With tenths while it is short."""
+    return f"{seconds:.1f} s" if seconds < 10 else format_duration(seconds)
+
+
+def utc_stamp(seconds: float | None = None) -> str:
+    """A time as JSON and logs have it; by default now."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def local_minute(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
+
+
+def format_percent(pct: float | None) -> str:
+    return "unknown" if pct is None else f"{pct:.0f}%"
 
 
 def percent(part: int | None, whole: int | None) -> int | None:

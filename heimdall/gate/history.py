@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import time
-
 from heimdall.base import fastjson
 from heimdall.base.record import Record
+from heimdall.base.units import utc_stamp
 from heimdall.gate import database
 from heimdall.gate.verdict import GREEN, RED, YELLOW, Verdict, megabytes
 
@@ -47,7 +46,7 @@ def entry_for(verdict: Verdict) -> Entry:
     """The verdict's zone must be known."""
     return Entry(
         id=None,
-        created_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        created_at=utc_stamp(),
         zone=verdict.zone,
         agent=AGENT,
         intent=f"{AGENT} zone",

@@ -3,7 +3,7 @@
 from heimdall import settings
 from heimdall.base.record import Record
 from heimdall.base.text import plural, printable, shorten
-from heimdall.base.units import format_size
+from heimdall.base.units import format_percent, format_size
 from heimdall.health.checkup import Health, check_health
 from heimdall.health.grades import is_swap_harmless
 from heimdall.system.mounts import Mount, answers, mounts
@@ -76,7 +76,7 @@ def one_line(health: Health, holders: WiredHolders) -> str:
 def _readings(health: Health) -> str:
     memory = health.checkup.memory
     figures = {"swap": memory.swap_used_pct, "wired": memory.wired_pct, "available": memory.avail_pct}
-    return ", ".join(f"{name} {'unknown' if pct is None else f'{pct}%'}" for name, pct in figures.items())
+    return ", ".join(f"{name} {format_percent(pct)}" for name, pct in figures.items())
 
 
 def _blame(health: Health) -> str:

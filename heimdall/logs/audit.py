@@ -8,6 +8,7 @@ from heimdall import settings
 from heimdall.base import fastjson
 from heimdall.base.errors import describe
 from heimdall.base.journal import append_lines, read_objects
+from heimdall.base.units import utc_stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class AuditLog:
         """Append a line for each entry; all have the same keys. `event` is what happened: `killed`, `deleted`."""
         if not entries:
             return
-        timestamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        timestamp = utc_stamp()
         common = {"version": FORMAT_VERSION, "timestamp": timestamp, "event": event, "command": self._command}
         # Encoding all the values in one call takes half as long as a call for each line.
         keys = list(entries[0])

@@ -1,11 +1,9 @@
 """The default mode: sysmon's grades and what can be reclaimed. It changes nothing."""
 
-import time
-
 from heimdall.base.files import working_folder
 from heimdall.base.project import checkout_root
 from heimdall.base.text import plural
-from heimdall.base.units import MIB, format_size
+from heimdall.base.units import MIB, format_size, local_minute, utc_stamp
 from heimdall.cli.cleanup.request import Request
 from heimdall.cli.gc.planning import make_plan
 from heimdall.cli.views import health_view, output, plan_view
@@ -14,7 +12,6 @@ from heimdall.health import checkup
 from heimdall.reclaim import kinds, planner
 from heimdall.reclaim.plan import WAITING, Plan
 from heimdall.reclaim.survey import Survey
-from heimdall.reclaim.undo.expiry import until_text
 from heimdall.reclaim.undo.holds import Hold
 from heimdall.settings import home_as_tilde
 
@@ -72,7 +69,7 @@ def _hold_document(hold: Hold) -> dict[str, object]:
         "commit": hold.commit,
         "bytes": hold.held_bytes,
         "missing": hold.is_missing,
-        "until": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(hold.until)),
+        "until": utc_stamp(hold.until),
     }
 
 
@@ -81,7 +78,7 @@ def _held_gauges(waiting: list[Hold]) -> list[Gauge]:
     gauges = [Gauge("held", f"{plural(len(waiting), 'worktree')} for `heimdall-cleanup --undo`, {total}")]
     for hold in sorted(waiting, key=lambda hold: -hold.held_bytes)[:_SHOWN_HOLDS]:
         gauges.append(
-            Gauge("", f"{home_as_tilde(hold.path)}, {format_size(hold.held_bytes)}, until {until_text(hold)}")
+            Gauge("", f"{home_as_tilde(hold.path)}, {format_size(hold.held_bytes)}, until {local_minute(hold.until)}")
         )
     more = "--verbose lists all; " if len(waiting) > _SHOWN_HOLDS else ""
     return [*gauges, Gauge("", f"{more}`heimdall-cleanup --empty-undo` frees it now")]

@@ -1,7 +1,7 @@
 """`--strays`: listing process trees that outlived their agent. It changes nothing."""
 
 from heimdall.base.text import plural, shorten
-from heimdall.base.units import format_size
+from heimdall.base.units import format_percent, format_size
 from heimdall.cli.cleanup.request import Request
 from heimdall.cli.views import output
 from heimdall.health.strays.listing import Group, Listing, Measured, measure
@@ -57,7 +57,7 @@ def document(listing: Listing) -> dict[str, object]:
 
 def _details(found: Measured) -> list[str]:
     stray = found.stray
-    cpu = "unknown" if found.cpu_pct is None else f"{found.cpu_pct:.0f}%"
+    cpu = format_percent(found.cpu_pct)
     figures = f"{plural(len(stray.members), 'process', 'processes')}, {format_size(found.size_bytes)}, {cpu} CPU"
     heading = f"  pid {stray.root.pid}, {figures}: {shorten(found.command_line, _SHOWN_COMMAND)}"
     return [heading, *(f"    - {fact}" for fact in stray.evidence)]

@@ -7,7 +7,7 @@ from heimdall.base.errors import HeimdallError, UsageError, describe
 from heimdall.base.files import working_folder
 from heimdall.base.secrets import mask_command
 from heimdall.base.text import plural
-from heimdall.base.units import format_duration, format_size
+from heimdall.base.units import format_size, format_wait
 from heimdall.cli.gate import render, values
 from heimdall.cli.views import output
 from heimdall.gate.job.program import find_program
@@ -142,8 +142,7 @@ def _explain_timeout(timed_out: TimedOut, need_text: str) -> None:
     from heimdall.gate.job.hogs import largest_processes
     from heimdall.system.processes.table import scan_processes
 
-    seconds = timed_out.waited_seconds
-    waited = f"{seconds:.1f} s" if seconds < 10 else format_duration(seconds)
+    waited = format_wait(timed_out.waited_seconds)
     output.warn(f"timed out after {waited} waiting for {need_text}: {_situation(timed_out.turn)}")
     output.warn("the command was not started; free some memory, lower --need or raise --timeout")
     output.warn(*render.hog_lines(largest_processes(scan_processes())))

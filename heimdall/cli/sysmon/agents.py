@@ -1,6 +1,6 @@
 """`--agents`: who holds the memory."""
 
-from heimdall.base.units import format_duration, format_size
+from heimdall.base.units import format_duration, format_percent, format_size
 from heimdall.cli.views import output
 from heimdall.cli.views.tables import show_table
 from heimdall.settings import home_as_tilde
@@ -31,7 +31,7 @@ def _row(session: Session) -> tuple[str, ...]:
         session.agent,
         str(session.process.pid),
         format_duration(session.age_seconds).replace(" ", ""),
-        "unknown" if session.cpu_pct is None else f"{session.cpu_pct:.0f}%",
+        format_percent(session.cpu_pct),
         *(format_size(size).replace(" ", "").removesuffix("B") if size else "-" for size in sizes),
         home_as_tilde(session.project or "unknown"),
     )

@@ -4,7 +4,7 @@ import time
 
 from heimdall.base.record import Record
 from heimdall.base.text import quoted
-from heimdall.base.units import format_duration, format_size
+from heimdall.base.units import format_duration, format_size, utc_stamp
 from heimdall.cli.views.charts import sparkline
 from heimdall.cli.views.tables import Gauge, Section
 from heimdall.health.flight.filling import Filling, find_filling
@@ -35,7 +35,7 @@ def sections(outlook: Outlook) -> list[Section]:
 def incident_document(incident: Incident) -> dict[str, object]:
     host, _, session = incident.session.partition(" ")
     fields = {name: None if value == "" else value for name, value in incident._asdict().items()}
-    stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(incident.time))
+    stamp = utc_stamp(incident.time)
     return fields | {"time": stamp, "host": host or None, "session": session or None}
 
 

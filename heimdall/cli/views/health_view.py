@@ -2,7 +2,7 @@
 
 from heimdall import cli
 from heimdall.base.text import plural
-from heimdall.base.units import GIB, format_size
+from heimdall.base.units import GIB, format_percent, format_size
 from heimdall.cli.views import output
 from heimdall.cli.views.tables import Gauge, Section
 from heimdall.health.checkup import Checkup, Health
@@ -84,15 +84,11 @@ def sections(health: Health) -> list[Section]:
     ]
 
 
-def _pct(value: int | None) -> str:
-    return "unknown" if value is None else f"{value}%"
-
-
 def _disk_gauges(checkup: Checkup) -> list[Gauge]:
     gauges = []
     for volume in sorted(checkup.volumes, key=lambda volume: -volume.fullest_pct):
         room = f"{format_size(volume.free_bytes)} free of {format_size(volume.total_bytes)}"
-        gauges.append(Gauge("used", f"{_pct(volume.used_pct)} of {volume.path}, {room}", volume.used_pct))
+        gauges.append(Gauge("used", f"{format_percent(volume.used_pct)} of {volume.path}, {room}", volume.used_pct))
         if (volume.inodes_used_pct or 0) > (volume.used_pct or 0):
             gauges.append(Gauge("inodes", f"{volume.inodes_used_pct}% of {volume.path}", volume.inodes_used_pct))
     return gauges
@@ -101,14 +97,14 @@ def _disk_gauges(checkup: Checkup) -> list[Gauge]:
 def _memory_gauges(checkup: Checkup) -> list[Gauge]:
     memory = checkup.memory
     total = format_size(memory.total_bytes) + (" (cgroup limit)" if memory.cgroup else "")
-    ram = f"{_pct(memory.avail_pct)} available, {format_size(memory.available_bytes)} of {total}"
-    swap = f"{_pct(memory.swap_used_pct)} used, {format_size(memory.swap_used_bytes)}"
+    ram = f"{format_percent(memory.avail_pct)} available, {format_size(memory.available_bytes)} of {total}"
+    swap = f"{format_percent(memory.swap_used_pct)} used, {format_size(memory.swap_used_bytes)}"
     swap = "none" if memory.swap_total_bytes == 0 else f"{swap} of {format_size(memory.swap_total_bytes)}"
     pressure = "unknown" if memory.psi_full_avg60 is None else f"{memory.psi_full_avg60}% of the last minute stalled"
     return [
         Gauge("RAM", ram, None if memory.avail_pct is None else 100 - memory.avail_pct),
         Gauge("swap", swap, memory.swap_used_pct),
-        Gauge("wired", f"{_pct(memory.wired_pct)}, {format_size(memory.wired_bytes)}", memory.wired_pct),
+        Gauge("wired", f"{format_percent(memory.wired_pct)}, {format_size(memory.wired_bytes)}", memory.wired_pct),
         Gauge("pressure", pressure if memory.pressure_level is None else f"level {memory.pressure_level}"),
         *(Gauge("session", session.summary) for session in checkup.largest_sessions),
     ]

@@ -8,7 +8,7 @@ from heimdall.base import fastjson
 from heimdall.base.journal import append_lines, read_objects
 from heimdall.base.record import Record
 from heimdall.base.text import quoted
-from heimdall.base.units import format_duration, format_size
+from heimdall.base.units import DAY_SECONDS, LAST_DATE_SECONDS, format_duration, format_size
 from heimdall.health.flight.samples import (
     Era,
     Holder,
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 MAX_BYTES = 256 << 10
 PAUSED, OOM_KILL, CRASH = "paused", "oom_kill", "crash"
-RECENT_SECONDS = 3 * 86400
+RECENT_SECONDS = 3 * DAY_SECONDS
 CHART_SECONDS, _CHART_POINTS = 120, 40
 # While memory is short, a watcher that lives writes more often than this.
 _SILENT_SECONDS = 5
@@ -99,7 +99,11 @@ def _incident_from(fields: dict[str, object]) -> Incident | None:
         return None
     is_whole = all(map(isinstance, incident, map(type, Incident("", "", 0.0, used_pcts=[]))))
     is_whole = is_whole and all(type(pct) is int and 0 <= pct <= 100 for pct in incident.used_pcts)
-    return incident if is_whole and incident.kind in (PAUSED, OOM_KILL, CRASH) and 0 < incident.time < 1 << 37 else None
+    return (
+        incident
+        if is_whole and incident.kind in (PAUSED, OOM_KILL, CRASH) and 0 < incident.time < LAST_DATE_SECONDS
+        else None
+    )
 
 
 def ended_eras() -> list[Era]:

@@ -8,6 +8,7 @@ from heimdall import settings
 from heimdall.base import fastjson
 from heimdall.base.journal import append_lines
 from heimdall.base.record import Record
+from heimdall.base.units import LAST_DATE_SECONDS
 from heimdall.system import IS_MACOS
 from heimdall.system.mounts import answers
 from heimdall.system.processes.procfs import Procfs
@@ -120,7 +121,7 @@ def _sample_from(fields: dict[str, object]) -> Sample:
         and {*map(type, sample.sessions)} <= {str}
         and {*map(type, sample.disks.values())} <= {int}
     )
-    if not (is_whole and sample.total_bytes > 0 and 0 < sample.time < 1 << 37):
+    if not (is_whole and sample.total_bytes > 0 and 0 < sample.time < LAST_DATE_SECONDS):
         raise ValueError("it is not a sample")
     return sample._replace(holders=holders)
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-import time
 
+from heimdall.base.units import local_minute
 from heimdall.reclaim.folders import objection_to_deleting
 from heimdall.reclaim.plan import CHANGED, KEEP, REAP, WAITING, Item, Scope
 from heimdall.reclaim.survey import Survey
@@ -31,10 +31,6 @@ def recheck_hold(planned: Item, survey: Survey) -> Item:
     return item if item.kind == planned.kind else planned.kept(CHANGED)
 
 
-def until_text(hold: Hold) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(hold.until))
-
-
 def _judge(hold: Hold, empties: bool, survey: Survey) -> Item:
     item = Item(EXPIRED, hold.part(holds.HELD), hold.held_bytes, REAP, "", (hold, empties))
     if business := _unfinished_business(hold):
@@ -43,7 +39,9 @@ def _judge(hold: Hold, empties: bool, survey: Survey) -> Item:
         item = item._replace(kind=UNSETTLED, size_bytes=0, reason=f"{hold.path} {business}")
         return item.kept(objection) if (objection := _objection_to_touching(hold, survey)) else item
     if not _is_due(hold, empties, survey.now):
-        return item._replace(decision=KEEP, reason=f"it holds {hold.path} until {until_text(hold)}", cause=WAITING)
+        return item._replace(
+            decision=KEEP, reason=f"it holds {hold.path} until {local_minute(hold.until)}", cause=WAITING
+        )
     if objection := _objection_to_emptying(hold, survey):
         return item.kept(f"it holds {hold.path}, and {objection}", cause=None if empties else WAITING)
     return item._replace(reason=f"it held {hold.path} for undo " + ("until now" if empties else "and has expired"))

@@ -12,6 +12,7 @@ from heimdall.base import fastjson
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.files import is_within, read_bytes, read_bytes_or_none
 from heimdall.base.record import Record
+from heimdall.base.units import DAY_SECONDS, LAST_DATE_SECONDS
 from heimdall.reclaim.worktrees.listing import (
     MISSING_DAYS,
     Repository,
@@ -26,8 +27,6 @@ FORMAT_VERSION = 1
 # The state is the ending of the record's name, as a rename works on a full disk.
 REMOVING, FREEING, HELD, RESTORING, EMPTYING = STATES = ("removing", "freeing", "held", "restoring", "emptying")
 _MAX_RECORD_BYTES = 128 << 20
-_DAY_SECONDS = 86400
-_LAST_DATE_SECONDS = 1 << 37
 
 
 class Hold(Record):
@@ -80,7 +79,7 @@ class Hold(Record):
 
     @property
     def until(self) -> float:
-        return self.removed_at + max(settings.UNDO_DAYS.get(), MISSING_DAYS if self.is_missing else 0) * _DAY_SECONDS
+        return self.removed_at + max(settings.UNDO_DAYS.get(), MISSING_DAYS if self.is_missing else 0) * DAY_SECONDS
 
     def encode(self) -> bytes:
         stored = {field: getattr(self, field) for field in _STORED}
@@ -153,7 +152,7 @@ def _is_sound(hold: Hold) -> bool:
         and not any(map(os.path.islink, (hold.part("files"), hold.beside, hold.git_dir)))
         and not (hold.commit or "").strip("0123456789abcdef")
         and all(key.rpartition(".")[0] == f"branch.{hold.branch}" for key, _ in hold.branch_config)
-        and 0 < hold.removed_at < _LAST_DATE_SECONDS
+        and 0 < hold.removed_at < LAST_DATE_SECONDS
     )
 
 

@@ -12,7 +12,7 @@ from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.files import read_bytes
 from heimdall.base.record import Record
 from heimdall.base.text import shell_join
-from heimdall.base.units import format_duration
+from heimdall.base.units import DAY_SECONDS, format_duration
 from heimdall.reclaim.folders import objection_to_deleting, objection_to_folder
 from heimdall.reclaim.plan import CHANGED, KEEP, PRUNE, REAP, Item, Scope
 from heimdall.reclaim.survey import Survey
@@ -27,7 +27,6 @@ from heimdall.system.processes.table import is_proved_dead
 T = TypeVar("T")
 
 _THREADS = 4
-_DAY_SECONDS = 86400
 _BASE_NAMES = frozenset({"main", "master", "develop", "trunk"})
 
 
@@ -182,7 +181,7 @@ class _Judge:
         return head
 
     def _check_not_merely_away(self, worktree: Worktree) -> None:
-        if self._survey.now - listing.last_git_activity(worktree.git_dir) > listing.MISSING_DAYS * _DAY_SECONDS:
+        if self._survey.now - listing.last_git_activity(worktree.git_dir) > listing.MISSING_DAYS * DAY_SECONDS:
             return
         if listing.is_on_an_absent_drive(worktree):
             raise HoldsWork("its drive does not seem to be mounted", "mount it, or `git worktree prune`")
@@ -191,7 +190,7 @@ class _Judge:
 
     def _check_not_just_restored(self, git_dir: str) -> None:
         restored_seconds = self._survey.now - listing.restored_at(git_dir)
-        if self._scope.unattended and restored_seconds < settings.UNDO_DAYS.get() * _DAY_SECONDS:
+        if self._scope.unattended and restored_seconds < settings.UNDO_DAYS.get() * DAY_SECONDS:
             raise HoldsWork(
                 "--auto leaves alone what --undo has just brought back", "`heimdall-gc worktrees` judges it"
             )

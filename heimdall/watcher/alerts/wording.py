@@ -2,7 +2,7 @@
 
 from heimdall.base.record import Record
 from heimdall.base.text import printable, quoted
-from heimdall.base.units import format_duration, format_size
+from heimdall.base.units import format_duration, format_size, format_wait
 from heimdall.known.smaller import how_to_run_smaller
 from heimdall.watcher.alerts.subject import Subject
 from heimdall.watcher.room import Room
@@ -31,7 +31,7 @@ def stuck(job: Subject, room: Room, largest: Subject) -> Words:
 
 
 def resumed(job: Subject, seconds: float, why: str) -> Words:
-    told = f"Heimdall paused {_sized(job)} for {_span(seconds)}, as memory was running out. The pause is over: {why}."
+    told = f"Heimdall paused {_sized(job)} for {format_wait(seconds)}, as memory was running out. The pause is over: {why}."
     timing = "Clocks ran on, so a timeout in its output may be due to the pause."
     return Words(f"{told} {timing} {_smaller(job)}", told)
 
@@ -88,7 +88,3 @@ def _kill(job: Subject) -> str:
 
 def _resume(job: Subject) -> str:
     return " ".join(["heimdall-gate resume", *map(str, job.pids[:1])])
-
-
-def _span(seconds: float) -> str:
-    return f"{seconds:.1f} s" if seconds < 10 else format_duration(seconds)

@@ -1,9 +1,9 @@
 """`why`: what the hook added to the last sessions' context."""
 
-import time
 from collections.abc import Iterator
 
 from heimdall.base.text import plural
+from heimdall.base.units import local_minute
 from heimdall.cli.memory import render, values
 from heimdall.cli.memory.call import Call
 from heimdall.hosts.formats.markup import without_markers
@@ -48,7 +48,7 @@ def _lines(told: ToldSession) -> Iterator[str]:
     host = HOSTS[told.host].title if told.host in HOSTS else told.host
     yield f"{host}, session {told.session}: {plural(len(told.additions), 'addition')}, {_chars(told):,} characters"
     for time_ns, event, _, reason, text in told.additions:
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(time_ns // 10**9))
+        when = local_minute(time_ns // 10**9)
         yield f"  {when}  {event}, {len(text):,} characters. Why: {reason}"
         yield from render.marked("  >", without_markers(text))
     yield ""

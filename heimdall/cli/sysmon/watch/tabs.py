@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from heimdall.base.record import Record
-from heimdall.base.units import MIB, format_duration, format_size
+from heimdall.base.units import MIB, format_duration, format_percent, format_size
 from heimdall.cli.sysmon.watch.items import Value
 from heimdall.cli.sysmon.watch.session_items import TREND_CELLS
 
@@ -42,7 +42,7 @@ SESSIONS = Tab(
         _PID,
         _size("MEMORY"),
         Column("GROWTH", 8, _growth, 0, True),
-        Column("CPU", 5, "{:.0f}%".format, 0, True),
+        Column("CPU", 5, format_percent, 0, True),
         Column("AGE", 7, format_duration, 70, True),
         Column("PROCS", 6, str, 95, True),
         _size("SELF", 110),
