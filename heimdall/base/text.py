@@ -63,3 +63,13 @@ def word_set(text: str) -> frozenset[str]:
 def whole_number(text: str) -> int | None:
     """Plain digits only: `int` alone also takes signs, underscores and other scripts' digits."""
     return int(text) if text.isascii() and text.isdigit() and len(text) < 20 else None
+
+
+def is_decimal(text: str) -> bool:
+    """Such digits with at most one point: `float` alone also takes `nan` and exponents."""
+    return whole_number(text.replace(".", "", 1)) is not None
+
+
+def is_hex(text: str) -> bool:
+    """In lower case. Empty text counts."""
+    return not text.strip("0123456789abcdef")

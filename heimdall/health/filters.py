@@ -6,7 +6,7 @@ import os
 
 from heimdall import settings
 from heimdall.base.record import Record
-from heimdall.base.text import whole_number
+from heimdall.base.text import is_decimal, whole_number
 from heimdall.health.own_orphans import Places, is_bare_python, own_signature
 from heimdall.known.commands import Command, parse_command
 from heimdall.known.hosts import HOSTS
@@ -53,7 +53,7 @@ def parse_row(line: str, columns: tuple[str, ...], places: Places) -> Row | None
     cpu = cells.get("%cpu", "0").replace(",", ".")
     if len(words) <= len(columns) or not pid or ppid is None or pgid is None or age is None:
         return None
-    if whole_number(cpu.replace(".", "", 1)) is None:
+    if not is_decimal(cpu):
         return None
     command = _parse_words(words[len(columns) :], places)
     return Row(pid, ppid, command, pgid, cells.get("tty") not in _NO_TERMINAL, float(cpu), age)

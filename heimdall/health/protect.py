@@ -118,9 +118,7 @@ def _expand_variables(pattern: str) -> str:
     known = {"HEIMDALL_HOME": settings.HOME.get(), "HOME": settings.user_home(), "TMPDIR": settings.temp_folder()}
     for name, folder in known.items():
         pattern = pattern.replace(f"${{{name}}}", folder).replace(f"${name}/", f"{folder}/")
-    if pattern == "~" or pattern.startswith("~/"):
-        pattern = known["HOME"] + pattern[1:]
-    return os.path.expandvars(pattern)
+    return os.path.expandvars(settings.expand_home(pattern))
 
 
 def _expand_braces(pattern: str) -> list[str]:

@@ -5,6 +5,8 @@ import re
 import stat
 from collections import Counter
 
+from heimdall.base.text import UTF16_BOMS
+
 _BULKY_BYTES = 64 << 10
 _CROWD = 32
 _COMPILED = frozenset(
@@ -24,7 +26,6 @@ _SAVED_FORMAT = re.compile(
     re.DOTALL,
 )
 _BINARY = re.compile(rb"[\0-\x06\x0e-\x1a]")
-_BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 def bulk(folder: str, files: dict[str, os.stat_result], code: frozenset[str] = frozenset()) -> set[str]:
@@ -51,7 +52,7 @@ def _may_be_a_persons(path: str) -> bool:
             start = file.read(_BULKY_BYTES)
     except OSError:
         return True
-    is_wide_text = start.startswith(_BYTE_ORDER_MARKS) and b"\0\n" in start[:1024]
+    is_wide_text = start.startswith(UTF16_BOMS) and b"\0\n" in start[:1024]
     if is_wide_text or _SAVED_FORMAT.match(start):
         return True
     return not _BINARY.search(start) and not _is_padding(start)

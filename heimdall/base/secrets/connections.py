@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from heimdall.base.secrets import values
 from heimdall.base.secrets.spans import LETTERS, URL_SAFE, occurrences, run_end, run_start
-from heimdall.base.text import word_set
+from heimdall.base.text import is_hex, word_set
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def _pgpass_passwords(text: str, folded: str) -> Iterator[Span]:
 
 
 def _is_pgpass(host: str, port: str, database: str, user: str, password: str) -> bool:
-    is_ipv6 = not (host + database + user).lower().strip("0123456789abcdef") and ":" in password
+    is_ipv6 = is_hex((host + database + user).lower()) and ":" in password
     is_grep = "." in host and not port.endswith(("432", "433", "*")) and not values.stands_out(password)
     are_names = all(name == "*" or name[0].isalpha() for name in (database, user))
     return are_names and not is_ipv6 and not is_grep and not values.is_placeholder(password)

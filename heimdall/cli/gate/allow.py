@@ -1,13 +1,13 @@
 """`heimdall-gate allow`: let a command run that the hook holds back."""
 
 from heimdall.base.errors import HeimdallError, UsageError, describe
-from heimdall.base.text import shorten
+from heimdall.base.text import is_hex, shorten
 from heimdall.cli.views import output
 from heimdall.gate.queue import allowance
 
 
 def allow(call: str | None) -> int:
-    if call is not None and (len(call) != 8 or call.lower().strip("0123456789abcdef")):
+    if call is not None and (len(call) != 8 or not is_hex(call.lower())):
         raise UsageError(f"{shorten(call, 40)!r} is not an id from a denial; leave it out for the next held command")
     output.check_settings(mutating=True)
     try:

@@ -1,7 +1,7 @@
 """Sizes, counts and times, as the verdict and `run` take them."""
 
 from heimdall.base.errors import UsageError
-from heimdall.base.text import shorten, whole_number
+from heimdall.base.text import is_decimal, shorten, whole_number
 from heimdall.base.units import MIB, parse_size
 from heimdall.cli.views import output
 
@@ -30,6 +30,6 @@ def count(option: str, text: str) -> int:
 def seconds(option: str, text: str) -> float:
     word = text.strip().lower()
     number, scale = (word[:-1].rstrip(), _SECONDS_IN[word[-1]]) if word[-1:] in _SECONDS_IN else (word, 1)
-    if whole_number(number.replace(".", "", 1)) is None:
+    if not is_decimal(number):
         raise UsageError(f"{option}: {shorten(text, 60)!r} is not a time; write it like 30, 0.5, 10m or 2h")
     return float(number) * scale

@@ -4,7 +4,7 @@ import math
 import sys
 
 from heimdall.base.errors import UsageError
-from heimdall.base.text import decode, shorten, whole_number
+from heimdall.base.text import decode, is_decimal, shorten, whole_number
 from heimdall.memory import clock
 from heimdall.memory.intake import MAX_INTEGER, MAX_TEXT_CHARS
 
@@ -53,7 +53,7 @@ def moment(argument: str, what: str) -> str:
     unit = lowered[len(amount) :]
     seconds = _SECONDS.get(unit.removesuffix("s") if len(unit) > 2 else unit)
     # A longer number with no unit could be a year or a date.
-    if seconds and whole_number(amount.strip().replace(".", "", 1)) is not None and (unit or len(amount) < 4):
+    if seconds and is_decimal(amount.strip()) and (unit or len(amount) < 4):
         return clock.ago(float(amount) * seconds)
     try:
         stored = clock.normalise(argument)

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from itertools import groupby, pairwise
 
+from heimdall.base.text import is_hex
 from heimdall.memory.search.stemmer import stem
 
 _LONGEST_IDENTIFIER = 80
@@ -84,7 +85,7 @@ def identifier_parts(word: str) -> list[str]:
         return []
     if (word.isalpha() and (word[1:].islower() or word.isupper())) or word.isdigit() or len(word) > _LONGEST_IDENTIFIER:
         return []
-    if len(word) >= 7 and not word.strip("0123456789abcdef"):
+    if len(word) >= 7 and is_hex(word):
         return []
     cuts = [place for place in range(1, len(word)) if _starts_part(word[place - 1], word[place], word[place + 1 :])]
     return [word[start:end] for start, end in pairwise([0, *cuts, len(word)])] if cuts else []

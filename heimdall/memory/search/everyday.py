@@ -1,5 +1,6 @@
 """Words that say little of a prompt's subject. A small store cannot show that by its counts, so they are listed."""
 
+from heimdall.base.text import word_set
 from heimdall.memory.search.stemmer import irregular_forms
 
 _ENDINGS = ("s", "es", "ed", "ing", "ly", "ment", "ation")
@@ -9,7 +10,7 @@ class Listed:
     """Words with their plain endings. Stems would be too coarse: they take "locale" for "local"."""
 
     def __init__(self, listed: str) -> None:
-        self._words = frozenset(listed.split())
+        self._words = word_set(listed)
 
     def __contains__(self, word: str) -> bool:
         word = word.casefold()
@@ -67,6 +68,6 @@ _CHORE_VERBS = """
     open print publish pull push rebase rebuild redeploy reformat refresh regenerate reinstall reload remove rerun reset
     restart revert run show sort squash stage start stash stop sync tag tidy undo update upgrade
 """
-CHORE_VERBS = frozenset(_CHORE_VERBS.split())
+CHORE_VERBS = word_set(_CHORE_VERBS)
 # Before one of these, a prompt's first word is most likely a verb.
 DETERMINERS = frozenset(("a", "all", "an", "any", "everything", "it", "my", "our", "some", "the", "these", "this"))

@@ -12,6 +12,7 @@ from heimdall.base import fastjson
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.files import is_within, read_bytes, read_bytes_or_none
 from heimdall.base.record import Record
+from heimdall.base.text import is_hex
 from heimdall.base.units import DAY_SECONDS, LAST_DATE_SECONDS
 from heimdall.reclaim.worktrees.listing import (
     MISSING_DAYS,
@@ -150,7 +151,7 @@ def _is_sound(hold: Hold) -> bool:
         and "/" not in hold.name
         and worktree_at(hold.repository, hold.path, hold.git_dir).in_scope
         and not any(map(os.path.islink, (hold.part("files"), hold.beside, hold.git_dir)))
-        and not (hold.commit or "").strip("0123456789abcdef")
+        and is_hex(hold.commit or "")
         and all(key.rpartition(".")[0] == f"branch.{hold.branch}" for key, _ in hold.branch_config)
         and 0 < hold.removed_at < LAST_DATE_SECONDS
     )

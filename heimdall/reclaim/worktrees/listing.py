@@ -7,6 +7,7 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.files import is_within, read_text_or_none, working_folder
 from heimdall.base.project import checkout_root, common_git_folder, git_folder, project_root
 from heimdall.base.record import Record
+from heimdall.base.text import is_hex
 from heimdall.known.hosts import ALL_HOSTS
 from heimdall.reclaim.plan import Scope
 from heimdall.system.mounts import answers, require_answer
@@ -116,7 +117,7 @@ def list_leftovers(repository: Repository) -> list[str]:
 
 def _is_leftover(path: str) -> bool:
     before, _, digits = os.path.basename(path).partition(LEFTOVER_PREFIX)
-    is_ours = not before and len(digits) == LEFTOVER_DIGITS and not digits.strip("0123456789abcdef")
+    is_ours = not before and len(digits) == LEFTOVER_DIGITS and is_hex(digits)
     return is_ours and answers(path) and os.path.isdir(path) and os.path.realpath(path) == path
 
 
