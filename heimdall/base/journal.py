@@ -47,6 +47,10 @@ def append_lines(
             return
 
 
+def append_object(path: str, fields: dict[str, object], max_bytes: int, is_durable: bool = False) -> None:
+    append_lines(path, fastjson.dumps(fields).encode() + b"\n", max_bytes, is_durable=is_durable)
+
+
 def take_lines(path: str, max_bytes: int, keep: Callable[[list[bytes]], bytes]) -> None:
     """Hand the lines to `keep`, and leave only what it returns. No line is taken twice, or lost to a writer."""
     while True:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import time
 
-from heimdall.base import fastjson
-from heimdall.base.journal import append_lines, read_objects
+from heimdall.base.journal import append_object, read_objects
 from heimdall.base.record import Record
 from heimdall.base.text import quoted
 from heimdall.base.units import DAY_SECONDS, LAST_DATE_SECONDS, format_duration, format_size
@@ -65,8 +64,7 @@ def incidents_path() -> str:
 
 
 def append_incident(incident: Incident) -> None:
-    line = fastjson.dumps({"version": FORMAT_VERSION, **incident._asdict()})
-    append_lines(incidents_path(), line.encode() + b"\n", MAX_BYTES, is_durable=True)
+    append_object(incidents_path(), {"version": FORMAT_VERSION, **incident._asdict()}, MAX_BYTES, is_durable=True)
 
 
 def read_incidents() -> list[Incident]:

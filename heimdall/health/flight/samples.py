@@ -6,7 +6,7 @@ import os
 
 from heimdall import settings
 from heimdall.base import fastjson
-from heimdall.base.journal import append_lines
+from heimdall.base.journal import append_object
 from heimdall.base.record import Record
 from heimdall.base.units import LAST_DATE_SECONDS
 from heimdall.system import IS_MACOS
@@ -89,8 +89,7 @@ def note_session_end(session: str) -> None:
 
 
 def _append(era: Era, fields: dict[str, object], is_durable: bool = False) -> None:
-    line = fastjson.dumps({"version": FORMAT_VERSION, **fields}).encode() + b"\n"
-    append_lines(era.path, line, MAX_BYTES, is_durable=is_durable)
+    append_object(era.path, {"version": FORMAT_VERSION, **fields}, MAX_BYTES, is_durable)
 
 
 def last_samples(era: Era, seconds: float) -> list[Sample]:

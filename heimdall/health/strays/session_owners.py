@@ -1,8 +1,7 @@
 """Which process owns each agent session, from its start. Unlike the live record, this outlasts the session."""
 
 from heimdall import settings
-from heimdall.base import fastjson
-from heimdall.base.journal import append_lines, read_objects
+from heimdall.base.journal import append_object, read_objects
 from heimdall.base.record import Record
 from heimdall.system.live_sessions import find_host_process, pid_space
 
@@ -23,8 +22,7 @@ def record_owner(session_id: str, host: str) -> None:
     owner = find_host_process()
     if owner and 0 < len(session_id) <= _MAX_SESSION_ID:
         entry = {"version": FORMAT_VERSION, "session": session_id, "space": pid_space()}
-        line = fastjson.dumps(entry | Owner(owner.pid, owner.start, host)._asdict())
-        append_lines(settings.home_path(_FILE_NAME), f"{line}\n".encode(), MAX_BYTES)
+        append_object(settings.home_path(_FILE_NAME), entry | Owner(owner.pid, owner.start, host)._asdict(), MAX_BYTES)
 
 
 def read_owners() -> dict[str, list[Owner]]:
