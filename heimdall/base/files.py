@@ -1,4 +1,4 @@
-"""Reading and replacing files without hanging, tearing or following surprises."""
+"""Finding, reading and replacing files without hanging, tearing or following surprises."""
 
 from __future__ import annotations
 
@@ -8,7 +8,10 @@ import stat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
+
+# Linux ends a link in /proc with this once the file has lost its name.
+DELETED = " (deleted)"
 
 
 def read_bytes(path: str, limit: int) -> bytes:
@@ -77,6 +80,21 @@ def write_draft(draft: str, content: bytes | Iterable[bytes], target: str, new_m
 def is_within(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies under it. Both must be normalised."""
     return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def upwards(folder: str) -> Iterator[str]:
+    """The folder, and each one above it."""
+    yield folder
+    while folder != (folder := os.path.dirname(folder)):
+        yield folder
+
+
+def paths_in(folder: str, ending: str = "") -> list[str]:
+    """Sorted. A folder that cannot be read has none."""
+    try:
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(ending)]
+    except OSError:
+        return []
 
 
 def working_folder() -> str | None:

@@ -2,16 +2,12 @@
 
 import os
 
-from heimdall.base.files import read_text_or_none
+from heimdall.base.files import read_text_or_none, upwards
 
 
 def checkout_root(folder: str) -> str | None:
     """The nearest folder at or above this one that has a real `.git`; for a linked worktree, that worktree."""
-    folder = os.path.abspath(folder)
-    while not is_checkout(folder):
-        if folder == (folder := os.path.dirname(folder)):
-            return None
-    return folder
+    return next(filter(is_checkout, upwards(os.path.abspath(folder))), None)
 
 
 def is_checkout(folder: str) -> bool:

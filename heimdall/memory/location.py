@@ -4,7 +4,7 @@ import os
 
 from heimdall import settings
 from heimdall.base import project
-from heimdall.base.files import is_within
+from heimdall.base.files import is_within, upwards
 
 FILE_NAME = "memory.db"
 # SQLite's files for one database.
@@ -36,10 +36,9 @@ def shared_store(folder: str) -> str | None:
 
 def side_stores(folder: str) -> list[str]:
     """Where earlier releases kept this folder's store, if elsewhere: beside any `.git`, or in a bare repository."""
-    marked = os.path.abspath(folder)
-    while not os.path.lexists(os.path.join(marked, ".git")):
-        if marked == (marked := os.path.dirname(marked)):
-            return []
+    folders = upwards(os.path.abspath(folder))
+    if not (marked := next((one for one in folders if os.path.lexists(os.path.join(one, ".git"))), None)):
+        return []
     common = project.common_git_folder(marked)
     places = [marked] if common == project.git_folder(marked) else []
     if os.path.basename(common) != ".git":

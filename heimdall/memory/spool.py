@@ -3,14 +3,14 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from sqlite3 import Connection
 from typing import Any
 
 from heimdall.base import fastjson, git_files, project
 from heimdall.base.errors import HeimdallError
-from heimdall.base.files import is_within, read_bytes, read_text_or_none
+from heimdall.base.files import is_within, paths_in, read_bytes, read_text_or_none, upwards
 from heimdall.logs.debug import debug
 from heimdall.memory import core, location, records
 from heimdall.memory.consolidation import complete_session
@@ -63,7 +63,7 @@ def put(folder: str, store: str, verb: str, *arguments: Any) -> str | None:
     if verb in _END_IN_A_NAMED_VALUE:
         masked[-1] = clean_value(*masked[-2:])
     top = project.checkout_root(folder) or folder
-    for place in reversed([above for above in _upwards(folder) if is_within(above, top)]):
+    for place in reversed([above for above in upwards(folder) if is_within(above, top)]):
         spool = os.path.join(place, SPOOL_FOLDER)
         try:
             if os.path.islink(spool):
@@ -100,24 +100,15 @@ def _seal(path: str) -> list[int]:
     return [os.lstat(path).st_ino, os.lstat(os.path.dirname(path)).st_ino]
 
 
-def _upwards(folder: str) -> Iterator[str]:
-    yield folder
-    while folder != (folder := os.path.dirname(folder)):
-        yield folder
-
-
 def spools_near(folder: str) -> list[str]:
     """Those at and above this folder, and at the top of the project's other worktrees."""
-    places = [*_upwards(folder), *project.linked_worktrees(folder)]
+    places = [*upwards(folder), *project.linked_worktrees(folder)]
     spools = (os.path.join(place, SPOOL_FOLDER) for place in dict.fromkeys(places))
     return [spool for spool in spools if os.path.isdir(spool) and not os.path.islink(spool)]
 
 
 def waiting(spool: str) -> list[str]:
-    try:
-        return [os.path.join(spool, name) for name in sorted(os.listdir(spool)) if name.endswith(".json")]
-    except OSError:
-        return []
+    return paths_in(spool, ".json")
 
 
 def deliver(spool: str, timeout: float) -> None:

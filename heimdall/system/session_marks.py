@@ -6,6 +6,7 @@ import os
 import time
 import zlib
 
+from heimdall.base.files import paths_in
 from heimdall.system.session_records import LiveSession, file_name, records_folder
 
 _ENDING = ".use"
@@ -37,7 +38,7 @@ def leave_marks(entry: LiveSession, folder: str, subagent: str) -> None:
 def read_marks() -> dict[str, tuple[LiveSession, float]]:
     """By path, each with its age in seconds. The session and the folders are digests."""
     marks, here = {}, os.uname().nodename
-    for path in _paths():
+    for path in paths_in(records_folder(), _ENDING):
         try:
             host, session, machine, space, pid, start, folder, subagent = _fields(path)
             uses = [folder] if folder else [], [subagent] if subagent else []
@@ -53,7 +54,7 @@ def read_marks() -> dict[str, tuple[LiveSession, float]]:
 def remove_marks(entry: LiveSession, subagent: str = "") -> None:
     """All those of a session in one host process, or only that of one of its sub-agents."""
     owner = _owner(entry)
-    for path in _paths():
+    for path in paths_in(records_folder(), _ENDING):
         fields = _fields(path)
         if fields[: len(owner)] == owner and (not subagent or fields[-1] == _short(subagent)):
             os.unlink(path)
@@ -76,11 +77,3 @@ def _short(subagent: str) -> str:
 
 def _fields(path: str) -> list[str]:
     return os.path.basename(path).removesuffix(_ENDING).split(",")
-
-
-def _paths() -> list[str]:
-    folder = records_folder()
-    try:
-        return [f"{folder}/{name}" for name in os.listdir(folder) if name.endswith(_ENDING)]
-    except OSError:
-        return []

@@ -3,6 +3,7 @@
 import os
 import time
 
+from heimdall.base.files import paths_in
 from heimdall.gate.queue.paused import read_lists
 from heimdall.health.flight.incidents import append_incident, crash_of, ended_eras
 from heimdall.health.flight.samples import recorded_eras
@@ -43,10 +44,7 @@ def tidy() -> None:
 
 
 def _files_in(folder: str) -> list[str]:
-    try:
-        return [] if os.path.islink(folder) else [f"{folder}/{name}" for name in os.listdir(folder)]
-    except OSError:
-        return []
+    return [] if os.path.islink(folder) else paths_in(folder)
 
 
 def _age_seconds(path: str) -> float:

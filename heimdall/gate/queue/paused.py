@@ -7,6 +7,7 @@ import os
 
 from heimdall import settings
 from heimdall.base import fastjson
+from heimdall.base.files import paths_in
 from heimdall.base.record import Record
 from heimdall.gate.queue.tickets import pid_space
 from heimdall.system.mounts import answers
@@ -79,11 +80,7 @@ def is_listed(pid: int) -> bool:
 
 def read_lists() -> list[PausedList]:
     folder = settings.home_path("watcher")
-    try:
-        names = os.listdir(folder) if answers(folder) else []
-    except OSError:
-        return []
-    return [found for name in names if name.endswith(_ENDING) and (found := _read(f"{folder}/{name}"))]
+    return list(filter(None, map(_read, paths_in(folder, _ENDING)))) if answers(folder) else []
 
 
 def _read(path: str) -> PausedList | None:

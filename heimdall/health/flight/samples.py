@@ -6,6 +6,7 @@ import os
 
 from heimdall import settings
 from heimdall.base import fastjson
+from heimdall.base.files import paths_in
 from heimdall.base.journal import append_object
 from heimdall.base.record import Record
 from heimdall.base.units import LAST_DATE_SECONDS
@@ -70,11 +71,8 @@ def this_era() -> Era:
 
 
 def recorded_eras() -> list[Era]:
-    try:
-        names = os.listdir(flight_folder()) if answers(flight_folder()) else []
-    except OSError:
-        return []
-    pieces = (name.removesuffix(_ENDING).split("_") for name in names if name.endswith(_ENDING))
+    paths = paths_in(flight_folder(), _ENDING) if answers(flight_folder()) else []
+    pieces = (os.path.basename(path).removesuffix(_ENDING).split("_") for path in paths)
     return [Era._make(piece) for piece in pieces if len(piece) == len(Era._fields)]
 
 

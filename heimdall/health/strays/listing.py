@@ -1,5 +1,6 @@
 """Strays as people read them: measured, named, and with those that are alike taken together."""
 
+from heimdall.base.files import DELETED
 from heimdall.base.record import Record
 from heimdall.base.secrets import mask_command
 from heimdall.base.text import shorten
@@ -85,5 +86,5 @@ def _measure(table: ProcessTable, stray: Stray) -> Measured:
         sum(table.footprint_bytes(member) or 0 for member in stray.members),
         average_cpu_pct(sum(member.cpu_seconds or 0 for member in stray.members), age),
         age,
-        (table.source.cwd(stray.root.pid) or "").removesuffix(" (deleted)") or None,
+        (table.source.cwd(stray.root.pid) or "").removesuffix(DELETED) or None,
     )

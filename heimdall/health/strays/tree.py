@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from heimdall.base.files import DELETED
 from heimdall.health.strays.evidence import ALLOWED_KEYS, HOST_OF, Claim, Records, claims_on, witness_of
 from heimdall.health.strays.probes import Probes
 from heimdall.known import roles
@@ -10,9 +11,8 @@ from heimdall.system.processes.record import Process
 from heimdall.system.processes.streams import CHANNEL, FILE, NOTHING, TERMINAL
 from heimdall.system.processes.table import ProcessTable
 
-_DELETED = " (deleted)"
 _PROGRESS_SECONDS = 600
-_HOSTS_FILES = (".output", _DELETED)
+_HOSTS_FILES = (".output", DELETED)
 
 
 class Scene:
@@ -125,8 +125,8 @@ class Tree:
     def lost_folder(self) -> str | None:
         """That of a dev server or a script's daemon, if it has been deleted."""
         folder = self.table.source.cwd(self.root.pid) or ""
-        if folder.endswith(_DELETED) and (any(map(self.table.interpreter, self.members)) or self.ports):
-            return folder.removesuffix(_DELETED)
+        if folder.endswith(DELETED) and (any(map(self.table.interpreter, self.members)) or self.ports):
+            return folder.removesuffix(DELETED)
         return None
 
     @cached_property

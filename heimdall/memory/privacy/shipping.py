@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from heimdall.base import fastjson, project
-from heimdall.base.files import read_text_or_none
+from heimdall.base.files import is_within, read_text_or_none, upwards
 from heimdall.base.record import Record
 from heimdall.logs.debug import debug
 
@@ -22,16 +22,13 @@ class Leak(Record):
 
 def leaks(store: str) -> list[Leak]:
     store = os.path.realpath(store)
-    folder = os.path.dirname(store)
     found: list[Leak] = []
-    top = project.checkout_root(folder) or folder
-    while True:
+    top = project.checkout_root(os.path.dirname(store)) or os.path.dirname(store)
+    for folder in (above for above in upwards(os.path.dirname(store)) if is_within(above, top)):
         name = os.path.relpath(store, folder)
         found += filter(None, (_npm(folder, name), _docker(folder, name)))
-        if folder == top:
-            debug("memory.shipping", decision=[leak.tool for leak in found] or "stays", store=store)
-            return found
-        folder = os.path.dirname(folder)
+    debug("memory.shipping", decision=[leak.tool for leak in found] or "stays", store=store)
+    return found
 
 
 def _npm(folder: str, name: str) -> Leak | None:

@@ -6,7 +6,7 @@ import os
 import stat
 
 from heimdall import settings
-from heimdall.base.files import is_within
+from heimdall.base.files import is_within, upwards
 from heimdall.known.hosts import ALL_HOSTS
 from heimdall.reclaim.piles import contents, spared
 from heimdall.reclaim.piles.evidence import is_a_checkout
@@ -37,7 +37,9 @@ class Discovery:
         others = (root for root in shared if not any(is_within(root, path) for path in ruled))
         # A variable that names the home folder, or one above it, must not make all of that a candidate.
         self.roots = [root for root in dict.fromkeys((*self._hosts, *others)) if root not in ("/", _real(home))]
-        self._above = {above for path in (*places, *self._never, *self.roots) for above in _folders_above(path)}
+        self._above = {
+            above for path in (*places, *self._never, *self.roots) for above in upwards(os.path.dirname(path))
+        }
 
     def entries(self, folder: str) -> Iterator[tuple[str, os.stat_result]]:
         """A folder that holds a known place is looked at entry by entry, unless it is a repository."""
@@ -100,8 +102,3 @@ class Discovery:
 
 def _real(path: str) -> str | None:
     return os.path.realpath(path) if path.startswith("/") and answers(path) and os.path.isdir(path) else None
-
-
-def _folders_above(path: str) -> Iterator[str]:
-    while path := path.rpartition("/")[0]:
-        yield path

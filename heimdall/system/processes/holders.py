@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 
+from heimdall.base.files import DELETED
 from heimdall.system import IS_MACOS
 from heimdall.system.mounts import answers
 from heimdall.system.processes.procfs import Procfs
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from heimdall.system.processes.table import ProcessTable
-
-DELETED = " (deleted)"
 
 
 class Holders:

@@ -6,7 +6,7 @@ import os
 import sys
 import time
 
-from heimdall.base.files import read_text_or_none
+from heimdall.base.files import DELETED, read_text_or_none
 from heimdall.system.processes.record import Process, SignalState
 
 TYPE_CHECKING = False
@@ -145,7 +145,7 @@ class Procfs:
 
     def executable(self, pid: int) -> str | None:
         path = self.link(pid, "exe")
-        return path and path.removesuffix(" (deleted)")
+        return path and path.removesuffix(DELETED)
 
     def cwd(self, pid: int) -> str | None:
         return self.link(pid, "cwd")

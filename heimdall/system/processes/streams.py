@@ -8,6 +8,7 @@ import stat
 import time
 from collections.abc import Iterable
 
+from heimdall.base.files import DELETED
 from heimdall.base.record import Record
 from heimdall.system import IS_MACOS
 from heimdall.system.mounts import answers
@@ -107,7 +108,7 @@ def _kind(link: str) -> str:
     if link.startswith(("pipe:[", "socket:[")):
         return CHANNEL
     if link.startswith(("/dev/pts/", "/dev/tty", "/dev/console")):
-        return NOTHING if link.endswith(" (deleted)") else TERMINAL
+        return NOTHING if link.endswith(DELETED) else TERMINAL
     return FILE if link.startswith("/") and link not in ("/dev/null", "/dev/zero") else NOTHING
 
 
