@@ -97,6 +97,17 @@ def paths_in(folder: str, ending: str = "") -> list[str]:
         return []
 
 
+def program_on_path(name: str) -> str | None:
+    """Unlike `shutil.which`, it passes over relative entries: the working folder may be anyone's."""
+    folders = os.environ.get("PATH", os.defpath).split(":")  # `os.get_exec_path` would import `warnings`.
+    paths = (os.path.join(folder, name) for folder in folders if os.path.isabs(folder))
+    return next(filter(is_program, paths), None)
+
+
+def is_program(path: str) -> bool:
+    return os.path.isfile(path) and os.access(path, os.X_OK)
+
+
 def working_folder() -> str | None:
     """None when it has been deleted."""
     try:

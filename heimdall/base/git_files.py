@@ -3,7 +3,7 @@
 import os
 
 from heimdall.base import project
-from heimdall.base.files import read_bytes, read_text_or_none
+from heimdall.base.files import program_on_path, read_bytes, read_text_or_none
 
 _MOST_INDEX_BYTES = 64 << 20
 _PLAIN_INDEX_HEADERS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")
@@ -46,7 +46,9 @@ def _has_entry(index: bytes, name: bytes) -> bool:
 def _git_lists(checkout: str, names: list[str]) -> bool:
     import subprocess
 
-    command = ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-C", checkout, "ls-files", "--", *names]
+    if not (git := program_on_path("git")):
+        return True
+    command = [git, "--literal-pathspecs", "-c", "core.fsmonitor=false", "-C", checkout, "ls-files", "--", *names]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
         done = subprocess.run(

@@ -8,11 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from heimdall.base import fastjson
-from heimdall.base.files import read_bytes, write_atomically
+from heimdall.base.files import program_on_path, read_bytes, write_atomically
+from heimdall.base.git_files import is_tracked
 from heimdall.base.project import project_root
 from heimdall.base.text import printable, shell_join
 from heimdall.system.disks import Volume
-from support.garbage import repository, worktree, write
+from support.garbage import git, repository, worktree, write
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text()
 DOCUMENTS = st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=8)
@@ -72,3 +73,20 @@ def test_an_atomic_write_follows_a_link_and_keeps_the_mode(tmp_path):
 def test_linked_worktrees_share_the_project_root(tmp_path):
     repo = repository(tmp_path / "repo")
     assert project_root(str(worktree(repo) / "src")) == project_root(str(repo)) == str(repo)
+
+
+def test_a_folder_on_the_path_is_no_program(tmp_path, monkeypatch):
+    (tmp_path / "first/notify-send").mkdir(parents=True)
+    program = write(tmp_path / "second/notify-send", "")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}/first:{tmp_path}/second")
+    assert program_on_path("notify-send") == str(program)
+
+
+def test_a_projects_own_file_called_git_is_not_run(tmp_path, monkeypatch):
+    repo = repository(tmp_path / "repo")
+    git(repo, "update-index", "--index-version", "4")  # Only git can read this one.
+    write(repo / "git", "#!/bin/sh\n").chmod(0o755)
+    monkeypatch.chdir(repo)
+    monkeypatch.setenv("PATH", f".:{os.environ['PATH']}")
+    assert is_tracked(str(repo / "app.py")) and not is_tracked(str(repo / "git"))

@@ -1,5 +1,6 @@
 """`--deep`: where the disk went. It measures and suggests, and deletes nothing."""
 
+from heimdall.base.files import program_on_path
 from heimdall.base.project import project_root
 from heimdall.base.text import shell_join, shell_quote
 from heimdall.base.units import format_duration, format_size
@@ -8,7 +9,7 @@ from heimdall.cli.gc.planning import make_plan
 from heimdall.cli.views import output
 from heimdall.cli.views.progress import Progress
 from heimdall.health.suggestions import DEEP_CLEAN_SKILL, WSL_DISK, look_around
-from heimdall.hosts.installation import command_path, on_path
+from heimdall.hosts.installation import command_path
 from heimdall.reclaim.kinds import WORKTREE
 from heimdall.reclaim.piles.places import SHOWN, Place
 from heimdall.reclaim.piles.sizing import find_piles
@@ -97,7 +98,7 @@ def _command(pile: Pile) -> str:
         return place.command
     if pile.caution or place.is_history:
         return f"du -ah {shell_quote(pile.path)} | sort -h | tail"
-    program = _PROGRAM if on_path(_PROGRAM) else command_path(_PROGRAM)
+    program = _PROGRAM if program_on_path(_PROGRAM) else command_path(_PROGRAM)
     repository = ("--repo", project_root(place.worktree) or place.worktree) if place.worktree else ()
     return shell_join(program, "--deep", "--apply", *repository, "--pile", pile.path)
 

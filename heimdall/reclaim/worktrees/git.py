@@ -5,6 +5,7 @@ import subprocess
 from functools import cache
 
 from heimdall.base.errors import HeimdallError, describe
+from heimdall.base.files import program_on_path
 
 _TIMEOUT_SECONDS = 60
 _KEPT_VARIABLES = ("GIT_EXEC_PATH", "GIT_CONFIG_NOSYSTEM")
@@ -25,8 +26,7 @@ _CONFIG = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "core.untrackedCac
 def _program_and_environment(home: str | None, path: str | None) -> tuple[str, dict[bytes, bytes]]:
     """A plan starts git hundreds of times, and working these out takes a third as long as that does."""
     inherited = {name: text for name, text in os.environ.items() if name[:4] != "GIT_" or name in _KEPT_VARIABLES}
-    found = (f"{folder}/git" for folder in os.get_exec_path() if folder.startswith("/"))
-    program = next((program for program in found if os.path.isfile(program) and os.access(program, os.X_OK)), "git")
+    program = program_on_path("git") or "git"
     return program, {os.fsencode(name): os.fsencode(text) for name, text in (inherited | _VARIABLES).items()}
 
 

@@ -2,6 +2,7 @@
 
 import os
 
+from heimdall.base.files import program_on_path
 from heimdall.base.text import printable
 from heimdall.system import IS_MACOS
 
@@ -29,15 +30,9 @@ def _command(text: str) -> list[str] | None:
     """The text is only ever an argument, and starts with a word of ours."""
     if IS_MACOS:
         return ["/usr/bin/osascript", *(word for line in _APPLESCRIPT for word in ("-e", line)), text]
-    if program := _on_path("notify-send"):
+    if program := program_on_path("notify-send"):
         # It reads backslash escapes, and the server reads markup.
         return [program, _TITLE, text.replace("\\", "\\\\").replace("&", "&amp;").replace("<", "&lt;")]
-    if program := _on_path("wsl-notify-send.exe"):
+    if program := program_on_path("wsl-notify-send.exe"):
         return [program, "--category", _TITLE, text.translate(str.maketrans('`$<>&"', "'S()+'"))]
     return None
-
-
-def _on_path(name: str) -> str | None:
-    """`shutil.which` would bring three compression libraries with it."""
-    paths = (f"{folder}/{name}" for folder in os.environ.get("PATH", "").split(":") if folder.startswith("/"))
-    return next((path for path in paths if os.access(path, os.X_OK)), None)

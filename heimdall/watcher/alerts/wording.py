@@ -31,7 +31,8 @@ def stuck(job: Subject, room: Room, largest: Subject) -> Words:
 
 
 def resumed(job: Subject, seconds: float, why: str) -> Words:
-    told = f"Heimdall paused {_sized(job)} for {format_wait(seconds)}, as memory was running out. The pause is over: {why}."
+    span = format_wait(seconds)
+    told = f"Heimdall paused {_sized(job)} for {span}, as memory was running out. The pause is over: {why}."
     timing = "Clocks ran on, so a timeout in its output may be due to the pause."
     return Words(f"{told} {timing} {_smaller(job)}", told)
 

@@ -1,5 +1,6 @@
 """What the agent and the user are told about a wait. No answer advises a wrapper, which would escape deny rules."""
 
+from heimdall.base.files import program_on_path
 from heimdall.base.record import Record
 from heimdall.base.text import plural, printable, quoted, shell_quote
 from heimdall.base.units import format_duration, format_size
@@ -8,7 +9,7 @@ from heimdall.gate.queue.tickets import Ticket
 from heimdall.hosts.formats.answers import Denial, Said
 from heimdall.hosts.formats.events import Event
 from heimdall.hosts.hook.session_state import tell_user
-from heimdall.hosts.installation import commands_folder, on_path
+from heimdall.hosts.installation import commands_folder
 
 DENIED = "Denied by Heimdall's RAM gate"
 _MOST_NAMED = 5
@@ -66,7 +67,7 @@ def waited_notice(event: Event, ticket: Ticket, seconds: float) -> str:
 
 def gate_command(event: Event) -> str:
     """The short name only where the agent's shell will find it."""
-    if on_path("heimdall-gate") and not event.host.hooks.uses_login_shell:
+    if program_on_path("heimdall-gate") and not event.host.hooks.uses_login_shell:
         return "heimdall-gate"
     return f"{shell_quote(commands_folder())}/heimdall-gate"
 
