@@ -2,7 +2,11 @@
 
 import os
 
-from heimdall.base.files import read_text_or_none, upwards
+from heimdall.base.files import paths_in, read_text_or_none, upwards
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container
 
 
 def checkout_root(folder: str) -> str | None:
@@ -22,6 +26,11 @@ def is_checkout(folder: str) -> bool:
     except OSError:
         return False
     return any(os.path.lexists(os.path.join(own, name)) for name in ("objects", "commondir"))
+
+
+def is_repository(names: "Container[str]") -> bool:
+    """By a folder's entries: a checkout, or a bare repository."""
+    return ".git" in names or ("HEAD" in names and "objects" in names and "refs" in names)
 
 
 def git_folder(checkout: str) -> str:
@@ -58,9 +67,10 @@ def linked_worktrees(folder: str) -> list[str]:
     if checkout is None:
         return []
     records = os.path.join(common_git_folder(checkout), "worktrees")
-    try:
-        owners = [os.path.join(records, name) for name in os.listdir(records)]
-    except OSError:
-        return []
-    pointers = ((own, read_text_or_none(os.path.join(own, "gitdir"))) for own in owners)
-    return [os.path.dirname(os.path.normpath(os.path.join(own, path.rstrip("\r\n")))) for own, path in pointers if path]
+    return list(filter(None, map(worktree_of, paths_in(records))))
+
+
+def worktree_of(own_git_folder: str) -> str | None:
+    """Where the linked worktree with this git folder is said to be."""
+    pointer = (read_text_or_none(os.path.join(own_git_folder, "gitdir")) or "").rstrip("\r\n")
+    return os.path.dirname(os.path.normpath(os.path.join(own_git_folder, pointer))) if pointer else None

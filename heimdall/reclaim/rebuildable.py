@@ -16,6 +16,7 @@ import stat
 from collections.abc import Iterator
 
 from heimdall.base.files import read_bytes_or_none, read_text_or_none
+from heimdall.base.project import is_repository
 from heimdall.base.record import Record
 from heimdall.logs.debug import debug
 from heimdall.reclaim.bulk import PYTHON_CODE, WEB_CODE, bulk
@@ -65,7 +66,7 @@ def sort_out(folder: str, doubted_until: float = 0) -> Iterator[Found]:
     while waiting:
         parent, maker = waiting.pop()
         listing = _list(parent)
-        if ".git" in listing or {"HEAD", "objects", "refs"} <= listing.keys():
+        if is_repository(listing):
             yield Found(parent, os.lstat(parent), REPOSITORY)
             continue
         if maker is None and (maker := _maker_of(parent)):

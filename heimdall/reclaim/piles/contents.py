@@ -3,6 +3,7 @@
 import os
 import re
 
+from heimdall.base.project import is_repository
 from heimdall.reclaim.keys import is_key
 from heimdall.reclaim.piles.evidence import has_lost_its_repository
 
@@ -27,10 +28,6 @@ def transcripts(folder: str, names: list[str], json_folder: str) -> list[str]:
 
 def task_output(folder: str, names: list[str]) -> list[str]:
     return [name for name in names if name.endswith(".output")] if folder.endswith("/tasks") else []
-
-
-def is_repository(names: list[str]) -> bool:
-    return ".git" in names or ("HEAD" in names and "objects" in names and "refs" in names)
 
 
 def is_a_project(folder: str, names: list[str]) -> bool:

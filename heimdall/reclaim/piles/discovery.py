@@ -7,6 +7,7 @@ import stat
 
 from heimdall import settings
 from heimdall.base.files import is_within, upwards
+from heimdall.base.project import is_repository
 from heimdall.known.hosts import ALL_HOSTS
 from heimdall.reclaim.piles import contents, spared
 from heimdall.reclaim.piles.evidence import is_a_checkout
@@ -57,7 +58,7 @@ class Discovery:
                 continue
             if info.st_uid != self._uid or not (stat.S_ISDIR(info.st_mode) or stat.S_ISREG(info.st_mode)):
                 continue
-            if path in self._places or (path in self._above and not contents.is_repository(names_in(path))):
+            if path in self._places or (path in self._above and not is_repository(names_in(path))):
                 yield from self.entries(path)
             else:
                 yield path, info

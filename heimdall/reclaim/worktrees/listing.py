@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 
 from heimdall.base.errors import HeimdallError
-from heimdall.base.files import is_within, read_text_or_none, working_folder
-from heimdall.base.project import checkout_root, common_git_folder, git_folder, project_root
+from heimdall.base.files import is_within, working_folder
+from heimdall.base.project import checkout_root, common_git_folder, git_folder, project_root, worktree_of
 from heimdall.base.record import Record
 from heimdall.base.text import is_hex
 from heimdall.known.hosts import ALL_HOSTS
@@ -83,9 +83,7 @@ def has_worktrees(scope: Scope) -> bool:
 def list_worktrees(repository: Repository) -> list[Worktree]:
     worktrees = []
     for git_dir in _entries(os.path.join(repository.git_dir, "worktrees")):
-        pointer = (read_text_or_none(f"{git_dir}/gitdir") or "").rstrip("\r\n")
-        if pointer and not os.path.islink(git_dir):
-            path = os.path.dirname(os.path.normpath(os.path.join(git_dir, pointer)))
+        if (path := worktree_of(git_dir)) and not os.path.islink(git_dir):
             worktrees.append(worktree_at(repository, path, git_dir))
     return worktrees
 
