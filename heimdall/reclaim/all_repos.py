@@ -12,13 +12,13 @@ from heimdall.base.text import decode
 from heimdall.known.hosts import ALL_HOSTS, Host
 from heimdall.reclaim.plan import Scope
 from heimdall.reclaim.undo.holds import read_index
+from heimdall.reclaim.worktrees.listing import OWN_WORKTREE_DEPTH
 from heimdall.system.live_sessions import read_live_sessions
 from heimdall.system.mounts import answers
 from heimdall.system.projects_seen import read_projects
 from heimdall.system.transcript_files import MAX_LIST_BYTES, projects_with_transcripts, transcripts_of, unquoted, walk
 
 _SIZING_SECONDS = 5.0
-_WORKTREE_DEPTH = 3
 _TOML_PROJECT = re.compile(r"""^\s*\[\s*projects\s*\.\s*(?:("(?:[^"\\\n]|\\.)+")|'([^'\n]+)')""", re.MULTILINE)
 
 
@@ -56,7 +56,7 @@ def _folders_of(host: Host) -> Iterator[str]:
     yield from (folder for _, folder in transcripts_of(host))
     yield from projects_with_transcripts(host).values()
     if folders.own_worktrees:
-        yield from (f for f, names in walk(host.folder(folders.own_worktrees), _WORKTREE_DEPTH) if ".git" in names)
+        yield from (f for f, names in walk(host.folder(folders.own_worktrees), OWN_WORKTREE_DEPTH) if ".git" in names)
 
 
 def projects_in(content: bytes) -> list[str]:

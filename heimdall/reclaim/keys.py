@@ -5,6 +5,7 @@ import re
 import stat
 
 from heimdall.base.files import read_bytes_or_none
+from heimdall.reclaim.bulk import PYTHON_CODE, WEB_CODE
 
 _ENDINGS = "env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|seed|tfstate|mobileprovision"
 _NAME = re.compile(
@@ -34,8 +35,9 @@ _TOKEN = re.compile(
 _MAX_BYTES = 32 << 10
 # Most of what tools write. Code that handles keys quotes their markers, and reading it all would be slow.
 _CODE = (
-    *(".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".map", ".css", ".html", ".py", ".pyc", ".pyi"),
-    *(".o", ".d", ".h", ".class", ".rmeta", "package.json", ".data.json", ".meta.json"),
+    *WEB_CODE,
+    *PYTHON_CODE,
+    *(".html", ".o", ".d", ".h", ".class", ".rmeta", "package.json", ".data.json", ".meta.json"),
 )
 
 

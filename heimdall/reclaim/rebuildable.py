@@ -25,9 +25,9 @@ from heimdall.reclaim.keys import is_key
 REBUILDABLE, UNPROVED, KEY, REPOSITORY, FOLDER = "rebuildable", "unproved", "key", "repository", "folder"
 
 _CACHE_SIGNATURE = b"Signature: 8a477f597d28d172789f06886806bc55"  # https://bford.info/cachedir/
-_WEB_CACHES = (".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".vite", ".angular", ".nyc_output")
+WEB_CACHES = (".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".vite", ".angular", ".nyc_output")
 _MANIFESTS = {
-    **dict.fromkeys(_WEB_CACHES, ("package.json",)),
+    **dict.fromkeys(WEB_CACHES, ("package.json",)),
     ".gradle": ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"),
     ".dart_tool": ("pubspec.yaml",),
     ".zig-cache": ("build.zig",),
@@ -83,11 +83,6 @@ def sort_out(folder: str, doubted_until: float = 0) -> Iterator[Found]:
             else:
                 yield Found(path, info, FOLDER)
                 waiting.append((path, maker))
-
-
-def first_not_rebuildable(folder: str) -> Found | None:
-    """None if the whole folder can be deleted. Raises OSError where it cannot look."""
-    return next((found for found in sort_out(folder) if found.verdict not in (REBUILDABLE, FOLDER)), None)
 
 
 def is_a_record(path: str) -> bool:
@@ -183,7 +178,7 @@ class _Cache(_Maker):
             self._profiles: tuple[str, ...] = ()
         own = self._matching(self._layout, folder, files)
         if not self._is_cargos:
-            return own | bulk(folder, files, WEB_CODE if os.path.basename(self.root) in _WEB_CACHES else frozenset())
+            return own | bulk(folder, files, WEB_CODE if os.path.basename(self.root) in WEB_CACHES else frozenset())
         # cargo builds only in a profile's folder, which it marks.
         if os.path.isdir(f"{folder}/.fingerprint"):
             self._profiles += (f"{folder}/",)

@@ -15,6 +15,11 @@ _BLOCKS, _LINKS, _MTIME = attrgetter("st_blocks"), attrgetter("st_nlink"), attrg
 _INODE = attrgetter("st_ino")
 
 
+def freed_by(info: os.stat_result) -> int:
+    """The bytes that deleting this one name frees."""
+    return info.st_blocks * BLOCK_BYTES if info.st_nlink == 1 else 0
+
+
 class Tally:
     """A file with several names frees its space only when the last of them goes."""
 

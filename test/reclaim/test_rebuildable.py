@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from heimdall.reclaim.rebuildable import FOLDER, KEY, REBUILDABLE, REPOSITORY, UNPROVED, first_not_rebuildable, sort_out
+from heimdall.reclaim.rebuildable import FOLDER, KEY, REBUILDABLE, REPOSITORY, UNPROVED, sort_out
 from support.garbage import age, age_tree, write
 
 BULK = bytes(100_000)
@@ -97,7 +97,7 @@ def test_a_file_that_is_newer_than_its_install_is_not(tmp_path, installed_again)
     for path, text in NPM.items():
         write(tmp_path / path, text)
     age_tree(tmp_path)
-    assert first_not_rebuildable(str(tmp_path / "node_modules")) is None
+    assert {found.verdict for found in sort_out(str(tmp_path / "node_modules"))} == {REBUILDABLE, FOLDER}
     age(write(tmp_path / "node_modules/a/lib/index.js"), 3600)
     if installed_again:
         (tmp_path / "node_modules/.package-lock.json").touch()

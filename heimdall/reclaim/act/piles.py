@@ -14,7 +14,7 @@ from heimdall.reclaim.piles.sizing import look_again
 from heimdall.reclaim.piles.walk import Walk
 from heimdall.reclaim.plan import FAILED, Item
 from heimdall.reclaim.survey import Survey
-from heimdall.reclaim.tally import BLOCK_BYTES
+from heimdall.reclaim.tally import BLOCK_BYTES, freed_by
 
 
 def free_piles(choices: list[Choice], audit: AuditLog, advance: Callable[[int], None]) -> list[Item]:
@@ -78,7 +78,7 @@ class _Remover:
                     if self._listing.has(info) and not self._survey.use_of(f"{folder}/{name}"):
                         os.unlink(name, dir_fd=descriptor)
                         self.files += 1
-                        self.freed_bytes += info.st_blocks * BLOCK_BYTES if info.st_nlink == 1 else 0
+                        self.freed_bytes += freed_by(info)
         finally:
             os.close(descriptor)
 

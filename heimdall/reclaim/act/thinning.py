@@ -9,7 +9,7 @@ from contextlib import suppress
 from heimdall.base.files import read_bytes_or_none, write_atomically
 from heimdall.reclaim.folders import require_real
 from heimdall.reclaim.rebuildable import FOLDER, REBUILDABLE, is_a_record, sort_out
-from heimdall.reclaim.tally import BLOCK_BYTES
+from heimdall.reclaim.tally import BLOCK_BYTES, freed_by
 from heimdall.reclaim.undo.holds import Hold
 from heimdall.reclaim.worktrees import tracked
 from heimdall.reclaim.worktrees.git import git
@@ -79,7 +79,7 @@ def _unlink_in(folder: str, paths: list[str]) -> int:
         with suppress(OSError):
             info = os.lstat(path)
             os.unlink(path)
-            freed_bytes += info.st_blocks * BLOCK_BYTES if info.st_nlink == 1 else 0
+            freed_bytes += freed_by(info)
     if not mode & stat.S_IWUSR:
         os.chmod(folder, mode)
     return freed_bytes

@@ -12,6 +12,7 @@ from heimdall.base.record import Record
 from heimdall.base.units import MIB
 from heimdall.known.hosts import ALL_HOSTS, Host
 from heimdall.reclaim.piles import contents, evidence, spared
+from heimdall.reclaim.worktrees.listing import OWN_WORKTREE_DEPTH
 from heimdall.system.mounts import answers
 
 TYPE_CHECKING = False
@@ -35,7 +36,6 @@ _TOOLS_CACHES = {
     "yarn": ("yarn cache clean", r"v\d+|\.tmp"),
     "go-build": ("go clean -cache", r"[0-9a-f]{2}|README|(trim|testexpire)\.txt|fuzz"),
 }
-_WORKTREE_DEPTH = 3
 
 
 class Place(Record):
@@ -164,7 +164,7 @@ def _places_of(host: Host) -> Iterator[Place]:
         yield from (place._replace(path=path) for path in paths if not any(is_within(path, one) for one in scraps))
     if folders.own_worktrees:
         for folder in _expand(host.folder(), folders.own_worktrees):
-            yield from _orphans_in(folder, _WORKTREE_DEPTH)
+            yield from _orphans_in(folder, OWN_WORKTREE_DEPTH)
 
 
 def _scraps_of(host: Host) -> Iterator[str]:

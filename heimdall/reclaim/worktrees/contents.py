@@ -21,7 +21,7 @@ from heimdall.reclaim.worktrees.listing import Keep, restored_at
 # The first are ordinary words, which people also use for folders of their own.
 _PLAIN_FOLDERS = {"target", "build", "dist", "coverage"}
 _OUTPUT_FOLDERS = frozenset(
-    {"node_modules", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".vite", ".angular", ".nyc_output"}
+    {"node_modules", *rebuildable.WEB_CACHES}
     | {".venv", "venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".hypothesis"}
     | {"htmlcov", ".gradle", ".dart_tool", ".zig-cache"}
     | _PLAIN_FOLDERS

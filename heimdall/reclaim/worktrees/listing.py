@@ -20,6 +20,7 @@ LEFTOVER_PREFIX = ".heimdall-removing-"
 LEFTOVER_DIGITS = 16
 # Files in a worktree's git folder: `--undo` brought it back; its folder is known to live on somewhere else.
 RESTORED_MARK, MOVED_MARK = "heimdall-restored", "heimdall-moved"
+OWN_WORKTREE_DEPTH = 3  # how far below a host's folder of worktrees one may lie
 MISSING_DAYS = 90  # as long as git itself waits for a missing worktree
 
 
