@@ -199,7 +199,7 @@ def _open_unwritable(path: str, timeout: float) -> sqlite3.Connection:
 def private_store(original: sqlite3.Connection | None) -> sqlite3.Connection:
     """A store that vanishes when closed: empty, or a migrated copy."""
     db = sqlite3.connect("", isolation_level=None, uri=True)
-    db.text_factory = _decode
+    db.text_factory = as_text
     if original:
         original.backup(db)
     with transaction(db):
@@ -215,11 +215,11 @@ def address(path: str, access: str) -> str:
 def connect(path: str, access: str, timeout: float) -> sqlite3.Connection:
     # Few statements are cached, because one with thousands of ids in it is large and never used again.
     db = sqlite3.connect(address(path, access), timeout=timeout, isolation_level=None, cached_statements=20, uri=True)
-    db.text_factory = _decode
+    db.text_factory = as_text
     return db
 
 
-def _decode(stored: bytes) -> str:
+def as_text(stored: bytes) -> str:
     """Other programs can store bytes that are not UTF-8."""
     return stored.decode("utf-8", "backslashreplace")
 

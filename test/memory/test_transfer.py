@@ -203,7 +203,7 @@ def test_a_folder_of_notes_is_mirrored(db, capsys):
     assert sync() == ("Notes: 0 added, 0 updated, 0 unchanged, 1 retired.", [])
 
 
-@pytest.mark.parametrize("target", ["memory.db", "memory.db-wal", "other.db"])
+@pytest.mark.parametrize("target", ["memory.db", "memory.db-wal", "memory.db-journal", "other.db"])
 def test_export_never_overwrites_a_database(db, target):
     original_store(path="other.db")
     with pytest.raises(HeimdallError, match="is a database"):

@@ -4,6 +4,7 @@ A subject counts only at the start of a clause, so "a bug in Kafka affects Solr"
 """
 
 from heimdall.base.record import Record
+from heimdall.base.text import word_set
 from heimdall.memory.extraction import lexicon, verbs
 from heimdall.memory.extraction.names import Phrase
 from heimdall.memory.extraction.phrases import Phrases
@@ -13,11 +14,11 @@ from heimdall.memory.learning import grammar
 
 Edge = tuple[Phrase, str, Phrase]
 
-_OPENERS = (grammar.CONJUNCTIONS - {"or"}) | grammar.words(", : - ( | as")
-_JOINERS = grammar.words("and but then , so yet")
-_RELATIVES = grammar.words("which that")
-_ASIDE_OPENERS = grammar.DEFINITE | grammar.INDEFINITE | grammar.words("however though written built like unlike")
-_MOVES = grammar.words("migration move switch")
+_OPENERS = (grammar.CONJUNCTIONS - {"or"}) | word_set(", : - ( | as")
+_JOINERS = word_set("and but then , so yet")
+_RELATIVES = word_set("which that")
+_ASIDE_OPENERS = grammar.DEFINITE | grammar.INDEFINITE | word_set("however though written built like unlike")
+_MOVES = word_set("migration move switch")
 _DEEPEST_RELATIVE = 8
 _LONGEST_ASIDE = 12
 

@@ -5,15 +5,15 @@ from functools import lru_cache
 from itertools import pairwise
 
 from heimdall.base.record import Record
+from heimdall.base.text import word_set
 from heimdall.memory.extraction import lexicon, names, verbs
 from heimdall.memory.extraction.clauses import Clauses, Context, Edge
 from heimdall.memory.extraction.prose import sentences
 from heimdall.memory.extraction.tokens import Token, is_negation, is_question, tokenize
-from heimdall.memory.learning import grammar
 
-_CONDITIONS = grammar.words("if unless whether")
-_DOUBTS = grammar.words("maybe perhaps probably guess think iirc afaik supposedly allegedly")
-_DENIALS = grammar.words("false untrue wrong incorrect myth outdated")
+_CONDITIONS = word_set("if unless whether")
+_DOUBTS = word_set("maybe perhaps probably guess think iirc afaik supposedly allegedly")
+_DENIALS = word_set("false untrue wrong incorrect myth outdated")
 _LABELS = lexicon.TENTATIVE_HEADINGS | _DENIALS
 _TENTATIVE = lexicon.HEDGES | _LABELS
 _NO_CONTEXT = Context()

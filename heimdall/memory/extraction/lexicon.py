@@ -3,7 +3,8 @@
 import os
 from functools import cache
 
-from heimdall.memory.learning.grammar import with_plurals, words
+from heimdall.base.text import word_set
+from heimdall.memory.learning.grammar import with_plurals
 
 
 @cache
@@ -25,16 +26,16 @@ def is_adverb(word: str) -> bool:
 
 
 _ENGLISH_ENDINGS = ("ing", "ed", "ly", "tion", "sion", "ment", "nes", "ity", "ence", "ance", "able", "ive", "ful", "ou")
-_NOT_ADVERBS = words("assembly family supply reply anomaly nightly apply rely fly plotly grammarly calendly fastly")
+_NOT_ADVERBS = word_set("assembly family supply reply anomaly nightly apply rely fly plotly grammarly calendly fastly")
 
-ADVERBS = words(
+ADVERBS = word_set(
     "also now still already just only always often even again too very today yesterday anymore everywhere first "
     "however meanwhile otherwise indeed later earlier back away ever well quite yes yeah yep ok okay btw fyi please "
     "anyway nowadays last next alone together right almost sometimes moreover furthermore ago soon once twice lol til "
     "ugh nope hmm oh ah hey hi thanks fwiw psa nb atm tho tbh"
 )
 # From one of these on, a sentence supposes, plans, orders or quotes instead of stating.
-HEDGES = words(
+HEDGES = word_set(
     "if unless whether suppose supposing assume assumed assuming imagine maybe perhaps possibly probably presumably "
     "hypothetically theoretically ideally hopefully supposedly allegedly think thought thinks guess believe believed "
     "wonder wondering doubt suspect hope wish unsure unclear ensure verify consider considering propose proposed "
@@ -42,9 +43,11 @@ HEDGES = words(
     "previously formerly originally historically someday eventually likely unlikely afaik afaict iirc imo apparently"
 )
 # Under these headings a list holds plans or choices.
-TENTATIVE_HEADINGS = words("option options alternative alternatives plan plans question questions future example goal")
+TENTATIVE_HEADINGS = word_set(
+    "option options alternative alternatives plan plans question questions future example goal"
+)
 # What follows these, with or without "that", is asserted.
-REPORTING_VERBS = words(
+REPORTING_VERBS = word_set(
     "found note noted noticed confirmed learned learnt remember means shows showed discovered realized realised know "
     "verified out says states mind aware see saw"
 )
@@ -54,14 +57,14 @@ VERBS = with_plurals(
     "handle hang happen include keep know let live look make mean occur provide put receive remain remove return run "
     "say see seem send show start stay take talk tell throw try turn want work write read ship serve listen accept "
     "enable disable avoid prefer install do generate"
-) | words("goes ran took made went came broke broken built written kept sent gave done known found said told given")
+) | word_set("goes ran took made went came broke broken built written kept sent gave done known found said told given")
 # Dropped from the front of a name.
-ADJECTIVES = words(
+ADJECTIVES = word_set(
     "new old latest newer older valid existing current recent whole entire actual correct proper working running "
     "updated plain simple separate dedicated single extra additional original underlying"
 )
 # With one of these a phrase is a description.
-JUDGEMENTS = words(
+JUDGEMENTS = word_set(
     "good bad better best worse wrong careful big small large huge little high low higher lower long short slow fast "
     "significant further special specific incorrect invalid similar following previous manual full overall real"
 )
@@ -87,7 +90,7 @@ VAGUE_COMPONENTS = with_plurals(
     "component system instance node port image action build migration release interface template environment config "
     "configuration branch job service application plugin stream host secret policy binary role topic"
 )
-DATES = words(
+DATES = word_set(
     "monday tuesday wednesday thursday friday saturday sunday january february march april june july august september "
     "october november december"
 )
@@ -107,16 +110,16 @@ GENERIC_NOUNS = DATES | with_plurals(
     "expertise"
 )
 # Of the generic nouns, those that a proper name turns into one event: "the Vault outage".
-EVENTS = words("upgrade outage incident rollout rewrite refactor change update")
+EVENTS = word_set("upgrade outage incident rollout rewrite refactor change update")
 # The graph is of systems, not of who uses which editor.
-GIVEN_NAMES = words(
+GIVEN_NAMES = word_set(
     "aaron adam ahmed alex ali alice amy ana andrew anna ben bob brian carlos carol charlie chen chris dan daniel "
     "dave david emily emma eric eve frank george hannah ivan jack james jane jason jeff jen jennifer jessica jim joe "
     "john jose josh karen kate kevin kim laura lisa maria mark mary matt michael mike mohammed nick olivia omar paul "
     "peter priya rachel raj rob robert ryan sara sarah scott steve susan thomas tim tom wei"
 )
 # Tools whose names are ordinary words.
-TOOLS = words(
+TOOLS = word_set(
     "black ruff helm vault consul nomad packer docker celery flask requests pandas poetry yarn bun react angular "
     "express jest mocha rust go java python ruby swift dart node spark hive storm beam airflow envoy stripe sentry "
     "slack curl make ninja cargo git bash fish chef puppet salt spring rails rich click torch pillow tornado babel "
@@ -124,7 +127,7 @@ TOOLS = words(
     "maven ant pip apt brew tar sed cron lambda windows chrome safari elastic tenacity unity caddy alembic hypothesis"
 )
 # These end in -ed or -ing, but name a kind of thing.
-MODIFIERS = words(
+MODIFIERS = word_set(
     "billing logging staging routing caching monitoring reporting messaging tracing pricing shipping signing hashing "
     "streaming testing training indexing scheduling alerting onboarding booking ranking embedding networking landing "
     "accounting ordering pooling limiting linting tooling processing learning mapping binding shared managed embedded "

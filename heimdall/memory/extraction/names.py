@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from heimdall.base.record import Record
+from heimdall.base.text import word_set
 from heimdall.memory.extraction import lexicon, verbs
 from heimdall.memory.extraction.tokens import LITERAL, Token, is_negation
 from heimdall.memory.learning import grammar
@@ -20,7 +21,7 @@ _CODE_NAME = re.compile(r"[._][a-zA-Z]|/|^--|\(\)$|^[A-Z]?[a-z]+[A-Z][a-z]{2}")
 _ACRONYM = re.compile(r"[A-Z][A-Z\d]{1,7}(?:/[A-Z\d]{1,7})?")
 _ABSTRACT_ENDINGS = ("ness", "ity", "ence", "ance", "tion", "sion", "ment", "ing", "ed", "able", "ive", "ful", "ous")
 # "port 5432" and "issue #12" are names.
-_NUMBERED = grammar.words("port issue ticket pr bug rfc adr")
+_NUMBERED = word_set("port issue ticket pr bug rfc adr")
 
 _GENERIC_HEADS = lexicon.GENERIC_NOUNS - lexicon.TOOLS
 _DETERMINERS = grammar.DEFINITE | grammar.INDEFINITE | grammar.POINTERS

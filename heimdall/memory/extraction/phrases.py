@@ -1,5 +1,6 @@
 """Reading the subjects before a verb and the objects after it."""
 
+from heimdall.base.text import word_set
 from heimdall.memory.extraction import names, verbs
 from heimdall.memory.extraction.names import Phrase
 from heimdall.memory.extraction.tokens import END, Token
@@ -7,8 +8,8 @@ from heimdall.memory.learning import grammar
 
 _MOST_ITEMS = 20
 _LONGEST_ASIDE = 12
-_PLACES = grammar.words("in on at for of under inside within behind")
-_PURPOSES = grammar.words("for as to in on")
+_PLACES = word_set("in on at for of under inside within behind")
+_PURPOSES = word_set("for as to in on")
 
 
 class Phrases:

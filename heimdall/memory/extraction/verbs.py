@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from heimdall.base.record import Record
+from heimdall.base.text import word_set
 from heimdall.memory.extraction import lexicon
 from heimdall.memory.learning import grammar
 
@@ -86,12 +87,12 @@ _IDIOMS = {
     ("extension", "of"): ("extends", False),
     ("impact", "on"): ("impacts", False),
 }
-_IDIOM_FILLERS = grammar.words("a an the hard direct runtime drop-in peer transitive big major")
+_IDIOM_FILLERS = word_set("a an the hard direct runtime drop-in peer transitive big major")
 _FINITE = frozenset(_FORMS[_THIRD]) | frozenset(_FORMS[_PAST])
-_UNSURE_ADVERBS = lexicon.HEDGES | grammar.words(
+_UNSURE_ADVERBS = lexicon.HEDGES | word_set(
     "almost nearly sometimes occasionally potentially initially once soon hardly rarely barely"
 )
-_PERIODS = grammar.words("night morning week month quarter year sprint spring summer autumn fall winter")
+_PERIODS = word_set("night morning week month quarter year sprint spring summer autumn fall winter")
 
 RELATION_WORDS = frozenset(word for forms in _FORMS for word in forms)
 # A sentence with none of these states no predicate.

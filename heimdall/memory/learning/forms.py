@@ -3,6 +3,7 @@
 import re
 
 from heimdall.base.record import Record
+from heimdall.base.text import word_set
 from heimdall.memory.learning import grammar, scope
 from heimdall.memory.learning.vocabulary import VERBS
 
@@ -42,16 +43,16 @@ _ADDRESS = re.compile(
 _CONDITION = re.compile(
     r"(?:when|whenever|if|unless|before|after|while|once|(?:every|each|any) time|for|in|on|with|inside|under|at) "
 )
-_CUES = grammar.words("always never don't please i we")
-_SUBJECTS = grammar.words("it you i we they is should")
-_BEFORE_NO_VERB = (grammar.FUNCTION_WORDS | _CUES | grammar.words("ever new can't you're")) - grammar.words(
+_CUES = word_set("always never don't please i we")
+_SUBJECTS = word_set("it you i we they is should")
+_BEFORE_NO_VERB = (grammar.FUNCTION_WORDS | _CUES | word_set("ever new can't you're")) - word_set(
     "it them me something anything here that this"
 )
-_GOES_ON = grammar.words("not never and or no so because it it's please")
+_GOES_ON = word_set("not never and or no so because it it's please")
 _LONGEST_CONDITION = 20
 _FREQUENCY = re.compile(r"(?:always(?:,? always)?|never(?: ever)?|(?:don't|do not) ever)\b,? ")
 _ADVERB = re.compile(r"^(?:only ever|only|just|first|also|at least|[a-z]{4,}(?<!pp)ly) ")
-_NOT_VERBS = (grammar.FUNCTION_WORDS - {"be", "do", "have"}) | grammar.words(
+_NOT_VERBS = (grammar.FUNCTION_WORDS - {"be", "do", "have"}) | word_set(
     "mind seen saw heard knew known thought understood done again once too gonna felt found ran went made said took "
     "came meant told want happy glad good great nice fun full ready calm true false null empty zero worry forget know "
     "think care understand see need sure gave wrong broken slow"
@@ -83,7 +84,7 @@ _CUSTOM = re.compile(
     r"(?P<verb>\S+).*)"
 )
 # These tell what befalls a team, and not what it does.
-_BEFALLS = grammar.words("get have had hit go end lose receive notice struggle")
+_BEFALLS = word_set("get have had hit go end lose receive notice struggle")
 _NORM = re.compile(
     r"(?P<subject>(?:\S+ ){1,8}?)(?:(?:always|never|only) )?"
     r"(?:should|shouldn't|must|mustn't|shall|ha(?:s|ve) to|needs?(?! \w+ing\b)|requires?|gets?(?! \w+ed\b)"

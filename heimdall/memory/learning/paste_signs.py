@@ -2,8 +2,8 @@
 
 import re
 
+from heimdall.base.text import word_set
 from heimdall.memory.learning import scope
-from heimdall.memory.learning.grammar import words
 
 _MACHINE_LINE = re.compile(
     r"""
@@ -65,11 +65,11 @@ _SOURCE = re.compile(
     r"(?: (?:from|by|of|below|i got)\b.*)?$"
 )
 _LONGEST_TITLE = 10
-_WORKS_ON_TEXT = words(
+_WORKS_ON_TEXT = word_set(
     "summarise summarize translate proofread rewrite reword rephrase shorten explain review critique compare format "
     "convert edit improve evaluate classify paraphrase"
 )
-TASK_VERBS = _WORKS_ON_TEXT | words(
+TASK_VERBS = _WORKS_ON_TEXT | word_set(
     "fix add make write update remove delete run check look help implement refactor have take try go"
 )
 _OWN_VOICE = re.compile(

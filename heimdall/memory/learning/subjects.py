@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import count
 
 from heimdall.base.record import Record
+from heimdall.base.text import word_set
 from heimdall.memory.learning import grammar, scope
 from heimdall.memory.learning.forms import FILLER
 from heimdall.memory.learning.wording import respelled
@@ -29,7 +30,7 @@ _FILLERS = (
     grammar.DEFINITE
     | grammar.INDEFINITE
     | grammar.FORMS_OF_BE
-    | grammar.words(
+    | word_set(
         "always never not no don't doesn't do does shouldn't mustn't avoid stop quit hate dislike can't stand refrain "
         "prefer rather like want use uses using i i'd we you should must would please ever again more longer all "
         "that of to for in on here just really let's can could remember actually have stick with add adding "

@@ -2,12 +2,13 @@
 
 import re
 
+from heimdall.base.text import word_set
 from heimdall.memory.learning import grammar, scope
 from heimdall.memory.learning import vocabulary as known
 from heimdall.memory.learning.forms import Reading
 from heimdall.memory.learning.wording import words_of
 
-EMPTY_WORDS = grammar.FUNCTION_WORDS | grammar.words(
+EMPTY_WORDS = grammar.FUNCTION_WORDS | word_set(
     "use using do doing again ever please first second third last latter former option way redacted see want happen "
     "like make mistake same thing stuff say now forget keep going go try stick"
 )

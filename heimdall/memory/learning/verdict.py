@@ -7,6 +7,7 @@ product. A bare order must be generic, about the agent's craft, and beside no ta
 import re
 
 from heimdall.base.record import Record
+from heimdall.base.text import word_set
 from heimdall.memory.learning import grammar, scope, topics
 from heimdall.memory.learning import vocabulary as known
 from heimdall.memory.learning.clauses import Clause, clauses
@@ -33,7 +34,7 @@ _FORBIDS = re.compile(
     r"\byou(?: must not| mustn't| may not|(?:'re| are) not allowed)|\b(?:is|are) (?:banned|forbidden|off.limits)"
 )
 _CHOOSES = re.compile(r"(?:\S+ ){0,2}(?:use|uses|using|follow|follows|stick)\b")
-_CONVENTION_VERBS = grammar.words("follow stick name prefix indent squash rebase pin sign keep format")
+_CONVENTION_VERBS = word_set("follow stick name prefix indent squash rebase pin sign keep format")
 _PREDICATE = re.compile(
     r" (?:should|must|shall|ha(?:s|ve) to|need|require|gets?\b|go\b|goes|belong|live|stay|is\b|are\b|to\b|always"
     r"|never|only|with\b)"
@@ -46,7 +47,7 @@ _STATE_OF_THINGS = re.compile(
     r"|migrated))\b"
 )
 _MADE_BY_THE_AGENT = re.compile(r"\byou (?:write|add|create|make)\b")
-_UNIVERSALS = grammar.words("all every each any new no")
+_UNIVERSALS = word_set("all every each any new no")
 _STEP_OF_A_TASK = re.compile(r"\b(?:each|every) (?:fix|step|change|edit)\b")
 
 

@@ -1,33 +1,34 @@
 """The words that tell how an agent works from what a product does. Every entry is in lower case."""
 
-from heimdall.memory.learning.grammar import with_plurals, words
+from heimdall.base.text import word_set
+from heimdall.memory.learning.grammar import with_plurals
 
 # These ask for something new, so the sentences beside them are likely to specify it.
-BUILDING_VERBS = words(
+BUILDING_VERBS = word_set(
     "add build create implement make write design generate develop draft set setup introduce extend support wire hook "
     "code scaffold expose"
 )
 # An order that opens with one of these is done once.
-TASK_VERBS = BUILDING_VERBS | words(
+TASK_VERBS = BUILDING_VERBS | word_set(
     "fix update remove delete look help refactor rename replace migrate port convert drop move find investigate debug "
     "bump "
     "upgrade change finish continue go get rewrite clean figure take review explain summarise summarize rebase revert "
     "split extract optimize optimise speed swap switch translate let's start carry redo"
 )
 # These say how a thing is done, and not what.
-MANNER_VERBS = words(
+MANNER_VERBS = word_set(
     "use keep prefer favor favour stick follow name answer reply respond speak talk ask be indent wrap prefix spell "
     "treat assume default call address log phrase"
 )
 # What these forbid is the agent's to do, whatever their object.
-HANDLING_VERBS = words("use touch edit modify hardcode hard-code import install run prefer avoid")
-PLACING_VERBS = words("write put place format sign store")
+HANDLING_VERBS = word_set("use touch edit modify hardcode hard-code import install run prefer avoid")
+PLACING_VERBS = word_set("write put place format sign store")
 # What someone at work does, and a program seldom.
-WORKING_VERBS = words(
+WORKING_VERBS = word_set(
     "check read verify review look search grep consult activate follow start stick double-check say claim assume"
 )
 # What a running program does.
-RUNTIME_VERBS = words(
+RUNTIME_VERBS = word_set(
     "show display render return redirect allow reject accept retry send charge hide collapse expand sort round crash "
     "throw cache expire notify let block fall fallback save load refresh clear reset play spawn exceed truncate "
     "highlight emit enqueue trigger scroll"
@@ -37,7 +38,7 @@ VERBS = (
     | MANNER_VERBS
     | HANDLING_VERBS
     | RUNTIME_VERBS
-    | words(
+    | word_set(
         "run check commit push pull merge squash amend force force-push tag sign open close test lint format document "
         "comment mock stub pin put place leave give tell say mention cite quote list include omit skip disable "
         "enable ignore suppress silence swallow catch raise handle validate verify confirm double-check read search "
@@ -59,7 +60,7 @@ CONDUCT = with_plurals(
     "readme emoji reply answer explanation summary recap apology preamble plan migration repo codebase refactor ask "
     "deploy release reviewer todo secret credential convention hook guess apologize apologise explain reformat "
     "assertion stub worktree subagent sub-agent"
-) | words(
+) | word_set(
     "git ci main master prod production committing committed pushing pushed merging merged rebasing asking guessing "
     "apologizing apologising explaining testing tested linting formatting reformatting refactoring mocking mocked "
     "deploying installing editing coding documentation documented coverage sudo venv virtualenv generated vendored "
@@ -68,7 +69,7 @@ CONDUCT = with_plurals(
     "disclaimers upstream changes edits"
 )
 # Of those, the words that a product's own features share.
-TWO_SIDED = with_plurals("comment reply answer plan summary doc release branch package library hook secret") | words(
+TWO_SIDED = with_plurals("comment reply answer plan summary doc release branch package library hook secret") | word_set(
     "code changes edits"
 )
 # What code is made of. A feature's description has these words too, so they weigh less.
@@ -79,7 +80,7 @@ STYLE = with_plurals(
     "column schema style selector framework tool pattern signature dataclass promise callback keyword heading "
     "file folder directory log logger version wrapper lambda comprehension pointer generic prop cast panic crate gem "
     "command model controller route path"
-) | words(
+) | word_set(
     "sql css html typescript javascript ts js python rust go java kotlin swift ruby bash shell yaml json utc iso "
     "snake_case camelcase kebab-case pascalcase lowercase uppercase indentation naming typed typing const var async "
     "await inheritance composition print println console.log unwrap unsafe eval logging orm regex hardcode hard-code "
@@ -94,4 +95,4 @@ PRODUCT = with_plurals(
     "cart invoice receipt price payment refund discount coupon account email notification password login logout signup "
     "cookie upload download dashboard widget chart row card item entry booking enemy level score click submit input "
     "field bot chatbot request job worker queue cursor caller client balance quantity product website site panel"
-) | words("mobile desktop visible logged ui 401 403 404 429 500 4xx 5xx")
+) | word_set("mobile desktop visible logged ui 401 403 404 429 500 4xx 5xx")

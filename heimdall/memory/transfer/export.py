@@ -7,6 +7,7 @@ from heimdall.base import fastjson
 from heimdall.memory import clock
 from heimdall.memory.graph.write import Source
 from heimdall.memory.search.hits import finite
+from heimdall.memory.store import as_text
 from heimdall.memory.transfer.layout import COLUMNS, TABLES, TIMES, Row
 
 # What Heimdall's own tables add to a kind of line. These keys are left out where they are null.
@@ -61,7 +62,7 @@ def _reader(column: str, expected: type, nullable: bool) -> Callable[[object], o
 
 def _text(stored: object) -> str:
     if isinstance(stored, bytes):
-        return stored.decode("utf-8", "backslashreplace")
+        return as_text(stored)
     return "" if stored is None else str(stored)
 
 

@@ -26,7 +26,7 @@ def export(call: Call, file: str, form: str) -> None:
 
     to_stdout, markdown = file == "-", form == "markdown"
     if not to_stdout:
-        own_files = [os.path.realpath(call.path) + suffix for suffix in ("", "-wal", "-shm")]
+        own_files = [os.path.realpath(call.path) + suffix for suffix in location.SUFFIXES]
         if os.path.realpath(file) in own_files or _is_database(file):
             raise HeimdallError(f"{file} is a database; export to another file")
     with call.read_with_prompts() as db, transaction(db, write=False):
