@@ -131,8 +131,12 @@ def _expand_braces(pattern: str) -> list[str]:
     return [before + option + after for option in options] if closed else []
 
 
+def protect_path() -> str:
+    return settings.home_path("protect")
+
+
 def read_protect_list() -> ProtectList:
-    path = settings.home_path("protect")
+    path = protect_path()
     if not answers(path):
         return ProtectList(failure=f"the protect list {path} is on a mount that does not answer")
     try:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 MAX_BYTES = 4 << 20
+COMMAND_WIDTH = 500  # of a command line in an entry
 _KEPT_RESTORE_LINES = 500
 _RESTORE_KEY = b',"restore":'
 

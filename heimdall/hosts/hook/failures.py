@@ -31,6 +31,7 @@ def log_failures(host: str, event: str, failures: list[tuple[str, str]]) -> None
     for part, message in failures:
         failure = Failure(int(time.time()), host, event, part, shorten(mask_secrets(message), _MAX_MESSAGE_CHARS))
         lines += fastjson.dumps({"version": FORMAT_VERSION, **failure._asdict()}) + "\n"
+    settings.make_private_folder()
     append_lines(failures_path(), lines.encode(), MAX_BYTES)
 
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from heimdall import settings
 from heimdall.base import fastjson
 from heimdall.base.files import read_text_or_none, write_atomically
 from heimdall.logs.debug import debug
@@ -96,7 +97,7 @@ def close_hold(hold: Hold) -> None:
 def _update_index(changed: Repository) -> None:
     """A repository that cannot be seen stays listed, as its drive may come back. The oldest give way."""
     try:
-        os.makedirs(os.path.dirname(holds.index_path()), mode=0o700, exist_ok=True)
+        settings.make_private_folder()
         with open(f"{holds.index_path()}.lock", "ab") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             listed = [(one.primary, one.git_dir) for one in holds.read_index()]

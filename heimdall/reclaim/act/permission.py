@@ -30,7 +30,7 @@ def _take_lock() -> str | None:
     """Held until this process ends, however it ends. Locking a folder needs no free space."""
     home = settings.HOME.get()
     try:
-        os.makedirs(home, mode=0o700, exist_ok=True)
+        settings.make_private_folder()
     except OSError:
         pass
     for folder in (home, settings.user_home(), "/"):

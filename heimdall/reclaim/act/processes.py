@@ -2,7 +2,7 @@
 
 from heimdall.health.protect import read_protect_list
 from heimdall.known.commands import parse_command
-from heimdall.logs.audit import AuditLog
+from heimdall.logs.audit import COMMAND_WIDTH, AuditLog
 from heimdall.logs.debug import debug
 from heimdall.reclaim.act.interrupts import HeldInterrupts
 from heimdall.reclaim.plan import FAILED, KEEP, REAP
@@ -10,8 +10,6 @@ from heimdall.reclaim.targets import Target
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.table import ProcessTable
 from heimdall.system.processes.terminate import end_processes
-
-_MAX_AUDITED_COMMAND = 500
 
 
 def end_targets(table: ProcessTable, targets: list[Target], audit: AuditLog) -> list[Target]:
@@ -43,7 +41,7 @@ def _audit_entry(target: Target) -> dict[str, object]:
     return {
         "kind": target.kind,
         "pid": target.process.pid,
-        "command_line": target.command_line[:_MAX_AUDITED_COMMAND],
+        "command_line": target.command_line[:COMMAND_WIDTH],
         "bytes": target.size_bytes,
         "signal": target.signal,
         "reason": target.reason,

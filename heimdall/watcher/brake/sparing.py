@@ -3,8 +3,7 @@
 import os
 from collections.abc import Callable
 
-from heimdall import settings
-from heimdall.health.protect import ProtectList, read_protect_list
+from heimdall.health.protect import ProtectList, protect_path, read_protect_list
 from heimdall.known import roles
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.table import ProcessTable
@@ -24,10 +23,10 @@ class Sparing:
     def read_protect_list(self) -> bool:
         """If it has changed, which it says."""
         try:
-            info = os.stat(settings.home_path("protect"))
+            info = os.stat(protect_path())
             stamp = info.st_ino, info.st_ctime_ns
         except OSError:
-            stamp = 0, os.path.islink(settings.home_path("protect"))
+            stamp = 0, os.path.islink(protect_path())
         if has_changed := stamp != self._protect_stamp:
             self._protect, self._protect_stamp = read_protect_list(), stamp
         return has_changed

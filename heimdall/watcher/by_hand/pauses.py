@@ -13,7 +13,7 @@ from heimdall.gate.queue.ledger import Ledger
 from heimdall.gate.queue.paused import BY_HAND, OwnList, PausedJob
 from heimdall.gate.queue.tickets import pid_space
 from heimdall.health.own_orphans import Match
-from heimdall.logs.audit import AuditLog
+from heimdall.logs.audit import COMMAND_WIDTH, AuditLog
 from heimdall.system.mounts import answers
 from heimdall.system.processes.pausing import stop_processes
 from heimdall.system.processes.record import Process, SignalState
@@ -25,7 +25,6 @@ from heimdall.watcher.by_hand.plan import plan_pause
 from heimdall.watcher.resuming import resume
 
 ASKED = "the user asked for it"
-_COMMAND_WIDTH = 500
 _MOST_ROUNDS = 4
 _STOP_BIT = 1 << signal.SIGSTOP - 1
 # The gate starts nothing in the pool that a paused job names, and people pause one job so that others can run.
@@ -146,7 +145,7 @@ def _new_hold(table: ProcessTable, key: str, tree: list[Process]) -> _Hold:
     agent = next(filter(table.agent, table.lineage(top.ppid)), None)
     job = PausedJob(
         key=key,
-        command=shorten(mask_command(table.command(top).argv) or top.name, _COMMAND_WIDTH),
+        command=shorten(mask_command(table.command(top).argv) or top.name, COMMAND_WIDTH),
         folder=table.source.cwd(top.pid) or "",
         session=(agent and table.agent(agent)) or "",
         since=int(time.time()),

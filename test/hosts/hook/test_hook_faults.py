@@ -39,6 +39,12 @@ def test_input_that_is_no_payload_passes_and_is_logged(scratch):
     assert [failure.part for failure in read_failures()] == ["payload"] * len(inputs)
 
 
+def test_a_failure_that_comes_first_makes_heimdalls_folder_private(scratch):
+    agent = Agent("claude", scratch)
+    agent.run("")
+    assert read_failures() and (agent.home / ".heimdall").stat().st_mode & 0o777 == 0o700
+
+
 @pytest.mark.parametrize("value", [None, ["x"], "\udcff\0"], ids=ascii)
 def test_fields_of_the_wrong_kind_cause_no_bug(value, scratch):
     agent = Agent("claude", scratch)
