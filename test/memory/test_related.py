@@ -1,8 +1,8 @@
 import pytest
 
 from heimdall.memory import records
-from heimdall.memory.search import index, shortlist
-from heimdall.memory.search.related import MOST_TOLD, PASSAGE_CHARS, related
+from heimdall.memory.search import index
+from heimdall.memory.search.related import MOST_TOLD, PASSAGE_CHARS, related, shortlist
 from support.labelled_prompts import labelled
 from support.memory import add_as_original
 

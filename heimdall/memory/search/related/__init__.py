@@ -7,11 +7,12 @@ from heimdall.base.record import Record
 from heimdall.base.text import printable
 from heimdall.logs.debug import debug
 from heimdall.memory.schema.text_tables import INSIGHT, KINDS, LESSON_CATEGORY, NOT_RETIRED, Kind, id_list
-from heimdall.memory.search import hits, index, likeness
+from heimdall.memory.search import hits, index
 from heimdall.memory.search.candidates import any_of
 from heimdall.memory.search.question import Concept
-from heimdall.memory.search.shortlist import Shortlist
-from heimdall.memory.search.subject import Subject, subjects_of
+from heimdall.memory.search.related import likeness
+from heimdall.memory.search.related.shortlist import Shortlist
+from heimdall.memory.search.related.subject import Subject, subjects_of
 from heimdall.memory.store import transaction
 
 MOST_TOLD = 3

@@ -4,7 +4,8 @@ from sqlite3 import Connection
 
 from heimdall.base.record import Record
 from heimdall.memory.schema.text_tables import INSIGHT, INTERACTION, Kind, id_list
-from heimdall.memory.search import candidates, hits, ranking
+from heimdall.memory.search import candidates, hits
+from heimdall.memory.search.engine import ranking
 from heimdall.memory.search.filters import Filters
 from heimdall.memory.search.question import Concept, concepts_in, dates_in
 

@@ -7,7 +7,7 @@ from heimdall.base.record import Record
 from heimdall.memory.search.analysis import identifier_parts
 from heimdall.memory.search.lexicon import STOP_WORDS
 from heimdall.memory.search.question import Concept
-from heimdall.memory.search.subject import Subject
+from heimdall.memory.search.related.subject import Subject
 from heimdall.memory.search.windows import Sought, densest
 
 # A store counts as this many rows larger, so that a word in one of its three rows is still a rare one.

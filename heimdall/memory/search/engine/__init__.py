@@ -7,9 +7,10 @@ from heimdall.base.record import Record
 from heimdall.logs.debug import debug
 from heimdall.memory.intake import storable
 from heimdall.memory.schema.text_tables import INSIGHT, Kind
-from heimdall.memory.search import hits, index, ranking, substring
+from heimdall.memory.search import hits, index, substring
+from heimdall.memory.search.engine import ranking
+from heimdall.memory.search.engine.query import Query, Scored
 from heimdall.memory.search.filters import NO_FILTERS, Filters
-from heimdall.memory.search.query import Query, Scored
 from heimdall.memory.store import transaction
 
 MAX_QUERY_CHARS = 10_000
