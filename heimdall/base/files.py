@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 # Linux ends a link in /proc with this once the file has lost its name.
 DELETED = " (deleted)"
+# The endings of the files that SQLite keeps beside a database.
+SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
 
 
 def read_bytes(path: str, limit: int) -> bytes:

@@ -4,11 +4,11 @@ import os
 
 from heimdall import settings
 from heimdall.base import project
-from heimdall.base.files import is_within, upwards
+from heimdall.base.files import SQLITE_SIDE_FILES, is_within, upwards
 
 FILE_NAME = "memory.db"
 # SQLite's files for one database.
-SUFFIXES = ("", "-wal", "-shm", "-journal")
+SUFFIXES = ("", *SQLITE_SIDE_FILES)
 
 
 def project_store(folder: str) -> str | None:

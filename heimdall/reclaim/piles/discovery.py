@@ -6,7 +6,7 @@ import os
 import stat
 
 from heimdall import settings
-from heimdall.base.files import is_within, upwards
+from heimdall.base.files import SQLITE_SIDE_FILES, is_within, upwards
 from heimdall.base.project import is_repository
 from heimdall.known.hosts import ALL_HOSTS
 from heimdall.reclaim.piles import contents, spared
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from heimdall.reclaim.piles.walk import Ground
 
 _UNKNOWN = "Heimdall has no rule for it, so look before you free it"
-_BESIDE_A_DATABASE = ("-wal", "-shm", "-journal")
 _DATABASES = (".db", ".sqlite", ".sqlite3")
 
 
@@ -91,7 +90,7 @@ class Discovery:
         return place._replace(fate=SHOWN, advice=advice) if advice else place
 
     def _why_only_shown(self, place: Place, root: str) -> str | None:
-        if place.path.endswith(_BESIDE_A_DATABASE):
+        if place.path.endswith(SQLITE_SIDE_FILES):
             return "it is part of a database, and shrinks when its program closes that"
         # People keep a host's folder in git for the sake of its settings, which makes no project of the rest.
         if ".git" in place.path[len(root) :].split("/") or (root not in self._hosts and is_a_checkout(root)):

@@ -7,7 +7,7 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.files import working_folder
 from heimdall.base.text import plural, printable
 from heimdall.cli.memory.call import Call, update_index
-from heimdall.cli.memory.verbs.upkeep import counted
+from heimdall.cli.memory.verbs.upkeep import counted, warn_of_kept_preferences
 from heimdall.cli.views import output
 from heimdall.cli.views.progress import Progress
 from heimdall.memory import location
@@ -32,8 +32,7 @@ def restore(call: Call, dismiss: bool) -> None:
         done.run(sides)
     with open_store(store, create=True) as db:
         update_index(db)
-    if done.kept_preferences:
-        output.warn(f"warning: kept this store's own value for the preferences {', '.join(done.kept_preferences[:10])}")
+    warn_of_kept_preferences(done.kept_preferences)
     if done.withheld:
         output.warn(f"warning: {plural(done.withheld, 'row')} stayed out of the store: {tracked_notice(store)}")
     document = {"path": store, "added": dict(done.added), "unchanged": dict(done.known), "withheld": done.withheld}

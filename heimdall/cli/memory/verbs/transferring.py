@@ -9,7 +9,7 @@ from heimdall.base.errors import HeimdallError, UsageError, describe
 from heimdall.base.files import write_atomically
 from heimdall.base.text import plural, shell_join
 from heimdall.cli.memory.call import Call, update_index
-from heimdall.cli.memory.verbs.upkeep import counted
+from heimdall.cli.memory.verbs.upkeep import counted, warn_of_kept_preferences
 from heimdall.cli.views import output
 from heimdall.cli.views.progress import Progress
 from heimdall.guard.notes.folder import read_notes
@@ -107,10 +107,7 @@ def import_path(call: Call, source: str | None, transcripts: bool = False) -> No
         update_index(db)
     if staged.ignored_keys:
         output.warn(f"warning: ignored keys that are no column: {', '.join(sorted(staged.ignored_keys)[:10])}")
-    if merge.kept_preferences:
-        output.warn(
-            f"warning: kept this store's own value for the preferences {', '.join(merge.kept_preferences[:10])}"
-        )
+    warn_of_kept_preferences(merge.kept_preferences)
     line = f"Imported {counted(merge.added)}."
     if merge.known:
         line += f" Already there: {counted(merge.known)}."

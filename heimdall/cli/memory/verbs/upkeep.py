@@ -24,6 +24,11 @@ def counted(counts: Mapping[str, int]) -> str:
     return ", ".join(plural(count, *_NOUNS.get(kind, (kind,))) for kind, count in counts.items() if count) or "nothing"
 
 
+def warn_of_kept_preferences(keys: list[str]) -> None:
+    if keys:
+        output.warn(f"warning: kept this store's own value for the preferences {', '.join(keys[:10])}")
+
+
 def forget(call: Call, what: str, key: str, is_global: bool) -> None:
     if is_global and what != "preference":
         raise UsageError("only a preference can be global")
