@@ -1,4 +1,4 @@
-"""Reading and replacing files without hanging, tearing or following surprises."""
+"""Finding, reading and replacing files without hanging, tearing or following surprises."""
 
 from __future__ import annotations
 
@@ -8,7 +8,12 @@ import stat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
+
+# Linux ends a link in /proc with this once the file has lost its name.
+DELETED = " (deleted)"
+# The endings of the files that SQLite keeps beside a database.
+SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
 
 
 def read_bytes(path: str, limit: int) -> bytes:
@@ -77,6 +82,32 @@ def write_draft(draft: str, content: bytes | Iterable[bytes], target: str, new_m
 def is_within(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies under it. Both must be normalised."""
     return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def upwards(folder: str) -> Iterator[str]:
+    """The folder, and each one above it."""
+    yield folder
+    while folder != (folder := os.path.dirname(folder)):
+        yield folder
+
+
+def paths_in(folder: str, ending: str = "") -> list[str]:
+    """Sorted. A folder that cannot be read has none."""
+    try:
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(ending)]
+    except OSError:
+        return []
+
+
+def program_on_path(name: str) -> str | None:
+    """Unlike `shutil.which`, it passes over relative entries: the working folder may be anyone's."""
+    folders = os.environ.get("PATH", os.defpath).split(":")  # `os.get_exec_path` would import `warnings`.
+    paths = (os.path.join(folder, name) for folder in folders if os.path.isabs(folder))
+    return next(filter(is_program, paths), None)
+
+
+def is_program(path: str) -> bool:
+    return os.path.isfile(path) and os.access(path, os.X_OK)
 
 
 def working_folder() -> str | None:

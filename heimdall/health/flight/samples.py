@@ -6,8 +6,10 @@ import os
 
 from heimdall import settings
 from heimdall.base import fastjson
-from heimdall.base.journal import append_lines
+from heimdall.base.files import paths_in
+from heimdall.base.journal import append_object
 from heimdall.base.record import Record
+from heimdall.base.units import LAST_DATE_SECONDS
 from heimdall.system import IS_MACOS
 from heimdall.system.mounts import answers
 from heimdall.system.processes.procfs import Procfs
@@ -69,11 +71,8 @@ def this_era() -> Era:
 
 
 def recorded_eras() -> list[Era]:
-    try:
-        names = os.listdir(flight_folder()) if answers(flight_folder()) else []
-    except OSError:
-        return []
-    pieces = (name.removesuffix(_ENDING).split("_") for name in names if name.endswith(_ENDING))
+    paths = paths_in(flight_folder(), _ENDING) if answers(flight_folder()) else []
+    pieces = (os.path.basename(path).removesuffix(_ENDING).split("_") for path in paths)
     return [Era._make(piece) for piece in pieces if len(piece) == len(Era._fields)]
 
 
@@ -88,8 +87,7 @@ def note_session_end(session: str) -> None:
 
 
 def _append(era: Era, fields: dict[str, object], is_durable: bool = False) -> None:
-    line = fastjson.dumps({"version": FORMAT_VERSION, **fields}).encode() + b"\n"
-    append_lines(era.path, line, MAX_BYTES, is_durable=is_durable)
+    append_object(era.path, {"version": FORMAT_VERSION, **fields}, MAX_BYTES, is_durable)
 
 
 def last_samples(era: Era, seconds: float) -> list[Sample]:
@@ -120,7 +118,7 @@ def _sample_from(fields: dict[str, object]) -> Sample:
         and {*map(type, sample.sessions)} <= {str}
         and {*map(type, sample.disks.values())} <= {int}
     )
-    if not (is_whole and sample.total_bytes > 0 and 0 < sample.time < 1 << 37):
+    if not (is_whole and sample.total_bytes > 0 and 0 < sample.time < LAST_DATE_SECONDS):
         raise ValueError("it is not a sample")
     return sample._replace(holders=holders)
 

@@ -6,7 +6,8 @@ import os
 import stat
 
 from heimdall import settings
-from heimdall.base.files import is_within
+from heimdall.base.files import SQLITE_SIDE_FILES, is_within, upwards
+from heimdall.base.project import is_repository
 from heimdall.known.hosts import ALL_HOSTS
 from heimdall.reclaim.piles import contents, spared
 from heimdall.reclaim.piles.evidence import is_a_checkout
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from heimdall.reclaim.piles.walk import Ground
 
 _UNKNOWN = "Heimdall has no rule for it, so look before you free it"
-_BESIDE_A_DATABASE = ("-wal", "-shm", "-journal")
 _DATABASES = (".db", ".sqlite", ".sqlite3")
 
 
@@ -37,7 +37,9 @@ class Discovery:
         others = (root for root in shared if not any(is_within(root, path) for path in ruled))
         # A variable that names the home folder, or one above it, must not make all of that a candidate.
         self.roots = [root for root in dict.fromkeys((*self._hosts, *others)) if root not in ("/", _real(home))]
-        self._above = {above for path in (*places, *self._never, *self.roots) for above in _folders_above(path)}
+        self._above = {
+            above for path in (*places, *self._never, *self.roots) for above in upwards(os.path.dirname(path))
+        }
 
     def entries(self, folder: str) -> Iterator[tuple[str, os.stat_result]]:
         """A folder that holds a known place is looked at entry by entry, unless it is a repository."""
@@ -55,7 +57,7 @@ class Discovery:
                 continue
             if info.st_uid != self._uid or not (stat.S_ISDIR(info.st_mode) or stat.S_ISREG(info.st_mode)):
                 continue
-            if path in self._places or (path in self._above and not contents.is_repository(names_in(path))):
+            if path in self._places or (path in self._above and not is_repository(names_in(path))):
                 yield from self.entries(path)
             else:
                 yield path, info
@@ -88,7 +90,7 @@ class Discovery:
         return place._replace(fate=SHOWN, advice=advice) if advice else place
 
     def _why_only_shown(self, place: Place, root: str) -> str | None:
-        if place.path.endswith(_BESIDE_A_DATABASE):
+        if place.path.endswith(SQLITE_SIDE_FILES):
             return "it is part of a database, and shrinks when its program closes that"
         # People keep a host's folder in git for the sake of its settings, which makes no project of the rest.
         if ".git" in place.path[len(root) :].split("/") or (root not in self._hosts and is_a_checkout(root)):
@@ -100,8 +102,3 @@ class Discovery:
 
 def _real(path: str) -> str | None:
     return os.path.realpath(path) if path.startswith("/") and answers(path) and os.path.isdir(path) else None
-
-
-def _folders_above(path: str) -> Iterator[str]:
-    while path := path.rpartition("/")[0]:
-        yield path

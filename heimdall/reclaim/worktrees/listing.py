@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator
 
 from heimdall.base.errors import HeimdallError
-from heimdall.base.files import is_within, read_text_or_none, working_folder
-from heimdall.base.project import checkout_root, common_git_folder, git_folder, project_root
+from heimdall.base.files import is_within, working_folder
+from heimdall.base.project import checkout_root, common_git_folder, git_folder, project_root, worktree_of
 from heimdall.base.record import Record
+from heimdall.base.text import is_hex
 from heimdall.known.hosts import ALL_HOSTS
 from heimdall.reclaim.plan import Scope
 from heimdall.system.mounts import answers, require_answer
@@ -19,6 +20,7 @@ LEFTOVER_PREFIX = ".heimdall-removing-"
 LEFTOVER_DIGITS = 16
 # Files in a worktree's git folder: `--undo` brought it back; its folder is known to live on somewhere else.
 RESTORED_MARK, MOVED_MARK = "heimdall-restored", "heimdall-moved"
+OWN_WORKTREE_DEPTH = 3  # how far below a host's folder of worktrees one may lie
 MISSING_DAYS = 90  # as long as git itself waits for a missing worktree
 
 
@@ -82,9 +84,7 @@ def has_worktrees(scope: Scope) -> bool:
 def list_worktrees(repository: Repository) -> list[Worktree]:
     worktrees = []
     for git_dir in _entries(os.path.join(repository.git_dir, "worktrees")):
-        pointer = (read_text_or_none(f"{git_dir}/gitdir") or "").rstrip("\r\n")
-        if pointer and not os.path.islink(git_dir):
-            path = os.path.dirname(os.path.normpath(os.path.join(git_dir, pointer)))
+        if (path := worktree_of(git_dir)) and not os.path.islink(git_dir):
             worktrees.append(worktree_at(repository, path, git_dir))
     return worktrees
 
@@ -116,7 +116,7 @@ def list_leftovers(repository: Repository) -> list[str]:
 
 def _is_leftover(path: str) -> bool:
     before, _, digits = os.path.basename(path).partition(LEFTOVER_PREFIX)
-    is_ours = not before and len(digits) == LEFTOVER_DIGITS and not digits.strip("0123456789abcdef")
+    is_ours = not before and len(digits) == LEFTOVER_DIGITS and is_hex(digits)
     return is_ours and answers(path) and os.path.isdir(path) and os.path.realpath(path) == path
 
 

@@ -9,7 +9,7 @@ from heimdall.base.errors import HeimdallError, UsageError, describe
 from heimdall.base.files import write_atomically
 from heimdall.base.text import plural, shell_join
 from heimdall.cli.memory.call import Call, update_index
-from heimdall.cli.memory.verbs.upkeep import counted
+from heimdall.cli.memory.verbs.upkeep import counted, warn_of_kept_preferences
 from heimdall.cli.views import output
 from heimdall.cli.views.progress import Progress
 from heimdall.guard.notes.folder import read_notes
@@ -26,7 +26,7 @@ def export(call: Call, file: str, form: str) -> None:
 
     to_stdout, markdown = file == "-", form == "markdown"
     if not to_stdout:
-        own_files = [os.path.realpath(call.path) + suffix for suffix in ("", "-wal", "-shm")]
+        own_files = [os.path.realpath(call.path) + suffix for suffix in location.SUFFIXES]
         if os.path.realpath(file) in own_files or _is_database(file):
             raise HeimdallError(f"{file} is a database; export to another file")
     with call.read_with_prompts() as db, transaction(db, write=False):
@@ -107,10 +107,7 @@ def import_path(call: Call, source: str | None, transcripts: bool = False) -> No
         update_index(db)
     if staged.ignored_keys:
         output.warn(f"warning: ignored keys that are no column: {', '.join(sorted(staged.ignored_keys)[:10])}")
-    if merge.kept_preferences:
-        output.warn(
-            f"warning: kept this store's own value for the preferences {', '.join(merge.kept_preferences[:10])}"
-        )
+    warn_of_kept_preferences(merge.kept_preferences)
     line = f"Imported {counted(merge.added)}."
     if merge.known:
         line += f" Already there: {counted(merge.known)}."
