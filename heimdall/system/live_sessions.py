@@ -15,7 +15,7 @@ from heimdall.known.commands import Command, started_command
 from heimdall.logs.debug import debug
 from heimdall.system.mounts import answers
 from heimdall.system.processes.procfs import Procfs
-from heimdall.system.processes.source import lineage, platform_source
+from heimdall.system.processes.source import lineage, platform_source, running
 from heimdall.system.processes.table import ProcessTable, may_be_running
 from heimdall.system.session_marks import leave_marks, read_marks, remove_marks
 from heimdall.system.session_records import ENDING, LiveSession, encode, read_record, record_path, records_folder
@@ -62,8 +62,8 @@ def hosts_of(host: str, session: str) -> list[Process]:
         entries, _ = read_record(record_path(host, session))
     except (OSError, ValueError):
         return []
-    found = ((entry, platform_source().read(entry.pid)) for entry in entries if entry.space == pid_space())
-    return [process for entry, process in found if process and process.start == entry.start and not process.is_zombie]
+    found = (running(entry.pid, entry.start) for entry in entries if entry.space == pid_space())
+    return [process for process in found if process]
 
 
 def note_use(host: str, session: str, folder: str, subagent: str) -> None:

@@ -19,7 +19,7 @@ def settle(is_given: bool, may_ask: bool, dry_run: bool) -> None:
         output.say(*([f"Would create {path}, so that {_WHAT} are ended unasked."] if is_given else []))
     elif is_given or (may_ask and sys.stdin.isatty() and output.agrees(f"Also end {_WHAT}, unasked? [y/N] ")):
         try:
-            os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+            settings.make_private_folder()
             os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
         except OSError as error:
             raise HeimdallError(f"cannot create {path} ({describe(error)}); set HEIMDALL_AUTO_STRAYS=1") from None

@@ -36,7 +36,6 @@ _CPU_SHARE, _CPU_SHARE_WITH_LIMIT = 0.02, 0.1
 # Short, because the job goes on growing meanwhile.
 _GRACE_SECONDS = 0.5
 _MOST_ROUNDS = 20
-_AUDIT_COMMAND_WIDTH = 500
 
 
 class Job(Record):
@@ -138,7 +137,7 @@ class _Watch:
 
 def _end_tree(tree: JobTree, reason: str) -> list[str]:
     """End every member, and any that they start meanwhile. Returns what there is to say about it."""
-    from heimdall.logs.audit import AuditLog
+    from heimdall.logs.audit import COMMAND_WIDTH, AuditLog
     from heimdall.system.processes.terminate import end_processes
 
     killed: list[dict[str, object]] = []
@@ -154,7 +153,7 @@ def _end_tree(tree: JobTree, reason: str) -> list[str]:
         for ending in end_processes(table, targets, grace_seconds=0 if attempt else _GRACE_SECONDS):
             process = ending.process
             if ending.ended:
-                line = shorten(mask_command(commands[process]), _AUDIT_COMMAND_WIDTH)
+                line = shorten(mask_command(commands[process]), COMMAND_WIDTH)
                 facts = {"command_line": line, "bytes": size_by_pid.get(process.pid), "signal": ending.detail}
                 killed.append({"pid": process.pid, "kind": "gated-job", **facts, "reason": reason})
             elif table.is_running(process):

@@ -8,7 +8,7 @@ from heimdall.base import fastjson
 from heimdall.base.record import Record
 from heimdall.system import IS_MACOS
 from heimdall.system.processes.record import Process
-from heimdall.system.processes.source import platform_source
+from heimdall.system.processes.source import running
 
 FORMAT_VERSION = 2
 # A holder that has not grown for this long is a dev server, a hung test or the like, and is not about to.
@@ -61,12 +61,12 @@ class Ticket(Record):
 
     def job(self) -> Process | None:
         """The job's first process, if it is local and alive."""
-        return _alive(self.job_pid, self.job_start) if self.job_pid and self.is_local else None
+        return running(self.job_pid, self.job_start) if self.job_pid and self.is_local else None
 
     def is_abandoned(self) -> bool:
         """Whether its agent died before its job started."""
         is_awaited = self.owner_pid and not self.job_pid and self.is_local
-        return bool(is_awaited and not _alive(self.owner_pid, self.owner_start))
+        return bool(is_awaited and not running(self.owner_pid, self.owner_start))
 
     def measured(self, used_bytes: int, now: float) -> Ticket:
         """Only a new high is growth, and only a clear one: a heap that fills and empties is at rest."""
@@ -78,11 +78,6 @@ class Ticket(Record):
 _ADDED_IN_VERSION_2 = {
     name: Ticket._field_defaults[name] for name in Ticket._fields[Ticket._fields.index("session") : -1]
 }
-
-
-def _alive(pid: int, start: int) -> Process | None:
-    process = platform_source().read(pid)
-    return process if process and process.start == start and not process.is_zombie else None
 
 
 def encode(ticket: Ticket) -> bytes:

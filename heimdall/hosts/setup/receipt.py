@@ -39,7 +39,7 @@ def save_receipt(receipt: Receipt) -> None:
     path = receipt_path()
     memos = {file: held for file, held in receipt.memos.items() if held}
     if receipt.created or memos:
-        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        settings.make_private_folder()
         stored = {"version": FORMAT_VERSION, "created": sorted(receipt.created), "memos": memos}
         write_atomically(path, json.dumps(stored, indent=1).encode() + b"\n")
     elif os.path.exists(path):

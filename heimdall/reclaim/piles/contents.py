@@ -21,11 +21,6 @@ def logs(folder: str, names: list[str]) -> list[str]:
     return [name for name in names if name.endswith((".log", ".txt", ".jsonl")) or ".log." in name]
 
 
-def transcripts(folder: str, names: list[str], json_folder: str) -> list[str]:
-    endings = (".jsonl", ".json") if os.path.basename(folder) == json_folder else ".jsonl"
-    return [name for name in names if name.endswith(endings)]
-
-
 def task_output(folder: str, names: list[str]) -> list[str]:
     return [name for name in names if name.endswith(".output")] if folder.endswith("/tasks") else []
 

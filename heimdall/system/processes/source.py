@@ -44,8 +44,13 @@ def platform_source() -> ProcessSource:
 
 def is_running(process: Process, source: ProcessSource | None = None) -> bool:
     """Whether this very process is alive now."""
-    now = (source or platform_source()).read(process.pid)
-    return now is not None and now.start == process.start and not now.is_zombie
+    return running(process.pid, process.start, source) is not None
+
+
+def running(pid: int, start: int, source: ProcessSource | None = None) -> Process | None:
+    """The process with this pid, if it is the one that started then and is alive."""
+    now = (source or platform_source()).read(pid)
+    return now if now and now.start == start and not now.is_zombie else None
 
 
 def lineage(pid: int, read: Callable[[int], Process | None]) -> list[Process]:

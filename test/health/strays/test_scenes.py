@@ -240,7 +240,7 @@ def test_an_interactive_install_asks_and_uninstall_takes_the_yes_back(answer, is
     terminal = Terminal("heimdall-setup", "install", "--host", "claude")
     terminal.type("y\n")
     terminal.read(until="unasked? [y/N]")
-    terminal.type(f"{answer}\n")
+    terminal.type(f"{answer}\nn\nn\n")
     terminal.read()
     assert (home / ".heimdall/auto-strays").exists() is is_allowed
     run("heimdall-setup", "uninstall", "--yes")

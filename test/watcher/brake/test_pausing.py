@@ -41,7 +41,7 @@ def is_stopped(pid):
 def said(answer):
     """To the agent, and to the user."""
     answer = answer or {}
-    return answer.get("hookSpecificOutput", {}).get("additionalContext", ""), answer.get("systemMessage", "")
+    return answer.get("hookSpecificOutput", answer).get("additionalContext", ""), answer.get("systemMessage", "")
 
 
 def next_word(session, kind=PROMPT, **fields):

@@ -2,11 +2,11 @@
 
 import time
 
-from heimdall.health.strays.session_owners import Owner, read_owners
+from heimdall.health.strays.session_owners import read_owners
 from heimdall.hosts.hook.memory.exchanges import queue_unanswered
 from heimdall.hosts.hook.session_state import SessionState
 from heimdall.logs.debug import debug
-from heimdall.system.processes.source import platform_source
+from heimdall.system.processes.source import running
 
 # Giving up on a turn too early loses nothing: its reply then gets a row of its own.
 _PATIENCE_SECONDS = 86400
@@ -18,7 +18,7 @@ def queue_abandoned(unfinished: list[tuple[SessionState, float]]) -> list[tuple[
     owners = read_owners()
     queued = []
     for state, changed in unfinished:
-        lives = [_is_alive(owner) for owner in owners.get(state.session, [])]
+        lives = [running(owner.pid, owner.start) is not None for owner in owners.get(state.session, [])]
         is_left = is_abandoned(lives, time.time() - changed)
         debug("hook.abandoned", session=state.session, decision="log" if is_left else "wait", owners_alive=lives)
         if is_left:
@@ -31,8 +31,3 @@ def is_abandoned(owners_alive: list[bool], quiet_seconds: float) -> bool:
     if not owners_alive:
         return quiet_seconds > _PATIENCE_WITH_NO_OWNER_SECONDS
     return not any(owners_alive) or quiet_seconds > _PATIENCE_SECONDS
-
-
-def _is_alive(owner: Owner) -> bool:
-    process = platform_source().read(owner.pid)
-    return process is not None and process.start == owner.start and not process.is_zombie
