@@ -22,11 +22,13 @@ def transcripts_of(host: Host) -> Iterator[tuple[str, str]]:
     for top in map(host.folder, filter(None, (folders.transcripts, folders.archive))):
         for folder, names in walk(top, _DEPTH):
             project = projects.setdefault(folder, projects.get(os.path.dirname(folder), ""))
-            for path in (f"{folder}/{name}" for name in transcripts(folder, sorted(names), folders.json_transcripts)):
+            for path in (
+                f"{folder}/{name}" for name in transcripts_among(folder, sorted(names), folders.json_transcripts)
+            ):
                 yield path, project or _cwd_in(path)
 
 
-def transcripts(folder: str, names: list[str], json_folder: str) -> list[str]:
+def transcripts_among(folder: str, names: list[str], json_folder: str) -> list[str]:
     endings = (".jsonl", ".json") if os.path.basename(folder) == json_folder else ".jsonl"
     return [name for name in names if name.endswith(endings)]
 

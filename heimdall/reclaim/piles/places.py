@@ -14,7 +14,7 @@ from heimdall.known.hosts import ALL_HOSTS, Host
 from heimdall.reclaim.piles import contents, evidence, spared
 from heimdall.reclaim.worktrees.listing import OWN_WORKTREE_DEPTH
 from heimdall.system.mounts import answers
-from heimdall.system.transcript_files import transcripts
+from heimdall.system.transcript_files import transcripts_among
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -136,7 +136,7 @@ def _places_of(host: Host) -> Iterator[Place]:
     logs = Place("debug logs", "", EXPIRES, "", contents.logs, is_precious=contents.repository_in)
     tasks = Place("task output", "", EXPIRES, "", contents.task_output, stands_alone=contents.is_an_agents_work)
     transcripts = Place("transcripts", "", CHOSEN, "those sessions could not be resumed", is_history=True)._replace(
-        select=partial(transcripts, json_folder=folders.json_transcripts),
+        select=partial(transcripts_among, json_folder=folders.json_transcripts),
         leaves=spared.notes,
         stands_alone=contents.is_a_project,
     )

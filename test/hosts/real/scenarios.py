@@ -178,12 +178,12 @@ def test_on_a_full_machine_a_build_runs_only_once_the_user_allows_it(kind, hosts
 def test_a_wait_may_outlast_the_hosts_default_timeout(kind, hosts, scratch):
     host = installed(kind, hosts, scratch)
     (host.project / "Makefile").write_text("all:\n\t@cp done seen\n")
-    one = {"HMD_GATE_DEFAULT_NEED": "2G", "HMD_GATE_MARGIN": str(psutil.virtual_memory().available - (3800 << 20))}
+    one = {"HMD_GATE_DEFAULT_NEED": "2G", "HMD_GATE_MARGIN": str(psutil.virtual_memory().available - (3200 << 20))}
     holding = [script("heimdall-gate"), "run", "--", "sh", "-c", "touch begun; sleep 41; touch done"]
     with subprocess.Popen(holding, env=os.environ | one):
         eventually((host.project / "begun").exists)
-        host.ask("build it", host.shell("make"), **one)
-    assert (host.project / "seen").exists()
+        seen = host.ask("build it", host.shell("make"), **one)
+    assert (host.project / "seen").exists(), re.findall(r"(?:Denied|cp:).{,600}", seen)
 
 
 def test_an_allow_rule_covers_a_search_and_nothing_that_acts(kind, hosts, scratch):
