@@ -133,4 +133,5 @@ def test_the_lowest_allowed_dependencies_work(python, tools, sources, repository
     assert {name: installed[name] for name in bounds} == bounds
     run_main_jobs(python, folder)
     call(*uv_pip, "install", "--python", folder, "--no-deps", "--editable", repository)
-    call(folder / "bin/pytest", "-q", "--basetemp", scratch / "tests", *LIBRARY_TESTS, cwd=repository)
+    not_smoke = "--ignore=test/system/test_smoke.py"  # It runs from a checkout's own .venv.
+    call(folder / "bin/pytest", "-q", "--basetemp", scratch / "tests", *LIBRARY_TESTS, not_smoke, cwd=repository)
