@@ -25,7 +25,10 @@ class Session:
     def post(self, kind, **fields):
         """Send an event without waiting for its answer."""
         payload = {"hook_event_name": self.host.hooks.events[kind], "session_id": self.id, "cwd": os.getcwd()}
-        self._request("hook", self.hook, json.dumps(payload | fields))
+        return self.call_hook(self.hook, payload | fields)
+
+    def call_hook(self, command, payload):
+        self._request("hook", command, json.dumps(payload))
         return self
 
     def propose(self, command, **fields):
