@@ -228,7 +228,7 @@ def _inspect(handle: int, name: str) -> tuple[Ticket | None, bool, float]:
         except BlockingIOError:
             is_held = True
         # A read can meet a write half way; a second one will not.
-        reads = (decode(os.pread(descriptor, _MAX_TICKET_BYTES, 0)) for _ in range(2))
+        reads = (decode(os.pread(descriptor, _MAX_TICKET_BYTES, 0), int(info.st_mtime)) for _ in range(2))
         ticket = next((found for found in reads if found and found.token + _SUFFIX == name), None)
         return ticket, is_held, abs(time.time() - info.st_mtime)
     finally:

@@ -89,10 +89,11 @@ def encode(ticket: Ticket) -> bytes:
     return fastjson.dumps({"version": FORMAT_VERSION, **ticket._asdict()}).encode()
 
 
-def decode(content: bytes) -> Ticket | None:
+def decode(content: bytes, written_at: int = 0) -> Ticket | None:
     """None for anything but a whole ticket. Fields that a later version adds are passed over."""
     try:
-        fields = _ADDED_IN_VERSION_2 | fastjson.loads(content)
+        # Version 1 does not say when its job last grew, but is written whenever the job's size changes.
+        fields = _ADDED_IN_VERSION_2 | {"grew_at": written_at} | fastjson.loads(content)
         ticket = Ticket._make(fields[name] for name in Ticket._fields)
         ticket = ticket._replace(cgroups=tuple(ticket.cgroups))
     except (ValueError, LookupError, TypeError):
