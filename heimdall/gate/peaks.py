@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from _blake2 import blake2b  # hashlib would load OpenSSL into every waiter.
 
+import heimdall.gate.first_layout  # noqa: F401
 from heimdall import settings
 from heimdall.base.errors import describe
 from heimdall.base.files import read_text_or_none

@@ -21,6 +21,7 @@ from heimdall.gate.workload import Part, parts_of, work_in
 OUTGREW = 137  # as if the kernel had killed it for memory
 
 _REPEAT_SECONDS = 30.0
+_AFTER_THE_WAIT = ("gate.peaks", "gate.job.supervise", "gate.job.hogs", "watcher.escort")
 
 
 def run(command: list[str], need: str | None, timeout: str | None, most: str | None) -> int:
@@ -42,6 +43,7 @@ def run(command: list[str], need: str | None, timeout: str | None, most: str | N
             output.warn(f"cannot share a reservation ({describe(own.failure)}); other callers will not see this job")
         if not own.ticket.is_running:
             _note_the_agent(own)
+            _load_the_rest()
         wait_for_turn(own, timeout_seconds, _Announcer(format_size(need_bytes) + origin).announce)
         return _run_admitted(path, command, max_bytes, own, pool, wants_peak=need is None)
     except TimedOut as timed_out:
@@ -85,6 +87,12 @@ def _note_the_agent(own: TicketFile) -> None:
         own.update(own.ticket._replace(owner_pid=agent.pid, owner_start=agent.start))
 
 
+def _load_the_rest() -> None:
+    """Heimdall may be upgraded during the wait, and two releases do not mix."""
+    for name in _AFTER_THE_WAIT:
+        __import__(f"heimdall.{name}")
+
+
 def _refuse_the_impossible(need_bytes: int, origin: str, pool: Pool | None) -> None:
     if pool and need_bytes > pool.total_bytes - pool.margin_bytes:
         whole = "the cgroup's limit is" if pool.cgroups else "the machine has"
@@ -97,7 +105,6 @@ def _refuse_the_impossible(need_bytes: int, origin: str, pool: Pool | None) -> N
 def _run_admitted(
     path: str, command: list[str], max_bytes: int | None, own: TicketFile, pool: Pool | None, wants_peak: bool
 ) -> int:
-    # Loaded only now, to keep waiters light.
     from heimdall.gate import peaks
     from heimdall.gate.job.relay import exit_code_like
     from heimdall.gate.job.supervise import Job, run_job

@@ -37,6 +37,7 @@ _CPU_SHARE, _CPU_SHARE_WITH_LIMIT = 0.02, 0.1
 _GRACE_SECONDS = 0.5
 _MOST_ROUNDS = 20
 _AUDIT_COMMAND_WIDTH = 500
+_TO_END_A_JOB = ("heimdall.logs.audit", "heimdall.system.processes.terminate")
 
 
 class Job(Record):
@@ -56,6 +57,8 @@ class Outcome(Record):
 
 def run_job(job: Job, own: TicketFile) -> Outcome:
     """Run the job to its end. That leaves this process with its streams closed and signals blocked: it should exit."""
+    for name in _TO_END_A_JOB if job.max_bytes else ():
+        __import__(name)  # Heimdall may be upgraded while the job runs.
     adopts = _adopt_orphans()
     pid, start = _fork_job(job, own.ticket.token)
     # The far end of a pipe must see the job close it, so the wrapper keeps no copy.
