@@ -1,7 +1,12 @@
-"""Each JSON output still has every key of its frozen sample, with its type and a value. Samples are never edited."""
+"""Each JSON output still has every key of its frozen sample, with its type and a value.
+
+Samples are never edited: keys that an output gains are frozen in `NAME.2.json`, and so on.
+"""
 
 import json
 import os
+import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,9 +14,12 @@ import pytest
 from heimdall.health.strays import session_owners
 from heimdall.logs.audit import read_entries
 from heimdall.reclaim.undo import holds
+from support import CHECKOUT, payloads
 from support import real_processes as real
 from support.commands import run
-from support.garbage import claude_versions, old, repository, worktree, write
+from support.garbage import age_tree, claude_versions, git, old, repository, worktree, write
+from support.hooks import Agent, await_detached
+from support.memory import restore
 
 FROZEN = Path(__file__).parent
 STRAINED = {"HMD_SYSMON_AVAIL_WARN_PCT": 100, "HMD_GATE_YELLOW_PCT": 0, "HMD_GATE_RED_PCT": 101}
@@ -59,6 +67,33 @@ COMMANDS = {
     "memory-erase": "memory erase --yes",
     "setup-doctor": "setup doctor",
 }
+# These run where a session has been, and memory has run out.
+LATER_COMMANDS = {
+    "sysmon-incidents": "sysmon --incidents",
+    "cleanup-all-repos": "cleanup --all-repos",
+    "cleanup-deep-apply": "cleanup --deep --apply --yes --pile nowhere",
+    "cleanup-auto": "cleanup --auto",
+    "memory-init": "memory init",
+    "memory-why": "memory why",
+    "memory-show-insight": "memory show insight 3",
+    "memory-show-interaction": "memory show interaction 1",
+    "memory-correct": "memory correct 1 Billing_requires_Postgres",
+    "memory-supersede": "memory supersede 4 5",
+    "memory-retire": "memory retire 3",
+    "memory-set-preference-global": "memory set-preference --global units metric",
+    "memory-query-preferences-global": "memory query-preferences",
+    "memory-core-drop": "memory core drop frozen goal",
+    "memory-summary": "memory summary",
+    "memory-export": "memory export",
+    "memory-export-markdown": "memory export --format markdown",
+    "memory-export-file": "memory export all.jsonl",
+    "memory-import": "memory import all.jsonl",
+    "memory-import-notes": "memory import notes",
+    "memory-import-transcripts": "memory import --transcripts",
+    "memory-restore-dismiss": "memory restore --dismiss",
+}
+IN_A_TRACKED_STORE = {"memory-add-interaction-held": "memory add-interaction s Hello Hi"}
+OUTSIDE_A_REPOSITORY = {"cleanup-outside": "cleanup"}
 
 
 def outputs(home):
@@ -71,9 +106,40 @@ def outputs(home):
     for name, owner in (("mock_cp.py", ""), ("mcp_server.py", "4000000"), ("mcp_server.py", "1"), ("claude", "")):
         real.orphan(real.python(real.write_script(home / name)), True, env={"CLAUDE_PID": owner})
     real.child(["heimdall-gate", "run", "--need", "1M", "--", "sh", "-c", "echo; sleep 600"], True)
-    for sample, line in COMMANDS.items():
+    yield from answers(COMMANDS)
+
+
+def later_outputs(home):
+    os.environ.update(HMD_GC_WORKTREE_MIN_AGE_MIN="0")
+    project = Path.cwd()
+    worktree(repository(project))
+    restore("memory-learned-v1.sql")
+    run("heimdall-memory", "core", "set", "frozen", "goal", "Ship it")
+    write(project / "notes/tabs.md", "Indent with tabs.")
+    rows = (row | {"sessionId": "past"} for row in payloads.load("claude", "transcript-rows", home, project))
+    write(home / ".claude/projects/-app/past.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    age_tree(old(home / ".claude/debug/a.txt").parent)
+    shutil.copytree(FROZEN / "watcher-v1/flight", home / ".heimdall/flight")
+    Agent("claude", home.parent).send("SessionStart", cwd=str(project))
+    await_detached()
+    yield from answers(LATER_COMMANDS)
+    git(project, "add", "-f", "memory.db")
+    yield from answers(IN_A_TRACKED_STORE)
+    os.chdir(home)
+    yield from answers(OUTSIDE_A_REPOSITORY)
+
+
+def answers(commands):
+    for sample, line in commands.items():
         name, *arguments = (word.replace("_", " ") for word in line.split())
-        yield sample, json.loads(run(f"heimdall-{name}", *arguments, "--json", env=STRAINED).stdout)
+        done = run(f"heimdall-{name}", *arguments, "--json", env=STRAINED)
+        assert done.stdout, f"{line}: {done.stderr}"
+        yield sample, json.loads(done.stdout)
+
+
+def samples_of(name):
+    paths = [FROZEN / f"json/{name}.json", *FROZEN.glob(f"json/{name}.*.json")]
+    return [json.loads(path.read_text()) for path in paths]
 
 
 def breaks(frozen, now, path):
@@ -108,9 +174,16 @@ def test_a_lost_value_is_a_break_unless_the_platform_may_not_know_it():
 
 
 @pytest.mark.isolated
-def test_every_json_output_keeps_its_keys(home):
-    samples = {path.stem: json.loads(path.read_text()) for path in (FROZEN / "json").glob("*.json")}
-    assert [found for name, now in outputs(home) for found in breaks(samples[name], now, name)] == []
+@pytest.mark.parametrize("scene", [outputs, later_outputs])
+def test_every_json_output_keeps_its_keys(scene, home):
+    assert [found for name, now in scene(home) for was in samples_of(name) for found in breaks(was, now, name)] == []
+
+
+def test_every_command_that_prints_json_has_a_sample():
+    sections = re.split(r"(?m)^#+ heimdall-", (CHECKOUT / "docs/cli.md").read_text())[1:]
+    commands = {section.partition("\n")[0] for section in sections if "| `--json` | Print" in section}
+    lines = [*COMMANDS.values(), *LATER_COMMANDS.values()]
+    assert [command for command in commands if not any(f"{line} ".startswith(f"{command} ") for line in lines)] == []
 
 
 def test_a_version_1_audit_log_opens(home):

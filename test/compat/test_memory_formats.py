@@ -7,7 +7,13 @@ from pathlib import Path
 import pytest
 
 from heimdall.memory import spool
+from heimdall.memory.copies import folders
+from heimdall.memory.global_preferences import global_preferences
+from heimdall.memory.lessons.keeping import lesson_for
+from heimdall.memory.store import open_store
+from heimdall.memory.transfer.mirrored import loaded_by, mirrored_files
 from support.garbage import mark_as_repository, write
+from support.hooks import Agent
 from support.memory import COMPAT, memory, memory_json, restore, sql
 
 EXPORT = COMPAT / "memory-export-v1.jsonl"
@@ -41,10 +47,50 @@ def test_a_version_1_copy_of_a_project_that_has_moved(home):
         assert json.loads(now).items() >= json.loads(frozen).items()
 
 
-def test_a_version_1_spooled_write():
-    mark_as_repository(Path.cwd())
+def deliver_the_frozen_write():
     path = write(Path.cwd() / ".heimdall-spool/1-a.json")
     here = {"seal": [path.stat().st_ino, path.parent.stat().st_ino], "store": str(Path.cwd() / "memory.db")}
     path.write_text(json.dumps(json.loads((COMPAT / "memory-spool-v1.json").read_text()) | here))
     spool.deliver(str(path.parent), 1)
+
+
+def test_a_version_1_spooled_write():
+    mark_as_repository(Path.cwd())
+    deliver_the_frozen_write()
     assert sql("SELECT insight_text FROM insights") == [("Deploys need the VPN",)]
+
+
+def test_a_version_1_lesson_mirrored_note_and_delivered_write():
+    mark_as_repository(Path.cwd())
+    restore("memory-learned-v1.sql")
+    with open_store("memory.db") as db:
+        lesson = lesson_for(db, "ModuleNotFoundError: No module named 'yaml'").lesson
+        assert (lesson.failed, lesson.fix) == ("python migrate.py", ["pip install pyyaml"])
+        note = "/home/dev/.claude/projects/-home-dev-my-app/memory/deploys.md"
+        assert mirrored_files(db)[note].host == "claude" and loaded_by(db, "claude") == {2}
+    deliver_the_frozen_write()
+    assert sql("SELECT count(*) FROM insights WHERE insight_text = 'Deploys need the VPN'") == [(1,)]
+    assert memory_json("check")["ok"]
+
+
+def test_version_1_global_preferences(home):
+    (home / ".heimdall").mkdir()
+    restore("global-v1.sql", home / ".heimdall/global.db")
+    assert global_preferences() == (("units", "metric"),)
+
+
+def test_version_1_held_prompts_are_brought_in():
+    mark_as_repository(Path.cwd())
+    restore("memory-copy-v1/held.sql", Path(folders.make_folder(str(Path.cwd() / "memory.db")), "held.db"))
+    memory("restore")
+    assert sql("SELECT request, response FROM interactions") == [("a private prompt", "a private reply")]
+
+
+@pytest.mark.isolated
+def test_a_version_1_warning_is_not_repeated(scratch):
+    agent = Agent("claude", scratch)
+    write(agent.project / "package.json", '{"name": "app", "version": "1.0.0"}')
+    told = Path(shutil.copy(COMPAT / "memory-copy-v1/told", folders.make_folder(str(agent.store))))
+    assert "npm pack" not in agent.start("one")
+    told.unlink()
+    assert "npm pack" in agent.start("two")
