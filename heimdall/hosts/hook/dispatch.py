@@ -74,6 +74,8 @@ def _is_near_a_spool(event: Event) -> bool:
 
 # An event's handlers start in this order, and what they say keeps it.
 HANDLERS = (
+    # First, so that a session which has a live record has an owner too, wherever this hook is killed.
+    Handler(on.SESSION_START, "owner", "cleanup:note_owner"),
     # A record that cannot be written is reported at the session's start, and not again at every call.
     *(Handler(kind, "live", "live:note_event", may_fail=kind != on.SESSION_START) for kind in (*_KINDS, None)),
     Handler(ANY_EVENT, "brake", "brake:pass_on_notices", only_if=_has_notices, why="the brake acted"),
@@ -88,7 +90,6 @@ HANDLERS = (
     Handler(on.SESSION_START, "memory", "memory.capture:log_unanswered", NO_MEMORY),
     Handler(on.SESSION_START, "memory", "memory.capture:log_abandoned", NO_MEMORY),
     Handler(on.SESSION_START, "session", "session_state:begin"),
-    Handler(on.SESSION_START, "owner", "cleanup:note_owner"),
     Handler(on.SESSION_START, "project", "cleanup:note_repository", may_fail=True),
     Handler(on.SESSION_START, "advice", "cleanup:advise", NO_CLEANUP, why="the machine needs attention"),
     Handler(on.SESSION_START, "gate", "gate.verdicts:unless_green", NO_GATE, why="RAM is short"),

@@ -17,6 +17,8 @@ def note_event(event: Event) -> None:
     if kind == SESSION_END:
         live_sessions.note_end(host, session)
         return
+    if kind != SESSION_START and not is_recorded(host, session, "", ""):
+        _note_owner_late(host, session)
     try:
         live_sessions.note_use(host, session, folder, event.subagent)
     finally:
@@ -24,6 +26,16 @@ def note_event(event: Event) -> None:
             live_sessions.note_subagent_stop(host, session, event.subagent)
     if kind == SESSION_START:
         live_sessions.forget_the_dead()
+
+
+def _note_owner_late(host: str, session: str) -> None:
+    """Its start was missed. With no owner, a prompt that it leaves behind would wait for an hour."""
+    from heimdall.health.strays.session_owners import record_owner
+
+    try:
+        record_owner(session, host)
+    except OSError:
+        pass  # The live record has a fallback for a full disk, and must be reached.
 
 
 def _folder_used(event: Event) -> str:
