@@ -42,9 +42,7 @@ def run(command: list[str], need: str | None, timeout: str | None, most: str | N
         if own.failure:
             output.warn(f"cannot share a reservation ({describe(own.failure)}); other callers will not see this job")
         if not own.ticket.is_running:
-            _note_the_agent(own)
-            _load_the_rest()
-        wait_for_turn(own, timeout_seconds, _Announcer(format_size(need_bytes) + origin).announce)
+            _wait(own, timeout_seconds, format_size(need_bytes) + origin)
         return _run_admitted(path, command, max_bytes, own, pool, wants_peak=need is None)
     except TimedOut as timed_out:
         _explain_timeout(timed_out, format_size(need_bytes) + origin)
@@ -74,6 +72,21 @@ def _keys_and_work(command: list[str]) -> tuple[dict[str, int], list[Part]]:
     folder, work = working_folder() or "", work_in(parts_of(command))
     keys = {peaks.command_key(folder, command): peaks.RUNS_REMEMBERED}
     return keys | peaks.keys_of(folder, work) if work else keys, work
+
+
+def _wait(own: TicketFile, timeout_seconds: float | None, need_text: str) -> None:
+    from heimdall.watcher.channel import start_apart
+    from heimdall.watcher.reviving import Reviver
+
+    _note_the_agent(own)
+    _load_the_rest()
+    announcer, reviver = _Announcer(need_text), Reviver(start_apart)
+
+    def on_wait(turn: Turn) -> None:
+        announcer.announce(turn)
+        reviver.mind(turn.paused)
+
+    wait_for_turn(own, timeout_seconds, on_wait)
 
 
 def _note_the_agent(own: TicketFile) -> None:

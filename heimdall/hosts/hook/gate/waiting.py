@@ -18,6 +18,8 @@ from heimdall.hosts.hook.deadline import extend_deadline
 from heimdall.logs.debug import debug
 from heimdall.system.live_sessions import find_host_process
 from heimdall.system.processes.source import platform_source
+from heimdall.watcher.channel import Announcement, tell
+from heimdall.watcher.reviving import Reviver
 
 # How long a call that was let in keeps its room with no process, and a denied one its place.
 START_SECONDS, PLACE_SECONDS = 15, 600
@@ -97,8 +99,10 @@ def _has_twin(ticket: Ticket) -> bool:
 def _wait(event: Event, own: TicketFile, pool: Pool | None) -> Turn | None:
     """None once the call may start; else how things stood when waiting was given up."""
     began, arrived = time.monotonic(), time.time()
+    reviver = Reviver(lambda: tell(Announcement()))
 
     def on_wait(turn: Turn) -> None:
+        reviver.mind(turn.paused)
         if _is_allowed(own):
             raise _Stop(turn)
         unstarted = _unstarted_of(own.ticket, turn)
