@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import subprocess
 import threading
 import time
 from contextlib import suppress
@@ -19,6 +20,7 @@ from support.wired import SETTINGS, WiredAgent
 HOOK_KILL_CHANCE = 0.04
 # As a host does, it gives up on a command. That is what ends jobs that are all paused half-grown.
 COMMAND_SECONDS = 30
+_TERM_SECONDS = 3
 SHORT_WAIT = "--wait 4"
 
 
@@ -75,7 +77,7 @@ class SoakAgent(WiredAgent):
         try:
             return request(*arguments)
         except (BrokenPipeError, ValueError) as error:
-            with suppress(psutil.TimeoutExpired):
+            with suppress(subprocess.TimeoutExpired):
                 self.session.process.wait(5)
             raise HostDied from error
 
@@ -165,5 +167,9 @@ class SoakAgent(WiredAgent):
         if job and job.is_running():
             self.world.count("commands: timed out")
             with suppress(psutil.NoSuchProcess):
-                for process in [job, *job.children(recursive=True)]:
-                    process.terminate()
+                tree = [job, *job.children(recursive=True)]
+                for end in (psutil.Process.terminate, psutil.Process.kill):
+                    for process in tree:
+                        with suppress(psutil.NoSuchProcess):
+                            end(process)
+                    time.sleep(_TERM_SECONDS)

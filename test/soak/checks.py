@@ -12,6 +12,7 @@ import psutil
 
 from heimdall import settings
 from heimdall.gate.queue.paused import paused_jobs
+from heimdall.health.strays.session_owners import read_owners
 from heimdall.hosts.hook.failures import read_failures
 from soak.kills import stopped
 from support.commands import run
@@ -31,7 +32,7 @@ def mind_the_stopped(world):
         listed = {pid for job in paused_jobs() for pid in job.pids}
         since = {process: since.get(process, time.monotonic()) for process in stopped() if process.pid not in listed}
         for process in [process for process, began in since.items() if time.monotonic() - began > _UNLISTED_SECONDS]:
-            world.faults.append(f"stopped, and on no list: {_named(process)}")
+            world.faults.append(f"stopped, and on no list: {named(process)}")
             since[process] = float("inf")
 
 
@@ -45,7 +46,7 @@ def processes(_):
     while others() and time.monotonic() < deadline:
         time.sleep(0.2)
     for process in others():
-        yield f"left {process.info['status']}: {_named(process)}"
+        yield f"left behind: {named(process)}"
 
 
 def reservations(_):
@@ -73,7 +74,7 @@ def exchanges(world):
                 times = stored.pop((sent.session, text), 0)
                 world.count("stored: texts whose hooks finished", is_owed and times == 1)
                 if times > 1 or (is_owed and not times):
-                    yield f"stored {times} times: {text}"
+                    yield f"stored {times} times: {text} Its host: {read_owners().get(sent.session, 'unknown')}"
             if sent.is_reply_owed and (sent.session, sent.prompt, sent.reply) not in rows:
                 yield f"not stored as one exchange: {sent.prompt}"
         for session, text in stored:
@@ -101,9 +102,9 @@ def crashes(world):
         yield from (f"a command said: {line}" for line in lines if "internal error" in line or "Traceback" in line)
 
 
-def _named(process):
+def named(process):
     try:
-        return f"{process.pid} {' '.join(map(os.path.basename, process.cmdline()))[-200:]}"
+        return f"{process.pid} ({process.status()}) {' '.join(map(os.path.basename, process.cmdline()))[-200:]}"
     except psutil.NoSuchProcess:
         return f"{process.pid}, since gone"
 

@@ -64,7 +64,8 @@ def _soak(world, seconds, seed):
     deadline = time.monotonic() + _WINDING_DOWN_SECONDS
     for running in threads:
         running.join(max(deadline - time.monotonic(), 0))
-    world.faults += [f"{running.name} never finished" for running in threads if running.is_alive()]
+    if stuck := [running.name for running in threads if running.is_alive()]:
+        world.faults.append(f"{stuck} never finished, beside {list(map(checks.named, checks.others()))}")
 
 
 def _come_back(world):
