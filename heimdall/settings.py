@@ -242,7 +242,9 @@ def checked_path(text: str) -> str:
 
 
 HOME = Location("HEIMDALL_HOME", "~/.heimdall", "Heimdall's own folder")
-KEEPER_DIR = Location("HEIMDALL_KEEPER_DIR", "$HEIMDALL_HOME/presence-keeper", "Presence keepers' pidfiles")
+KEEPER_DIR = Location(
+    "HEIMDALL_KEEPER_DIR", "$HEIMDALL_HOME/presence-keeper", "Pidfiles of the shell tools' `heimdall-presence` loops"
+)
 LOG = Variable("HEIMDALL_LOG", "", "`debug` prints each decision, its reason and tracebacks on stderr")
 MEMORY_DB = Variable("HEIMDALL_MEMORY_DB", "", "The memory store, in place of the project's `memory.db`")
 NO_CLEANUP = Switch("HEIMDALL_NO_CLEANUP", "Turns off `--auto`, `--advise` and `heimdall-gc`")

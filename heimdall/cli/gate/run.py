@@ -21,6 +21,7 @@ from heimdall.gate.workload import Part, parts_of, work_in
 OUTGREW = 137  # as if the kernel had killed it for memory
 
 _REPEAT_SECONDS = 30.0
+_AFTER_THE_WAIT = ("gate.peaks", "gate.job.supervise", "gate.job.hogs", "watcher.escort")
 
 
 def run(command: list[str], need: str | None, timeout: str | None, most: str | None) -> int:
@@ -41,8 +42,7 @@ def run(command: list[str], need: str | None, timeout: str | None, most: str | N
         if own.failure:
             output.warn(f"cannot share a reservation ({describe(own.failure)}); other callers will not see this job")
         if not own.ticket.is_running:
-            _note_the_agent(own)
-        wait_for_turn(own, timeout_seconds, _Announcer(format_size(need_bytes) + origin).announce)
+            _wait(own, timeout_seconds, format_size(need_bytes) + origin)
         return _run_admitted(path, command, max_bytes, own, pool, wants_peak=need is None)
     except TimedOut as timed_out:
         _explain_timeout(timed_out, format_size(need_bytes) + origin)
@@ -74,6 +74,21 @@ def _keys_and_work(command: list[str]) -> tuple[dict[str, int], list[Part]]:
     return keys | peaks.keys_of(folder, work) if work else keys, work
 
 
+def _wait(own: TicketFile, timeout_seconds: float | None, need_text: str) -> None:
+    from heimdall.watcher.channel import start_apart
+    from heimdall.watcher.reviving import Reviver
+
+    _note_the_agent(own)
+    _load_the_rest()
+    announcer, reviver = _Announcer(need_text), Reviver(start_apart)
+
+    def on_wait(turn: Turn) -> None:
+        announcer.announce(turn)
+        reviver.mind(turn.paused)
+
+    wait_for_turn(own, timeout_seconds, on_wait)
+
+
 def _note_the_agent(own: TicketFile) -> None:
     """A wait ends with the agent that asked for it: nobody would read the result."""
     from heimdall.system.processes.source import lineage, platform_source
@@ -83,6 +98,12 @@ def _note_the_agent(own: TicketFile) -> None:
     table = ProcessTable(lineage(os.getppid(), source.read), source, os.getpid())
     if agent := next(filter(table.agent, table), None):
         own.update(own.ticket._replace(owner_pid=agent.pid, owner_start=agent.start))
+
+
+def _load_the_rest() -> None:
+    """Heimdall may be upgraded during the wait, and two releases do not mix."""
+    for name in _AFTER_THE_WAIT:
+        __import__(f"heimdall.{name}")
 
 
 def _refuse_the_impossible(need_bytes: int, origin: str, pool: Pool | None) -> None:
@@ -97,7 +118,6 @@ def _refuse_the_impossible(need_bytes: int, origin: str, pool: Pool | None) -> N
 def _run_admitted(
     path: str, command: list[str], max_bytes: int | None, own: TicketFile, pool: Pool | None, wants_peak: bool
 ) -> int:
-    # Loaded only now, to keep waiters light.
     from heimdall.gate import peaks
     from heimdall.gate.job.relay import exit_code_like
     from heimdall.gate.job.supervise import Job, run_job
