@@ -91,6 +91,7 @@ LATER_COMMANDS = {
     "memory-import-notes": "memory import notes",
     "memory-import-transcripts": "memory import --transcripts",
     "memory-restore-dismiss": "memory restore --dismiss",
+    "setup-config": "setup config",
 }
 IN_A_TRACKED_STORE = {"memory-add-interaction-held": "memory add-interaction s Hello Hi"}
 OUTSIDE_A_REPOSITORY = {"cleanup-outside": "cleanup"}

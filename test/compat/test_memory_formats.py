@@ -12,6 +12,7 @@ from heimdall.memory.global_preferences import global_preferences
 from heimdall.memory.lessons.keeping import lesson_for
 from heimdall.memory.store import open_store
 from heimdall.memory.transfer.mirrored import loaded_by, mirrored_files
+from heimdall.memory.upkeep.forgotten import digest_of, forgotten
 from support.garbage import mark_as_repository, write
 from support.hooks import Agent
 from support.memory import COMPAT, memory, memory_json, restore, sql
@@ -71,6 +72,13 @@ def test_a_version_1_lesson_mirrored_note_and_delivered_write():
     deliver_the_frozen_write()
     assert sql("SELECT count(*) FROM insights WHERE insight_text = 'Deploys need the VPN'") == [(1,)]
     assert memory_json("check")["ok"]
+
+
+def test_what_version_1_forgot_stays_forgotten():
+    restore("memory-learned-v1.sql")
+    restore("memory-forgotten-v1.sql")
+    with open_store("memory.db") as db:
+        assert forgotten(db) == [digest_of("frozen", "Why does the deploy fail?"), digest_of("gone")]
 
 
 def test_version_1_global_preferences(home):

@@ -1,0 +1,3 @@
+CREATE TABLE forgotten (digest BLOB);
+INSERT INTO forgotten VALUES(X'bd7abfb091ed84dcf14a2f67');
+INSERT INTO forgotten VALUES(X'80ca345868955915f095fe81');
