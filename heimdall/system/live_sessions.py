@@ -77,6 +77,9 @@ def note_use(host: str, session: str, folder: str, subagent: str) -> None:
         return entry._replace(folders=_with(folders, folder), subagents=_with(entry.subagents, subagent))
 
     own = _own_entry(host, session)
+    if not own.pid and has_lost_its_listener():
+        debug("hook.live", session=session, decision="not recorded", reason="its host has died")
+        return
     try:
         _change(own, add)
     except OSError:
@@ -88,7 +91,8 @@ def note_subagent_stop(host: str, session: str, subagent: str) -> None:
     own = _own_entry(host, session)
     if subagent:
         remove_marks(own, subagent)
-    _change(own, lambda entry: entry._replace(subagents=[s for s in entry.subagents if s != subagent]))
+    if own.pid or not has_lost_its_listener():
+        _change(own, lambda entry: entry._replace(subagents=[s for s in entry.subagents if s != subagent]))
 
 
 def note_end(host: str, session: str) -> None:
@@ -118,12 +122,24 @@ def pid_space() -> str:
 
 
 def find_host_process() -> Process | None:
-    """The process that started this hook."""
+    """The process that started this hook. None if it cannot be told, or has died."""
     source = platform_source()
     ancestors = lineage(os.getppid(), source.read)
     table = ProcessTable(ancestors, source, os.getpid())
+    if agent := next(filter(table.agent, ancestors), None):
+        return agent
+    # What adopts the hook of a dead host would pass for an unknown host, and keep the session live for ever.
     lasting = (ancestor for ancestor in ancestors if not _is_go_between(table.command(ancestor)))
-    return next(filter(table.agent, ancestors), None) or next(lasting, None)
+    return None if has_lost_its_listener() else next(lasting, None)
+
+
+def has_lost_its_listener() -> bool:
+    """Whether nobody can read this hook's answer. A dying host closes its end before its children are adopted."""
+    import select
+
+    poll = select.poll()
+    poll.register(1, select.POLLOUT)
+    return any(events & (select.POLLERR | select.POLLHUP) for _, events in poll.poll(0))
 
 
 def _is_go_between(command: Command) -> bool:

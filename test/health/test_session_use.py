@@ -2,11 +2,13 @@
 
 import json
 import os
+import socket
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from heimdall.health.strays.session_owners import read_owners
 from heimdall.system import live_sessions
 from heimdall.system.processes.procfs import Procfs
 from heimdall.system.session_records import encode, read_record
@@ -18,6 +20,7 @@ from support.hooks import await_detached
 
 pytestmark = pytest.mark.isolated
 FROZEN = Path(__file__).parents[1] / "compat/live-v1.session"
+PARTS = ("CLEANUP", "MEMORY", "GATE", "GUARD")
 HOST = """import subprocess, sys
 for line in sys.stdin:
     subprocess.run("heimdall-hook --host claude; :", shell=True, input=line.encode(), stdout=subprocess.DEVNULL)
@@ -31,13 +34,16 @@ def repo(scratch, monkeypatch):
     return repository(scratch / "work")
 
 
+def without(parts):
+    return os.environ | {f"HEIMDALL_NO_{part}": "1" for part in parts}
+
+
 class Host:
     """It sits in the main checkout, with these parts of the hook turned off."""
 
-    def __init__(self, tmp_path, parts=("CLEANUP", "MEMORY", "GATE", "GUARD")):
-        off = {f"HEIMDALL_NO_{part}": "1" for part in parts}
+    def __init__(self, tmp_path, parts=PARTS):
         argv, pipe = real.python(real.write_script(tmp_path / "claude", HOST)), subprocess.PIPE
-        self.process = subprocess.Popen(argv, stdin=pipe, stdout=pipe, text=True, env=os.environ | off)
+        self.process = subprocess.Popen(argv, stdin=pipe, stdout=pipe, text=True, env=without(parts))
 
     def send(self, name, cwd, **fields):
         payload = {"session_id": "s1", "hook_event_name": name, "cwd": str(cwd), **fields}
@@ -85,6 +91,22 @@ def test_the_cleanup_that_hooks_start_takes_only_what_no_session_uses(tmp_path, 
     host.send("SessionEnd", repo, session_id="s2")
     await_detached()
     assert used.exists() and not finished.exists()
+
+
+@pytest.mark.parametrize(
+    "channel", [os.pipe, lambda: [end.detach() for end in socket.socketpair()]], ids=["pipe", "pair"]
+)
+@pytest.mark.parametrize("event", ["SessionStart", "UserPromptSubmit", "SubagentStop"])
+@pytest.mark.parametrize("is_awaited", [True, False])
+def test_what_adopts_the_hook_of_a_dead_host_is_no_host(repo, channel, event, is_awaited):
+    """This process is no known host. It is the hook's host if it listens, and else only its parent."""
+    tree, (ours, theirs) = worktree(repo), channel()
+    if not is_awaited:
+        os.close(ours)
+    payload = json.dumps({"session_id": "s1", "hook_event_name": event, "cwd": str(tree)})
+    subprocess.run(["heimdall-hook", "--host", "claude"], input=payload, text=True, stdout=theirs, env=without(PARTS))
+    assert is_kept(tree) == is_awaited
+    assert [owner.pid for owner in read_owners().get("s1", [])] == [os.getpid()] * is_awaited
 
 
 def test_each_host_of_a_resumed_session_counts(tmp_path, repo):

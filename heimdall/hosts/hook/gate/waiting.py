@@ -16,7 +16,7 @@ from heimdall.gate.workload import Part, digest
 from heimdall.hosts.formats.events import Event
 from heimdall.hosts.hook.deadline import extend_deadline
 from heimdall.logs.debug import debug
-from heimdall.system.live_sessions import find_host_process
+from heimdall.system.live_sessions import find_host_process, has_lost_its_listener
 from heimdall.system.processes.source import platform_source
 from heimdall.watcher.channel import Announcement, tell
 from heimdall.watcher.reviving import Reviver
@@ -46,7 +46,7 @@ def wait_for_room(event: Event, parts: list[Part], announce: Callable[[str], boo
         announce("")
         return None
     ticket = _ticket_for(event, parts, need.size_bytes)
-    if _has_twin(ticket):
+    if (not ticket.owner_pid and has_lost_its_listener()) or _has_twin(ticket):
         return None
     began = time.monotonic()
     own = join_queue(ticket)
