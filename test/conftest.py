@@ -23,6 +23,10 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("quick")
 tripwire.install()
+# `&` and `nohup` hand these down ignored, and no process of a test could then be ended by them.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+for number in (signal.SIGHUP, signal.SIGQUIT):
+    signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)
