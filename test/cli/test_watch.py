@@ -12,6 +12,7 @@ from support import real_processes as real
 from support.brake import audited
 from support.commands import run, script
 from support.garbage import write
+from support.gate import gate_json, gated
 from support.terminal import Terminal
 from support.tmux import Tmux
 
@@ -137,6 +138,17 @@ def test_strays_alike_are_one_question_and_gated_jobs_can_be_paused_and_ended(tm
     assert len(stopped({pid: pid for pid in (wrapper.pid, *children(wrapper.pid))})) == 1
     view.press("x", "y").shows("Ended 1 process")
     wrapper.wait(30)
+
+
+def test_a_session_whose_command_waits_for_room_says_so(tmp_path):
+    need = str(gate_json("status")["room_bytes"] * 2 // 3)
+    holder = real.child(gated(["sh", "-c", "echo; sleep 600"], "--need", need), True)
+    code = f"import subprocess, time\nsubprocess.run({gated(['true'], '--need', need)})\ntime.sleep(600)"
+    real.child(real.python(real.write_script(tmp_path / "claude", code)))
+    view = watch()
+    assert re.search(r"waiting.*claude|claude.*waiting", view.shows("claude", "waiting"))
+    holder.terminate()
+    view.shows("claude", without="waiting")
 
 
 def test_a_bad_setting_refuses_actions_and_plain_terminals_work(tmp_path):

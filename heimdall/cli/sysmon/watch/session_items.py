@@ -1,7 +1,5 @@
 """A session as a row that opens into its process tree. Each row's figures count all that is below it."""
 
-from collections.abc import Container
-
 from heimdall.base.secrets import mask_command
 from heimdall.base.text import plural, quoted, shorten
 from heimdall.base.units import format_size
@@ -25,31 +23,33 @@ class SessionItems:
         self._lines: dict[tuple[str, ...], str] = {}  # Masking is slow, and most commands outlast a refresh.
         self._earlier_lines = self._lines
 
-    def of(self, sessions: list[Session], table: ProcessTable, paused: Container[int]) -> list[Item]:
+    def of(self, sessions: list[Session], table: ProcessTable, held: dict[int, str]) -> list[Item]:
+        """`held` says of a pid that it is "paused" or "waiting"."""
         self._earlier_lines, self._lines = self._lines, {}
-        return [self._session(session, table, paused) for session in sessions]
+        return [self._session(session, table, held) for session in sessions]
 
-    def _session(self, session: Session, table: ProcessTable, paused: Container[int]) -> Item:
+    def _session(self, session: Session, table: ProcessTable, held: dict[int, str]) -> Item:
         below: dict[int, list[Item]] = {}
         members = set(session.pids)
         for process in reversed([process for process in table.tree(session.process) if process.pid in members]):
-            top = self._process(process, table, below.pop(process.pid, []), process.pid in paused)
+            top = self._process(process, table, below.pop(process.pid, []), held.get(process.pid))
             below.setdefault(process.ppid, []).insert(0, top)
         sizes = self._trends.series(top.key, session.size_bytes)[-TREND_CELLS:]
         project = home_as_tilde(session.project or "unknown")
         values = top.values | {"SESSION": f"{session.agent}  {project}"}
         values |= {column: session.bytes_by_part[part] for part, column in _PART_COLUMNS.items()}
         values["TREND"] = _trend([size or 0 for size in sizes])
-        stopped = sum(pid in paused for pid in members)
-        if stopped or session.warnings:
-            values["STATE"] = "paused" if stopped else "warning"
+        holds = [held[pid] for pid in members if pid in held]
+        stopped = holds.count("paused")
+        if holds or session.warnings:
+            values["STATE"] = "paused" if stopped else "waiting" if holds else "warning"
         parts = ", ".join(f"{part} {format_size(size)}" for part, size in session.bytes_by_part.items() if size)
         count = plural(len(members), "process", "processes") + (f", {stopped} paused" if stopped else "")
         details = [*(f"It has {warning}." for warning in session.warnings), f"{count}: {parts}", *top.details]
         name = f"the session {session.agent} (pid {session.process.pid}) in {project}"
         return top._replace(values=values, name=name, details=details, colour="yellow" if "STATE" in values else "")
 
-    def _process(self, process: Process, table: ProcessTable, children: list[Item], is_paused: bool) -> Item:
+    def _process(self, process: Process, table: ProcessTable, children: list[Item], hold: str | None) -> Item:
         key, line = (process.pid, process.start), self._line(process, table)
         brief = _without_folders(line, table.command(process))
         own_bytes, cpu_pct = table.footprint_bytes(process), self._trends.cpu_pct(table, process)
@@ -64,8 +64,8 @@ class SessionItems:
             "SELF": own_bytes,
             "SESSION": brief,
         }
-        if is_paused or process.is_zombie:
-            values["STATE"] = "zombie" if process.is_zombie else "paused"
+        if state := "zombie" if process.is_zombie else hold:
+            values["STATE"] = state
         name = f"{quoted(brief, 60)} (pid {process.pid})"
         return Item(key, values, name, (line,), "yellow" * ("STATE" in values), children, (process,), ())
 

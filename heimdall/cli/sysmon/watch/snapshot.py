@@ -13,7 +13,7 @@ from heimdall.cli.sysmon.watch.session_items import SessionItems
 from heimdall.cli.sysmon.watch.tabs import HEALTH, INCIDENTS, QUEUE, SESSIONS, STRAYS, Tab
 from heimdall.cli.sysmon.watch.trends import Trends
 from heimdall.cli.views import health_view
-from heimdall.gate.queue.listing import read_queue
+from heimdall.gate.queue.listing import Queue, read_queue
 from heimdall.health.checkup import Health, check_health
 from heimdall.health.flight.incidents import read_incidents
 from heimdall.health.strays.listing import measure
@@ -60,13 +60,12 @@ class Sampler:
         self._trends.begin(table, time.monotonic())
         health, queue = check_health(table, brief=True), read_queue()
         ram_bytes = health.checkup.memory.total_bytes
-        paused = {pid for entry in queue.holders if entry.paused and entry.paused.is_local for pid in entry.paused.pids}
         pages = {
             SESSIONS: _of_processes(
                 table,
                 "Sessions",
                 NO_SESSIONS,
-                lambda: self._sessions.of(find_sessions(table, None, ram_bytes), table, paused),
+                lambda: self._sessions.of(find_sessions(table, None, ram_bytes), table, _held(queue)),
             ),
             QUEUE: Page([items.queue_item(entry, table) for entry in queue.entries], "No gated or paused jobs."),
             STRAYS: _of_processes(table, "Strays", "No strays.", lambda: _strays(table)),
@@ -80,6 +79,11 @@ class Sampler:
 
 def _of_processes(table: ProcessTable, what: str, if_empty: str, find: Callable[[], list[Item]]) -> Page:
     return Page(find(), if_empty) if table.is_visible else Page([], f"{what} are unknown.", is_known=False)
+
+
+def _held(queue: Queue) -> dict[int, str]:
+    paused = (pid for entry in queue.holders if entry.paused and entry.paused.is_local for pid in entry.paused.pids)
+    return {entry.pid: "waiting" for entry in queue.waiters if entry.pid} | dict.fromkeys(paused, "paused")
 
 
 def _strays(table: ProcessTable) -> list[Item]:
