@@ -1,6 +1,7 @@
 """Planning the end of what the user pointed at: a session, a process with all that it started, or a job."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
+from functools import partial
 
 from heimdall.health.never_end import Immunity
 from heimdall.health.own_orphans import Match
@@ -27,13 +28,27 @@ def why_not_the_same(table: ProcessTable, shown: Process) -> str | None:
     return None if now.name == shown.name else "it has become another program"
 
 
+def objection_from_above(
+    table: ProcessTable, process: Process, objection: Callable[[Process], str | None], wrappers: Container[int] = ()
+) -> str | None:
+    """What a spared process started is spared with it. That holds only inside a session or a gated job."""
+    found = None
+    for above in () if table.agent(process) else table.lineage(process.ppid):
+        if table.agent(above) or above.pid in wrappers:
+            return found
+        if reason := objection(above):
+            found = f"it is part of pid {above.pid}, and {reason}"
+    return None
+
+
 def plan_chosen(roots: Sequence[Process], table: ProcessTable) -> list[Target]:
     """`table` must be newer than the yes. What a spared process started is spared with it, and is not listed."""
-    immunity = Immunity(table, read_protect_list())
+    protect = read_protect_list()
+    immunity, is_protected = Immunity(table, protect), partial(protect.objection_to_ending, table)
     targets: dict[int, Target] = {}
     for shown in (shown for shown in roots if shown.pid not in targets):
-        if change := why_not_the_same(table, shown):
-            targets[shown.pid] = Target(KIND, shown, shown.name, None, KEEP, change)
+        if why := why_not_the_same(table, shown) or objection_from_above(table, table.by_pid[shown.pid], is_protected):
+            targets[shown.pid] = Target(KIND, shown, shown.name, None, KEEP, why)
             continue
         root, taken = table.by_pid[shown.pid], set()
         for process in table.tree(root):
@@ -50,7 +65,6 @@ def plan_chosen(roots: Sequence[Process], table: ProcessTable) -> list[Target]:
 def _why_it_serves_others(table: ProcessTable, process: Process, root: Process) -> str | None:
     if (role := roles.role_of(table.command(process))) in _SHARED_ROLES:
         return f"it is known as: {role}"
-    # A launcher and the agent that it starts are one session.
-    if process is not root and table.agent(process) not in (None, table.agent(table.by_pid[process.ppid])):
+    if process is not root and table.agent(process) and role != roles.MCP and not table.is_launched_agent(process):
         return "it is a session of its own"
     return None

@@ -12,7 +12,9 @@ from heimdall.cli.sysmon.watch.tabs import SESSIONS
 from heimdall.cli.sysmon.watch.trends import Trends
 from heimdall.cli.views.charts import sparkline
 from heimdall.reclaim.chosen import plan_chosen
+from heimdall.system.processes.sessions import find_sessions
 from heimdall.watcher.by_hand.plan import plan_pause
+from support.garbage import write
 from support.tables import CALLER, proc, table_of
 
 
@@ -71,6 +73,20 @@ def test_ending_spares_the_caller_other_users_other_sessions_and_all_below_tmux(
     plan = plan_chosen([table.by_pid[10], table.by_pid[20], table.by_pid[13]._replace(name="sh")], table)
     assert [target.process.pid for target in plan if target.decision == "reap"] == [10, 11]
     assert [target.process.pid for target in plan if target.decision == "keep"] == [12, 14, 15, 20, 13]
+
+
+def test_an_agent_that_a_tool_call_became_is_a_session_of_its_own_and_a_launched_one_is_not():
+    table = table_of(proc(10, 1, "claude", sid=9), proc(11, 10, "claude", sid=9), proc(12, 11, "claude -p x", sid=12))
+    plan = plan_chosen([table.by_pid[10]], table)
+    assert [(target.process.pid, target.decision) for target in plan] == [(10, "reap"), (11, "reap"), (12, "keep")]
+    assert sorted(session.pids for session in find_sessions(table)) == [[10, 11], [12]]
+
+
+def test_what_a_protected_process_started_is_not_ended_even_when_chosen(home):
+    write(home / ".heimdall/protect", "keep.sh\n")
+    table = table_of(proc(10, 1, "claude"), proc(11, 10, "sh keep.sh"), proc(12, 11, "sleep 9"))
+    [target] = plan_chosen([table.by_pid[12]], table)
+    assert target.decision == "keep" and "part of pid 11" in target.reason
 
 
 def test_what_an_mcp_server_started_is_not_paused_even_when_chosen():

@@ -175,6 +175,7 @@ def _doubts(tree: Tree) -> list[str]:
         doubts.append("it may serve others on a Unix socket")
     if not tree.has_lost_its_client:
         doubts += _other_owners(tree)
+        doubts += [f"{_name(tree, member)} still writes its output, and may be at work" for member in tree.reporters]
     strangers = (member for member in tree.members if member not in tree.agents and not _belongs(tree, member))
     return doubts + [f"{_name(tree, member)} is no helper, and may be wanted work" for member in strangers]
 

@@ -11,7 +11,7 @@ from heimdall.system.processes.record import Process
 from heimdall.system.processes.streams import CHANNEL, FILE, NOTHING, TERMINAL
 from heimdall.system.processes.table import ProcessTable
 
-_PROGRESS_SECONDS = 600
+_PROGRESS_SECONDS, _GREETING_SECONDS = 600, 2
 _HOSTS_FILES = (".output", DELETED)
 
 
@@ -135,6 +135,13 @@ class Tree:
         busy = (member for member in self.members if member.pid in self.scene.possible_spinners)
         return [member for member in busy if not self._may_be_at_work(member) and self.scene.probes.is_spinning(member)]
 
+    @cached_property
+    def reporters(self) -> list[Process]:
+        """Test runners, and scripts that only have a server's name, whose log shows that they get on."""
+        runners = [m for m in self.members if self.scene.role(m) == roles.GO_BETWEEN and m.pid in self.table.children]
+        unattached = [s for s in self.servers if (found := self.scene.probes.streams(s)) and found.kinds[0] != CHANNEL]
+        return list(filter(self._writes_a_log, runners + unattached))
+
     def has_terminal_in_use(self, process: Process) -> bool:
         """Whether a person can still be using it through its terminal."""
         if not process.has_terminal or (process.sid == self.root.sid and self.has_lost_its_client):
@@ -155,6 +162,12 @@ class Tree:
             and streams.kinds[:2] == (CHANNEL, CHANNEL)
             and not self.scene.probes.feeds_a_pipeline(process)
         )
+
+    def _writes_a_log(self, process: Process) -> bool:
+        """Lately, and more than a greeting. The end of a pipeline cannot be seen from here."""
+        seconds, age = self.scene.probes.seconds_since_output(process), self.table.source.age_seconds(process) or 0
+        is_recent = seconds is not None and seconds < min(_PROGRESS_SECONDS, age - _GREETING_SECONDS)
+        return is_recent or self.scene.probes.feeds_a_pipeline(process)
 
     def _may_be_at_work(self, process: Process) -> bool:
         probes = self.scene.probes

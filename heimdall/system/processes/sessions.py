@@ -67,8 +67,8 @@ def find_sessions(
     """Largest first. An agent that another one started through a tool is a session of its own, and counts once."""
     agents = {process.pid: agent for process in (table if among is None else among) if (agent := table.agent(process))}
     agents = {pid: agent for pid, agent in agents.items() if not _serves_an_agent(table, table.by_pid[pid], agents)}
-    # Launchers start the real agent as their direct child.
-    roots = {pid for pid, agent in agents.items() if agents.get(table.by_pid[pid].ppid) != agent}
+    found = [table.by_pid[pid] for pid in agents]
+    roots = {process.pid for process in found if not (process.ppid in agents and table.is_launched_agent(process))}
     surplus = Surplus(table, [table.by_pid[pid] for pid in roots], ram_bytes)
     sessions = [_measure(table, table.by_pid[pid], agents, roots, surplus) for pid in roots]
     return sorted(sessions, key=lambda session: (-session.size_bytes, session.process.pid))

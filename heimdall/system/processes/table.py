@@ -92,6 +92,11 @@ class ProcessTable:
         """The name of the host that this process is."""
         return None if process.is_zombie else agent_name(self.command(process), self.binary(process))
 
+    def is_launched_agent(self, process: Process) -> bool:
+        """Whether its parent is its launcher. An agent that a tool call started leads a process session."""
+        agent, parent = self.agent(process), self.by_pid.get(process.ppid)
+        return bool(agent and parent and self.agent(parent) == agent and process.sid != process.pid)
+
     def possible_agents(self) -> list[Process]:
         """By their names and their children, so that most command lines need not be read."""
         return [

@@ -9,7 +9,7 @@ from heimdall.health.never_end import Immunity
 from heimdall.health.own_orphans import Match
 from heimdall.health.protect import ProtectList
 from heimdall.known.commands import SHELLS
-from heimdall.reclaim.chosen import why_not_the_same
+from heimdall.reclaim.chosen import objection_from_above, why_not_the_same
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.table import ProcessTable
 from heimdall.watcher.brake.sparing import Sparing
@@ -50,8 +50,7 @@ class _Planner:
         for process in table.tree(root):
             if process.is_zombie or not (process is root or process.ppid in passed or process.ppid in job_of):
                 continue
-            agent = table.agent(process)
-            is_host = agent and (process is root or agent == table.agent(table.by_pid[process.ppid]))
+            is_host = table.agent(process) if process is root else table.is_launched_agent(process)
             if is_host or process.pid in self._wrappers:
                 passed.add(process.pid)
             elif objection := self._objection(process):
@@ -63,16 +62,7 @@ class _Planner:
                 job_of[process.pid].append(process)
 
     def objection_from_above(self, process: Process) -> str | None:
-        """What a spared process started is spared with it. That holds only inside a session or a gated job."""
-        if self._table.agent(process):
-            return None
-        objection = None
-        for above in self._table.lineage(process.ppid):
-            if self._table.agent(above) or above.pid in self._wrappers:
-                return objection
-            if reason := self._objection(above):
-                objection = f"it is part of pid {above.pid}, and {reason}"
-        return None
+        return objection_from_above(self._table, process, self._objection, self._wrappers)
 
     def _objection(self, process: Process) -> str | None:
         if objection := self._sparing.objection(self._table, process) or self._immunity.objection(process):

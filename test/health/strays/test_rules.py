@@ -6,12 +6,13 @@ from heimdall.health.strays.evidence import Records
 from heimdall.health.strays.rules import StrayRules
 from heimdall.health.strays.session_owners import Owner
 from heimdall.system.processes.parentage import find_adopted
-from heimdall.system.processes.streams import CHANNEL, FILE, TERMINAL, Streams
+from heimdall.system.processes.streams import CHANNEL, FILE, NOTHING, TERMINAL, Streams
 from support.tables import CALLER, proc, table_of
 
 DEAD, HIDDEN, PORT = {"CLAUDE_PID": "40"}, 41, 77
 CUT_OFF, ATTACHED = (Streams((CHANNEL, CHANNEL, TERMINAL), is_closed) for is_closed in (True, False))
 PIPED_TO_A_LOG, IN_USE = Streams((CHANNEL, FILE, FILE), True), Streams((TERMINAL,) * 3, False)
+UNDER_NOHUP = Streams((NOTHING, FILE, FILE), False)
 SERVER = "node mcp-server.js"
 OWNERS = {"ended": [Owner(40, 40, "codex")], "resumed": [Owner(40, 40, "codex"), Owner(30, 30, "codex")]}
 RECORDS = Records(OWNERS, lambda pid: pid != HIDDEN, {"listed": 30, "stale": 40})
@@ -35,6 +36,9 @@ class MadeUpProbes:
 
     def feeds_a_pipeline(self, process):
         return self.detail(process.pid, "is_piped_on")
+
+    def seconds_since_output(self, process):
+        return self.detail(process.pid, "wrote")
 
     def possible_spinners(self):
         return {}
@@ -67,6 +71,13 @@ def verdict(*rows):
             [proc(50, 1, "npx -y kit", streams=CUT_OFF), proc(51, 50, "kit --transport stdio", streams=CUT_OFF)],
         ),
         ("proven", [proc(50, 1, "podman run --rm -i mcp/fetch", streams=CUT_OFF)]),
+        ("likely", [proc(50, 1, "pytest -n 2", env=DEAD, wrote=3), proc(51, 50, "[pytest-xdist running]")]),
+        ("likely", [proc(50, 1, "pytest -n 2", env=DEAD, is_piped_on=True), proc(51, 50, "[pytest-xdist idle]")]),
+        ("proven", [proc(50, 1, "pytest -n 2", env=DEAD, wrote=4000), proc(51, 50, "[pytest-xdist idle]")]),
+        ("proven", [proc(50, 1, "[pytest-xdist idle]", env=DEAD, wrote=3)]),
+        ("likely", [proc(50, 1, "python3 sync-mcp.py", env=DEAD, streams=UNDER_NOHUP, wrote=3)]),
+        ("proven", [proc(50, 1, SERVER, env=DEAD, streams=UNDER_NOHUP, age=600, wrote=599)]),
+        ("proven", [proc(50, 1, SERVER, streams=CUT_OFF, wrote=3)]),
         ("likely", [proc(50, 1, "docker run --unheard-of mcp -i x", streams=CUT_OFF, env=DEAD)]),
         ("likely", [proc(50, 1, "kit mcp", streams=PIPED_TO_A_LOG, env=DEAD)]),
         ("likely", [proc(50, 1, "make mcp", streams=CUT_OFF, env=DEAD)]),
