@@ -128,9 +128,13 @@ def remember_run(
                 raise database.StoreError(f"cannot write {large_list_path()}: {describe(error)}") from None
 
 
-def remember_call(folder: str, parts: list[Part], peak_bytes: int, was_heavy: bool) -> None:
-    """For a tool call. Most are light and stay so, which is not worth a row."""
+def remember_call(folder: str, parts: list[Part], peak_bytes: int, was_heavy: bool, is_cut_short: bool = False) -> None:
+    """For a tool call. Most are light and stay so, which is not worth a row.
+
+    A runaway counts only against the same command: the smaller run that the agent tries next must get its turn.
+    """
     pool = smallest(read_pools())
     total_bytes = pool and pool.total_bytes
     if was_heavy or is_large(peak_bytes, total_bytes) or may_have_grown(parts) or any(map(why_heavy, parts)):
-        remember_run(keys_of(folder, parts), parts, peak_bytes, total_bytes)
+        keys = list(keys_of(folder, parts).items())
+        remember_run(dict(keys[:1] if is_cut_short else keys), parts, peak_bytes, total_bytes)

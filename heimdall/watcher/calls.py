@@ -34,6 +34,7 @@ class Call:
         self.vanished_bytes: list[int] = []  # the last size of each member that the latest look found gone
         self.began, self.session_id = 0.0, 0
         self.is_sure = False  # that its processes are the call's, and not another child of its host
+        self.is_cut_short = False  # It took all the memory that there was, so its size says little of its tool.
         self.earlier_peak_bytes: int | None = None
         ticket = decode(told.ticket.encode()) if told.ticket else None
         self.is_reserved = ticket is not None
@@ -141,7 +142,8 @@ class Call:
         told = self.told
         if told.learns and told.parts and self._peak_bytes > self._learned_bytes:
             self._learned_bytes = self._peak_bytes
-            self._books.do(peaks.remember_call, told.folder, list(told.parts), self._peak_bytes, self.is_reserved)
+            facts = self._peak_bytes, self.is_reserved, self.is_cut_short
+            self._books.do(peaks.remember_call, told.folder, list(told.parts), *facts)
 
     def _own_bytes(self, process: Process) -> int:
         code_bytes, inherited = self._inherited_bytes.get(process.pid, (None, 0))

@@ -41,6 +41,7 @@ class Announcement(Record):
     members: Sequence[Sequence[int]] = ()  # each pid and start, parents first, where the sender knows them
     wrapper_pid: int = 0  # these two are of `heimdall-gate run`
     token: str = ""
+    spared: Sequence[int] = ()  # the pids that the last watcher would not pause
 
     @property
     def session_name(self) -> str:
@@ -48,12 +49,12 @@ class Announcement(Record):
 
 
 def pipe_path() -> str:
-    """Each pid namespace needs a watcher of its own."""
+    """Each pid namespace needs a watcher of its own. The dot keeps `cat watcher/*` from blocking on it."""
     try:
         namespace = os.stat("/proc/self/ns/pid").st_ino
     except OSError:
         namespace = 0
-    return settings.home_path("watcher", f"{namespace}.pipe")
+    return settings.home_path("watcher", f".{namespace}.pipe")
 
 
 def pipe_paths(home: str = "") -> list[str]:
@@ -128,6 +129,7 @@ def decode(line: bytes) -> Announcement | None:
         told = told._replace(
             parts=tuple(Part(*part) for part in told.parts),
             members=tuple((int(pid), int(start)) for pid, start in told.members),
+            spared=tuple(map(int, told.spared)),
         )
     except (ValueError, LookupError, TypeError):
         return None

@@ -92,17 +92,20 @@ class Lookout:
         """Returns what the next watcher should be told."""
         self.brake.close()
         self._herald.beat(set(), is_last=True)
-        calls = self.tracker.running + self.tracker.pending if hands_over else []
-        sessions = [session.told for session in self.sessions.by_name.values()]
-        told = sessions + [call.hand_over() for call in calls]
+        told = [session.told for session in self.sessions.by_name.values()]
+        if hands_over:
+            jobs, calls = self.brake.jobs, self.tracker.running + self.tracker.pending
+            told += [jobs[call].hand_over() if call in jobs else call.hand_over() for call in calls]
         for worker in (self._log, self._mail, self._books):
             worker.finish(_CLOSING_SECONDS)
         return told
 
     def _look(self) -> None:
-        self.tracker.look()
+        ended = self.tracker.look()
         self._gauges.read()  # The room must be no older than the sizes.
         self._name_victims()
+        for call in ended:
+            call.end()
         self.brake.review(self.tracker.running, self.tracker.strangers)
         for gauge in self._gauges.in_use:
             gauge.looked_at = gauge.room
@@ -122,6 +125,8 @@ class Lookout:
             suspects = [found for found in suspects if found[2].oom_counter == counter and found[0] >= _LEAST_BYTES]
             for _, subject, place, advice in sorted(suspects, key=lambda found: -found[0])[:kills]:
                 self._herald.oom_killed(subject, _nearest_to_full(place), advice)
+                for call in self.brake.jobs:
+                    call.is_cut_short |= call.key == subject.key
 
     def _look_at_sessions(self) -> None:
         self._name_victims()

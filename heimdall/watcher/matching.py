@@ -3,8 +3,10 @@
 import os
 import stat
 from collections.abc import Sequence
+from itertools import accumulate, groupby
 
 from heimdall.gate.workload import LONGEST_WORD, Part
+from heimdall.known.commands import SHELLS, parse_command
 from heimdall.system.processes.record import Process
 
 UNRELATED, SAME_PROGRAM, SAME_WORDS = 0, 1, 2
@@ -14,11 +16,17 @@ _AS_WORDS = str.maketrans(";&|()<>`{}[]:='\"", " " * 16, "\\")
 
 def likeness(parts: Sequence[Part], argv: Sequence[str]) -> int:
     line = " ".join(argv)
-    text, names = _letters(line), _names(line)
+    names = _names(line)
     named = [part for part in parts if (wanted := _names(part.program)) and wanted <= names]
-    if "heimdallhook" in text or not named:
+    if not named or "heimdallhook" in _letters(line):
         return UNRELATED
-    return SAME_WORDS if any(_has_words(part, text) for part in named) else SAME_PROGRAM
+    words = _Words(line)
+    return SAME_WORDS if any(all(map(words.has, _literal_arguments(part))) for part in named) else SAME_PROGRAM
+
+
+def says_what_runs(part: Part) -> bool:
+    """`python3 $SCRIPT` has the words of every Python."""
+    return bool(_literal_arguments(part)) or not (part.program in SHELLS or parse_command((part.program,)).interpreter)
 
 
 def holds_line(argv: Sequence[str], line: str) -> bool:
@@ -40,8 +48,26 @@ def _names(line: str) -> set[str]:
     return {name.rstrip("0123456789") or name for name in names if name}
 
 
-def _has_words(part: Part, text: str) -> bool:
-    return all(_letters(word[:LONGEST_WORD]) in text for word in part.arguments if _EXPANDED.isdisjoint(word))
+def _literal_arguments(part: Part) -> list[str]:
+    return [word for word in part.arguments if _EXPANDED.isdisjoint(word)]
+
+
+class _Words:
+    """Those of a command line, whatever quotes lie between their letters."""
+
+    def __init__(self, line: str) -> None:
+        runs = ["".join(run) for is_alnum, run in groupby(line, str.isalnum) if is_alnum]
+        self._text, self._edges = "".join(runs), {0, *accumulate(map(len, runs))}
+        self._bare = set(line.translate(_AS_WORDS).split())
+
+    def has(self, word: str) -> bool:
+        """`-v` is not in `server.js`, nor `-` in every line."""
+        if not (letters := _letters(word[:LONGEST_WORD])):
+            return len(word) >= LONGEST_WORD or self._bare.issuperset(word.translate(_AS_WORDS).split())
+        at = self._text.find(letters)
+        while at >= 0 and not (at in self._edges and (len(word) >= LONGEST_WORD or at + len(letters) in self._edges)):
+            at = self._text.find(letters, at + 1)
+        return at >= 0
 
 
 def _letters(text: str) -> str:

@@ -2,15 +2,26 @@
 
 import os
 import time
+from itertools import takewhile
 
 from heimdall.known.commands import SHELLS
 from heimdall.known.hosts import HOSTS
 from heimdall.logs.debug import debug
+from heimdall.system import IS_MACOS
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import lineage, platform_source
+from heimdall.system.processes.streams import holder_of_far_end, read_streams
 from heimdall.watcher.arrivals import Arrivals
 from heimdall.watcher.calls import Call, holder_of
-from heimdall.watcher.matching import SAME_PROGRAM, SAME_WORDS, UNRELATED, holds_line, likeness, reads_a_pipe
+from heimdall.watcher.matching import (
+    SAME_PROGRAM,
+    SAME_WORDS,
+    UNRELATED,
+    holds_line,
+    likeness,
+    reads_a_pipe,
+    says_what_runs,
+)
 
 # The user may take this long to approve a call.
 _PENDING_SECONDS = 600
@@ -36,7 +47,8 @@ class Tracker:
         else:
             self.pending = [*self.pending, call][-_MOST_PENDING:]
 
-    def look(self) -> None:
+    def look(self) -> list[Call]:
+        """Returns the calls whose last process has ended."""
         now, self.strangers = time.monotonic(), []
         self.pending = [call for call in self.pending if now - call.told.time < _PENDING_SECONDS]
         for call in self.running:
@@ -46,12 +58,11 @@ class Tracker:
             self._sort_in(now)
         else:
             self._arrivals.skip()
-        for call in list(self.running):
-            if call.members:
-                call.measure()
-            else:
-                self.running.remove(call)
-                call.end()
+        ended = [call for call in self.running if not call.members]
+        self.running = [call for call in self.running if call.members]
+        for call in self.running:
+            call.measure()
+        return ended
 
     def _adopt(self, call: Call) -> None:
         found = ((platform_source().read(pid), start) for pid, start in call.told.members)
@@ -89,18 +100,20 @@ class Tracker:
     def _place(self, process: Process, began: float) -> bool:
         due = [call for call in reversed(self.pending) if call.told.time - _CLOCK_SLACK_SECONDS <= began]
         holder = holder_of(process, self.running)
-        parent = _parent_past_shells(process) if due and not holder else process.ppid
-        if expected := [call for call in due if any(host.pid in (parent, process.ppid) for host in call.hosts)]:
+        top = _topmost_shell(process) if due and not holder else process
+        if expected := [call for call in due if any(host.pid in (top.ppid, process.ppid) for host in call.hosts)]:
             # Even inside another call: that is an agent which a tool call started.
             call = _call_run_by(process, began, expected)
-            is_sure = call is not None and _is_surely_run_by(process, began, call)
+            is_sure = call is not None and _is_surely_run_by(process, top, began, call)
         elif holder:
             holder.add(process)
             return True
         else:
             call = self._call_that_left(process, began, due)
-            is_sure = call is not None and (began - call.told.time < _UNDECIDED_SECONDS or _is_marked(process, call))
+            is_sure = call is not None and _is_surely_left_by(process, began, call)
         if call in self.running:
+            if call.is_sure and not (is_sure or process.sid == call.session_id):
+                return False
             call.add(process)
         elif call:
             self._begin(call, process, is_sure)
@@ -151,22 +164,35 @@ def _call_run_by(process: Process, began: float, calls: list[Call]) -> Call | No
     return best if is_prompt and is_call else None
 
 
-def _is_surely_run_by(process: Process, began: float, call: Call) -> bool:
+def _is_surely_run_by(process: Process, top: Process, began: float, call: Call) -> bool:
     """Two signs of three. A guess will do for a reservation, but a pause must never reach a host's own helper."""
     argv = platform_source().argv(process.pid) or ()
     # A call that was too quick to be seen stays expected, and a later process may share a word or two with it.
     is_prompt = began - call.told.time < _UNDECIDED_SECONDS
     has_words = likeness(call.told.parts, argv) == SAME_WORDS
+    if top is not process and not is_prompt:
+        return False  # The shell above it did not look like the call, so that may be a hook.
     if not reads_a_pipe(process):
         return has_words or process.sid == process.pid
     return has_words and process.sid == process.pid and (is_prompt or holds_line(argv, call.told.command))
 
 
-def _is_marked(process: Process, call: Call) -> bool:
-    host = HOSTS.get(call.told.host)
-    return bool(host and platform_source().environment(process.pid, host.signature.variables))
+def _is_surely_left_by(orphan: Process, began: float, call: Call) -> bool:
+    """Two signs of three, likewise. A server whose launcher has exited is an orphan too, but still reads its host."""
+    source, host = platform_source(), HOSTS.get(call.told.host)
+    if reads_a_pipe(orphan) and not _reads_its_pipeline(orphan, call):
+        return False
+    has_words = likeness(list(filter(says_what_runs, call.told.parts)), source.argv(orphan.pid) or ()) == SAME_WORDS
+    is_marked = bool(host and source.environment(orphan.pid, host.signature.variables))
+    return sum((has_words, is_marked, began - call.told.time < _UNDECIDED_SECONDS)) >= 2
 
 
-def _parent_past_shells(process: Process) -> int:
-    above = lineage(process.ppid, platform_source().read)
-    return next((ancestor.pid for ancestor in above if ancestor.name not in SHELLS), 0)
+def _reads_its_pipeline(orphan: Process, call: Call) -> bool:
+    streams = read_streams(orphan.pid) if "|" in call.told.command and not IS_MACOS else None
+    is_pipe = streams is not None and streams.far_end.startswith("pipe:")
+    return bool(streams and is_pipe and not holder_of_far_end(streams, (host.pid for host in call.hosts)))
+
+
+def _topmost_shell(process: Process) -> Process:
+    """Of those that it runs under with nothing in between; or else itself."""
+    return [process, *takewhile(lambda above: above.name in SHELLS, lineage(process.ppid, platform_source().read))][-1]

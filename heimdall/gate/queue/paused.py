@@ -48,6 +48,11 @@ class PausedJob(Record):
     def pids(self) -> list[int]:
         return [pid for pid, _ in self.members]
 
+    @property
+    def kill_command(self) -> str:
+        """A shell that is killed alone leaves its workers running."""
+        return " ".join(["kill", *map(str, self.pids)])
+
     def processes(self) -> list[Process]:
         """Those that are still there."""
         known = (Process(pid, 0, "", start) for pid, start in self.members if self.is_local)

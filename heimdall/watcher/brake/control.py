@@ -63,6 +63,7 @@ class Brake:
             leader = max(running, key=lambda other: other.growth.size_bytes, default=None)
             self._herald.paused(job.subject(), wanted[job], leader.call.command if leader in self.growing else "")
         for job in set(self.paused) - wanted.keys():
+            job.call.is_cut_short = False
             self._let_go(job, "there is room again")
         self._mind_the_stuck()
         self._mind_the_spared()
@@ -140,6 +141,7 @@ class Brake:
         for gauge in stuck:
             held = [job for job in self.paused if job.paused_in is gauge]
             largest = max(held, key=lambda job: job.growth.size_bytes)
+            largest.call.is_cut_short = True
             will_end = largest.mode == settings.END and largest.growth.size_bytes >= gauge.room.floor_bytes
             if not will_end:
                 best = max((job for job in self._inside(gauge) if job.can_pause), key=lambda job: job.growth.size_bytes)

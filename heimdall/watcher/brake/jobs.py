@@ -15,6 +15,7 @@ from heimdall.watcher.brake.growth import Growth
 from heimdall.watcher.brake.policy import Standing
 from heimdall.watcher.brake.sparing import Sparing
 from heimdall.watcher.calls import Call
+from heimdall.watcher.channel import Announcement
 from heimdall.watcher.gauges import Gauge, Gauges, Place
 
 _OOM_SCORE_RISE = 500
@@ -41,7 +42,7 @@ class Job:
         self._usual_score = oom_score.read(above.pid) if above and self.mode and call.is_sure else None
         self._own_sessions = root.sid, root.pid
         self._judged: dict[int, tuple[str, int | None]] = {}
-        self._spared: set[int] = set()
+        self._spared = set(call.told.spared)
         self._highs: dict[int, tuple[int, float]] = {}  # by pid, with when it was reached
         self._seen_at, self._cpu_seconds = call.began, 0.0
         self._placed_bytes = 0
@@ -108,6 +109,10 @@ class Job:
         return Subject(
             call.key, call.told, call.command, size_bytes, rate, pids[:1] + sorted(largest), [*self.programs]
         )
+
+    def hand_over(self) -> Announcement:
+        """What was let go for good, or spared, stays so under the next watcher."""
+        return self.call.hand_over()._replace(brake=self.mode, spared=sorted(self._spared))
 
     def take_back_score(self, strangers: list[Process]) -> None:
         """From a shared program that left the job between two looks, as a tmux server does."""

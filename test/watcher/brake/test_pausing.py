@@ -15,6 +15,8 @@ import psutil
 import pytest
 
 from heimdall.base.units import MIB
+from heimdall.gate import peaks
+from heimdall.gate.workload import parts_of_line, work_in
 from heimdall.known.hosts import HOSTS, POST_TOOL, PROMPT, SESSION_END, SESSION_START, STOP
 from support import CHECKOUT
 from support.brake import ENDLESS, GROWER, audited, growing, incidents
@@ -141,6 +143,67 @@ def test_a_hosts_own_helper_is_not_taken_for_the_call():
         assert helper.poll() == -signal.SIGKILL
 
 
+@pytest.mark.parametrize(
+    ("call", "is_marked", "reads_its_host", "is_the_calls"),
+    [
+        ("python - <<EOF\n1\nEOF", True, False, False),
+        ("python $SCRIPT &", False, False, False),
+        (f"{growing(ENDLESS, 150)} &", True, True, False),
+        ("python $SCRIPT &", True, False, True),
+        (f"{growing(ENDLESS, 150)} &", False, False, True),
+    ],
+    ids=["other words", "any python", "a server", "marked", "its own words"],
+)
+def test_an_orphan_is_paused_only_if_it_is_surely_the_calls(call, is_marked, reads_its_host, is_the_calls):
+    with memory_cgroup(LIMIT) as group:
+        session = Session(wrap=group.wrap)
+        session.run("sleep 0.3")
+        session.propose(call).answer()
+        launcher = subprocess.Popen(
+            group.wrap(["sh", "-c", f"exec 3<&0; {growing(ENDLESS, 150)} <&3 >/dev/null & echo $!"]),
+            stdin=subprocess.PIPE if reads_its_host else subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            env=os.environ | ({"CLAUDECODE": "1"} if is_marked else {}),
+            start_new_session=True,
+        )
+        pid = int(launcher.stdout.readline())
+        launcher.wait()
+        eventually(lambda: group.oom_kills() or audited("paused"))
+        assert [line["pid"] for line in audited("paused")] == [pid] * is_the_calls
+
+
+def test_the_child_of_a_hook_is_not_taken_for_a_refused_call():
+    with memory_cgroup(LIMIT) as group:
+        session = Session(wrap=group.wrap)
+        session.run("sleep 0.3")
+        session.propose(growing(ENDLESS, 150)).answer()
+        time.sleep(1.6)
+        write(Path("hook.sh"), f"{growing(ENDLESS, 150)} </dev/null; true\n")
+        session.call_hook("exec sh hook.sh", {})
+        eventually(lambda: group.oom_kills() or audited("paused"))
+        assert not audited("paused")
+
+
+def test_a_stuck_job_is_shown_with_a_command_that_ends_all_of_it():
+    with runaway(f"{growing(ENDLESS)} | tail") as (group, session, pid):
+        shown = eventually(lambda: re.search(r"To end it: (kill [\d ]+)", run("heimdall-gate", "status").stdout))[1]
+        assert f": {shown} . Ask the user" in Session(wrap=group.wrap, wait=8).propose("npm test").answer()["reason"]
+        subprocess.run(["sh", "-c", shown], check=True)
+        assert session.finish(pid) == -signal.SIGTERM
+        eventually(lambda: not any(is_alive(int(word)) for word in shown.split()[1:]))
+
+
+@pytest.mark.parametrize("mode", ["end", "warn"])
+def test_a_runaway_does_not_make_smaller_runs_of_its_tool_wait_for_its_size(mode):
+    def peak_of(line):
+        return peaks.measured_peak(peaks.keys_of(os.getcwd(), work_in(parts_of_line(line))))
+
+    write(Path("jest"), f"#!/bin/sh\nexec {growing(ENDLESS, 150)}\n").chmod(0o755)
+    with runaway("./jest; exit $?", env={"HEIMDALL_BRAKE": mode}) as (_, session, pid):
+        assert session.finish(pid)
+        assert eventually(lambda: peak_of("./jest")) > 100 * MIB and peak_of("./jest --maxWorkers=1") is None
+
+
 def test_a_stranger_that_gets_the_pid_of_an_ended_member_is_not_the_calls():
     with runaway("sleep 0.3 & echo $! >pid; wait; touch ended; sleep 60") as (group, _, _):
         eventually(Path("ended").exists)
@@ -154,7 +217,7 @@ def test_a_stranger_that_gets_the_pid_of_an_ended_member_is_not_the_calls():
 def test_a_shared_program_that_slips_away_does_not_keep_the_jobs_score():
     with runaway("sleep 1; tmux -S socket new -d 'sleep 60'") as (_, session, pid):
         assert session.finish(pid) == 0
-        [server] = [process for process in psutil.process_iter() if process.name().startswith("tmux")]
+        server = psutil.Process(int(subprocess.check_output(["tmux", "-S", "socket", "display", "-p", "#{pid}"])))
         scores = [Path(f"/proc/{p.pid}/oom_score_adj") for p in (psutil.Process(), server, *server.children())]
         eventually(lambda: len({path.read_text() for path in scores}) == 1)
 
@@ -359,3 +422,19 @@ def test_an_upgrade_replaces_the_watcher_and_its_jobs_stay_under_the_brake():
         Path("go").touch()
         eventually(paused)
         assert group.oom_kills() == 0
+
+
+def test_a_job_that_was_resumed_by_hand_is_not_paused_by_the_next_watcher():
+    shutil.copytree(CHECKOUT / "heimdall", "site/heimdall")
+    command = f"{growing(175, 400, 0)}; until [ -e go ]; do sleep 0.05; done; {growing(175, 400, 0.5)}"
+    with runaway(command, env={"PYTHONPATH": f"{os.getcwd()}/site"}) as (_, session, pid):
+        eventually(paused)
+        [old] = watchers()
+        run("heimdall-gate", "resume")
+        eventually(lambda: audited("resumed"))
+        Path("site/heimdall/watcher/code.py").touch()
+        eventually(lambda: not is_alive(old.pid) and len(watchers()) == 1, 30)
+        time.sleep(1)
+        Path("go").touch()
+        eventually(lambda: not is_alive(pid) or is_stopped(pid))
+        assert len(audited("paused")) == 1 and session.finish(pid) == 0

@@ -48,10 +48,17 @@ def ask_the_user(event: Event, shortage: Shortage) -> str:
 
     hogs = largest_processes(scan_processes())[:_MOST_NAMED]
     allow = f"{gate_command(event)} allow {shortage.ticket.call}"
+    stuck = max((job for job in shortage.turn.paused if job.is_local), key=lambda job: job.size_bytes, default=None)
+    ending = (
+        [f"Ending the paused {quoted(stuck.command)} frees {format_size(stuck.size_bytes)}: {stuck.kill_command} ."]
+        if stuck
+        else []
+    )
     return _denial(
         event,
         shortage,
-        f"has no room. Close something, or let it run anyway with: {allow}",
+        " ".join(["has no room.", *ending, f"Close something, or let it run anyway with: {allow}"]),
+        *(f"{line} Ask the user first, unless that job is yours." for line in ending),
         "Other programs hold the memory, and waiting will not free it. The largest:",
         *(f"- {format_size(hog.size_bytes)}: pid {hog.pid}, {quoted(hog.command)}" for hog in hogs),
         *_holders(shortage.turn),
