@@ -1,11 +1,10 @@
 """What is wrong in `config.toml`, in words."""
 
 from heimdall import settings
+from heimdall.base.spelling import PREFIXES, is_close, nearest
 from heimdall.base.text import shorten
 
 _MOST_NAMED = 10
-_PREFIXES = ("HMD_", "HEIMDALL_")
-_LEAST_LIKENESS = 0.7
 
 
 def config_faults() -> list[str]:
@@ -38,19 +37,6 @@ def _why_unknown(name: str, ours: list[str]) -> str:
         return f"is under a table, and {name} is set twice"
     if name == "HOME" or any(variable.name == name for variable in settings.VARIABLES):
         return "cannot be set in this file, only in the environment"
-    nearest = _nearest(name[:80].replace("-", "_"), ours)
-    return f"is not a setting ({f'did you mean {nearest}?' if nearest else '`heimdall-setup config` lists them'})"
-
-
-def _nearest(name: str, ours: list[str]) -> str | None:
-    """People also leave out the front of a name."""
-    from difflib import SequenceMatcher
-
-    def likeness(known: str) -> tuple[float, float]:
-        words = known.split("_")
-        endings = ("_".join(words[cut:]) for cut in range(3))
-        ratios = [SequenceMatcher(None, name, ending).ratio() for ending in endings]
-        return max(ratios), ratios[0]
-
-    nearest = max(ours, key=likeness)
-    return nearest if name.startswith(_PREFIXES) or likeness(nearest)[0] >= _LEAST_LIKENESS else None
+    meant = nearest(name, ours)
+    is_meant = name.startswith(PREFIXES) or is_close(name, meant)
+    return f"is not a setting ({f'did you mean {meant}?' if is_meant else '`heimdall-setup config` lists them'})"

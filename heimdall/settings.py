@@ -25,6 +25,7 @@ SPOOL_FOLDER = ".heimdall-spool"
 can_touch: Callable[[str], bool] = bool
 _config: ConfigFile | None = None
 _has_looked = False
+_MOST_TYPOS = 50
 
 
 class Given(Record):
@@ -77,10 +78,21 @@ class Variable:
 
     def is_in_doubt(self, word: str = "") -> bool:
         """Whether another value may be meant: this one is bad, or a broken file (with `word` in it) may hold it."""
-        if self.problem():
+        if self.problem() or self.is_misspelt():
             return True
         config = None if self.is_set() else config_file()
         return bool(config and config.fault and (not word or config.may_mention(word)))
+
+    def is_misspelt(self) -> bool:
+        """Whether it is not given, and the file has an unknown key that is closest to this name."""
+        if self.is_set() or not (config := config_file()):
+            return False
+        ours = [variable.name for variable in VARIABLES if variable.may_be_in_file]
+        if not (unknown := [name for name in config.entries if name not in ours][:_MOST_TYPOS]):
+            return False
+        from heimdall.base.spelling import is_close, nearest
+
+        return any(is_close(name, self.name) and nearest(name, ours) == self.name for name in unknown)
 
     def fault_in(self, value: object, entry: Entry | None) -> str | None:
         place = f"{config.place(entry.line)}: " if entry and (config := config_file()) else ""
@@ -186,6 +198,13 @@ class Pids(Variable):
         return self.parse(self.value())
 
 
+class File(Variable):
+    def parse(self, value: object) -> object:
+        if isinstance(value, str) and value.startswith("$"):
+            raise ValueError("starts with a variable, which is not expanded; write ~/ for your home folder")
+        return super().parse(value)
+
+
 class Location(Variable):
     """An absolute path other than `/`. It may start with `~/`."""
 
@@ -246,7 +265,7 @@ KEEPER_DIR = Location(
     "HEIMDALL_KEEPER_DIR", "$HEIMDALL_HOME/presence-keeper", "Pidfiles of the shell tools' `heimdall-presence` loops"
 )
 LOG = Variable("HEIMDALL_LOG", "", "`debug` prints each decision, its reason and tracebacks on stderr")
-MEMORY_DB = Variable("HEIMDALL_MEMORY_DB", "", "The memory store, in place of the project's `memory.db`")
+MEMORY_DB = File("HEIMDALL_MEMORY_DB", "", "The memory store, in place of the project's `memory.db`")
 NO_CLEANUP = Switch("HEIMDALL_NO_CLEANUP", "Turns off `--auto`, `--advise` and `heimdall-gc`")
 AUTO_STRAYS = Switch("HEIMDALL_AUTO_STRAYS", "Lets `--auto`, which the hook starts, end proven strays")
 NO_MEMORY = Switch("HEIMDALL_NO_MEMORY", "The hook stores and recalls nothing")
@@ -408,7 +427,8 @@ def make_private_folder(path: str = "") -> None:
 
 def opted_out(switch: Switch) -> bool:
     """`HEIMDALL_NO_X` is on, or the marker file `no-x` is in Heimdall's folder."""
-    return switch.get() or (switch is NO_MEMORY and _may_forbid_storing()) or has_marker(switch)
+    is_in_doubt = _may_forbid_storing() if switch is NO_MEMORY else switch is NO_CLEANUP and switch.is_misspelt()
+    return switch.get() or is_in_doubt or has_marker(switch)
 
 
 def _may_forbid_storing() -> bool:

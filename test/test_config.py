@@ -68,7 +68,7 @@ def test_values(variable, text, value, write):
         (settings.CC_KEEP, ["1.5", '"x"']),
         (settings.NO_GATE, ["2", "[]"]),
         (settings.CC_BIN, ["5", '"a/b"', '"/"', '"/a\\u0000"']),
-        (settings.MEMORY_DB, ["true"]),
+        (settings.MEMORY_DB, ["true", '"$HOME/m.db"']),
         (settings.IDLE_SELF_EXCLUDE, ["[true]", "[[1]]"]),
     ],
 )
@@ -172,6 +172,56 @@ def test_a_fault_never_turns_on_what_it_may_have_turned_off(write, path, monkeyp
     assert not settings.opted_out(settings.NO_MEMORY) and settings.brake_mode() == "end"
 
 
+@pytest.mark.parametrize(
+    ("line", "off"),
+    [
+        *(
+            (f"{key} = true", "memory")
+            for key in ("HEIMDALL_NO_MEMROY", "HMD_NO_MEMORY", "no-memory", "HEIMDAL_NO_MEMORY")
+        ),
+        ("HEIMDALL_MEMORY_BD = '/a'", "memory"),
+        ("HEIMDALL_NO_CLEAN_UP = true", "cleanup"),
+        ("HEIMDALL_NO_BREAK = true", "brake"),
+        ("HEIMDALL_BREAK = 'warn'", "brake"),
+        ("HEIMDALL_AUTO_STRAY = false", "strays"),
+        ("HMD_GC_TEMP_ROOTS = []", "temp"),
+        *((f"{key} = 1", None) for key in ("HMD_SYSMON_DISK_WARN_PTC", "HEIMDALL_NO_GAET", "HEIMDALL_THEME", "colour")),
+        ("HEIMDALL_NO_MEMORY = false\nHEIMDALL_NO_MEMROY = true", None),
+    ],
+)
+def test_a_misspelt_opt_out_is_taken_on_the_safe_side(line, off, write, path, monkeypatch):
+    monkeypatch.delenv("HMD_GC_TMP_ROOTS")
+    path.with_name("auto-strays").touch()
+    write(line)
+    is_on = {
+        "memory": not settings.opted_out(settings.NO_MEMORY),
+        "cleanup": not settings.opted_out(settings.NO_CLEANUP),
+        "brake": settings.brake_mode() == "pause",
+        "strays": settings.ends_strays_unasked(),
+        "temp": settings.temp_roots(),
+    }
+    assert [part for part in is_on if not is_on[part]] == [off] * bool(off)
+
+
+@pytest.mark.isolated
+def test_a_broken_file_bars_no_way_out(write, home):
+    assert run("heimdall-setup", "install", "--yes", "--host=claude").returncode == 0
+    write(BROKEN)
+    for name, *arguments in (("heimdall-gate", "resume"), ("heimdall-setup", "uninstall", "--yes")):
+        done = run(name, *arguments)
+        assert (done.returncode, done.stderr.count("ignoring the file")) == (0, 1)
+    assert not (home / ".claude/settings.json").exists()
+
+
+@pytest.mark.isolated
+def test_install_says_what_it_deletes_and_what_a_docked_host_would_miss(scratch):
+    variables = {"HEIMDALL_NO_MEMORY": "1", "HEIMDALL_HOME": scratch / "moved"}
+    said = run("heimdall-setup", "install", "--dry-run", "--host=claude", env=variables).stdout
+    assert (
+        "finished worktrees" in said and "not see your HEIMDALL_NO_MEMORY" in said and "not see HEIMDALL_HOME" in said
+    )
+
+
 @pytest.mark.isolated
 def test_config_shows_each_value_and_its_source(write, path):
     write(f"HMD_SYSMON_DISK_WARN_PCT = 80\nHMD_GC_CC_KEEP = 1\nHEIMDALL_BRAKE = 'stop'\n{TYPO}")
@@ -224,7 +274,10 @@ def test_the_hook_obeys_the_file_and_loads_a_reader_only_for_one(write, scratch)
     without = imported_modules("heimdall-hook", stdin=payload)
     write("HEIMDALL_NO_MEMORY = true\nHMD_GC_TMP_ROOTS = [\n  '/a',\n]\n" + TYPO)
     added = imported_modules("heimdall-hook", stdin=payload) - without
-    assert added - {"heimdall.base.files", "errno"} == {"heimdall.base.config_file", "heimdall.base.plain_toml"}
+    assert added - {"heimdall.base.files", "heimdall.base.spelling", "errno"} == {
+        "heimdall.base.config_file",
+        "heimdall.base.plain_toml",
+    }
     agent.turn("Why is the vault sealed?", "It was restarted.")
     write("HEIMDALL_NO_MEMORY = yes")
     agent.turn("Why is the vault sealed?", "It was restarted.")

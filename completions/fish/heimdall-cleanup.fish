@@ -42,7 +42,7 @@ function _heimdall_cleanup_wrapped
 end
 
 complete -c heimdall-cleanup -f
-complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l apply -d 'End Heimdall\'s own orphans and collect its garbage'
+complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l apply -d 'End Heimdall\'s own orphans, and delete agents\' finished worktrees, its own stale files and retired Claude Code versions'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l auto -d 'For hooks: collect; end orphans in a runaway, and strays by consent'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l after -r -f -d 'With --auto: look for strays once PID has ended'
 complete -c heimdall-cleanup -n "_heimdall_cleanup_at '' '-'" -l advise -d 'Print one line if memory is in trouble'

@@ -122,7 +122,7 @@ def _other_bases(host: Host, transcript: str) -> list[str]:
 def _chosen_roots(host: Host, projects: list[str], cwd: str) -> list[str]:
     """Those that the user names outright, in a variable or in the host's settings."""
     variable, setting = host.notes.root_variable, host.notes.root_setting
-    names = (host.setup.hooks_file, *host.setup.local_files)
+    names = (host.setup.hooks_file, *host.setup.further_files)
     files = [f"{project}/{host.folder_name}/{name}" for project in projects for name in names]
     folders = [variable.given()] if variable else []
     for file in (absolute(host.folder(names[0]), cwd), *files) if setting else ():

@@ -90,8 +90,11 @@ class Setup(Record):
     config_folder: str = ""  # below `~/.config`, where that is not the host's folder
     project_folder: str = ""  # where a project's has another name
     hooks_file: str = "settings.json"  # a `.js` is a plugin, from hosts/setup/data/plugins/
-    local_files: tuple[str, ...] = ()  # a project's further settings
+    further_files: tuple[str, ...] = ()  # more settings, any of which can turn the hooks off
+    # The keys of such a setting, and the value that does it. Of two in one file, the first decides.
+    hook_switches: tuple[tuple[tuple[str, ...], bool], ...] = ((("disableAllHooks",), True),)
     mcp_file: str = "settings.json"
+    other_mcp_file: str = ""  # taken instead, where it is the only one
     project_mcp_file: str = ""  # below the project's root
     mcp_file_is_at_home: bool = False  # unless the host's folder is moved
     mcp_key: str = "mcpServers"
@@ -201,6 +204,7 @@ def _variable(name: str, meaning: str) -> Variable:
 
 _BY_SLUG = "projects/*/memory"
 _SHARED_SKILLS = ".agents/skills"
+_GEMINI_SWITCHES = ((("hooksConfig", "enabled"), False),)
 _USUAL_EVENTS = {
     SESSION_START: "SessionStart",
     PROMPT: "UserPromptSubmit",
@@ -239,7 +243,7 @@ CLAUDE = Host(
         outcome_format="event",
     ),
     setup=Setup(
-        local_files=("settings.local.json",),
+        further_files=("settings.local.json",),
         status_line=("settings.json", "statusLine"),
         rules_format="exact permissions",
         mcp_file=".claude.json",
@@ -311,6 +315,7 @@ QWEN = Host(
         longest_wait_seconds=((PRE_TOOL, 60),),
         status_line=("settings.json", "ui", "statusLine"),
         rules_format="permissions",
+        hook_switches=((("disableAllHooks",), True), *_GEMINI_SWITCHES),
         sandbox_without_hooks=("tools", "executionSandbox"),
     ),
     folders=Folders(
@@ -360,6 +365,7 @@ GEMINI = Host(
         reads_comments=True,
         searches_matchers=True,
         timeout_units_per_second=1000,
+        hook_switches=_GEMINI_SWITCHES,
         also_reads_skills=_SHARED_SKILLS,
         rules_format="policy",
         rules_file="policies/heimdall.toml",
@@ -399,6 +405,8 @@ CODEX = Host(
     ),
     setup=Setup(
         hooks_file="hooks.json",
+        further_files=("config.toml",),
+        hook_switches=((("features", "hooks"), False), (("features", "codex_hooks"), False)),
         mcp_file="config.toml",
         shared_skills=_SHARED_SKILLS,
         rules_format="prefix rules",
@@ -451,6 +459,7 @@ OPENCODE = Host(
         project_folder=".opencode",
         hooks_file="plugins/heimdall.js",
         mcp_file="opencode.json",
+        other_mcp_file="opencode.jsonc",
         mcp_key="mcp",
         mcp_fields=(("type", "local"),),
         mcp_command_is_a_list=True,
@@ -497,6 +506,7 @@ COPILOT = Host(
     setup=Setup(
         project_folder=".github",
         hooks_file="hooks/heimdall.json",
+        further_files=("settings.json", "copilot/settings.json", "copilot/settings.local.json"),
         mcp_file="mcp-config.json",
         project_mcp_file=".github/mcp.json",
         mcp_fields=(("type", "local"), ("tools", ["*"])),

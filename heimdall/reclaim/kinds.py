@@ -35,6 +35,7 @@ class Kind(Record):
     json_keys: tuple[tuple[str, str], ...] | None = None  # key and figure; by default `names` and `name_bytes`
     is_notable: bool = False  # each is worth a line, kept or taken
     is_shown_by_name: bool = False  # not by its path
+    described: str = "its own stale files"  # to someone who is about to agree
 
 
 WORKTREE = Kind(
@@ -46,6 +47,7 @@ WORKTREE = Kind(
     only_if="heimdall.reclaim.worktrees.listing:has_worktrees",
     taken_as=AS_WORKTREE,
     is_notable=True,
+    described="agents' finished worktrees",
 )
 HOLD = Kind(
     "hold",
@@ -102,6 +104,7 @@ KINDS = [
         phrase="{count} retired claude version(s) ~{mb}MB (kept {kept} in use)",
         json_keys=(("cc_versions", "count"), ("cc_mb", "mb")),
         is_shown_by_name=True,
+        described="retired Claude Code versions",
     ),
     HOLD,
     HOLD._replace(name="unsettled", noun="unsettled hold", phrase="", json_keys=()),
@@ -125,3 +128,8 @@ def steps_to_run(quick: bool, wanted: str = EVERY_STEP) -> tuple[str, ...]:
 
 def skipped_by_quick() -> str:
     return " and ".join(dict.fromkeys(f"{kind.noun}s" for kind in KINDS if not kind.step.is_quick))
+
+
+def what_is_collected() -> str:
+    *first, last = dict.fromkeys(kind.described for kind in KINDS)
+    return f"{', '.join(first)} and {last}"

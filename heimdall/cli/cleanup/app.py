@@ -6,7 +6,7 @@ import typer
 
 from heimdall.cli.cleanup.request import serve
 from heimdall.cli.typer_app import AllRepos, Json, Version, examples, new_app, runs
-from heimdall.reclaim.kinds import skipped_by_quick
+from heimdall.reclaim.kinds import skipped_by_quick, what_is_collected
 
 Word = Literal["report", "apply", "reap", "advise", "deep"]
 
@@ -21,7 +21,9 @@ app = new_app()
 @runs(serve)
 def cleanup(
     word: Annotated[Word | None, typer.Argument(help="The mode as a word; reap is apply. Default: report.")] = None,
-    apply: Annotated[bool, typer.Option("--apply", help="End Heimdall's own orphans and collect its garbage.")] = False,
+    apply: Annotated[
+        bool, typer.Option("--apply", help=f"End Heimdall's own orphans, and delete {what_is_collected()}.")
+    ] = False,
     auto: Annotated[
         bool, typer.Option("--auto", help="For hooks: collect; end orphans in a runaway, and strays by consent.")
     ] = False,

@@ -9,7 +9,7 @@ from heimdall.gate.queue import allowance
 def allow(call: str | None) -> int:
     if call is not None and (len(call) != 8 or not is_hex(call.lower())):
         raise UsageError(f"{shorten(call, 40)!r} is not an id from a denial; leave it out for the next held command")
-    output.check_settings(mutating=True)
+    output.check_settings(mutating=True, is_a_way_out=True)
     try:
         allowance.grant(call.lower() if call else allowance.NEXT)
     except OSError as error:

@@ -12,7 +12,7 @@ def resume(pid: str | None) -> int:
     number = None if pid is None else whole_number(pid)
     if pid is not None and not number:
         raise UsageError(f"{shorten(pid, 40)!r} is not a pid; `heimdall-gate status` lists the paused jobs")
-    output.check_settings(mutating=True)
+    output.check_settings(mutating=True, is_a_way_out=True)
     paused = paused_jobs()
     chosen = [job for job in paused if job.is_local and (number is None or number in (job.wrapper_pid, *job.pids))]
     for job in chosen:

@@ -10,7 +10,7 @@ _INTRODUCTION = """\
 
 <!-- {notice} -->
 
-Every command takes `--version`. Every command and verb takes `-h` or `--help`.
+You want to look up a flag. Every command takes `--version`. Every command and verb takes `-h` or `--help`.
 `heimdall-setup install --shell bash` (or `zsh`, `fish`) installs Tab completion for all of them."""
 _EVERYWHERE = {"--help", "--version"}
 

@@ -15,16 +15,19 @@ from heimdall.cli.views import output
 from heimdall.hosts.installation import command_path, commands_folder
 from heimdall.hosts.setup import planners
 from heimdall.hosts.setup.apply import Outcome, apply_install, apply_uninstall
+from heimdall.hosts.setup.doctor import unseen_by_docked_hosts
 from heimdall.hosts.setup.files import shells
 from heimdall.hosts.setup.layout import Layout, current_project, installed_hosts
 from heimdall.hosts.setup.plan import Plan
 from heimdall.known.hosts import HOSTS
+from heimdall.reclaim.kinds import what_is_collected
 from heimdall.watcher.resuming import release_the_brake
 
 _PIPED_ANSWER_SECONDS = 2
 _PRIVACY = (
     "Your prompts and the agent's replies will be stored locally, in memory.db at the root of each git project,",
-    "with secrets masked. Nothing is sent anywhere. To store nothing, set HEIMDALL_NO_MEMORY=1.",
+    "with secrets masked, and with a copy in Heimdall's folder. Nothing is sent anywhere.",
+    "To store nothing, set HEIMDALL_NO_MEMORY=1.",
     "To bring in a project's earlier sessions, run `heimdall-memory import --transcripts` there.",
 )
 _BRAKE = {
@@ -71,7 +74,7 @@ def install(request: Request, with_mcp: bool, with_hosts: bool, auto_strays: boo
         plan.steps_left.append("Restart any agent that is running; `heimdall-setup doctor` then checks the hooks.")
     show_plan(plan)
     if hosts:
-        output.say("", *_PRIVACY, "", *_brake_notice())
+        output.say("", *_PRIVACY, "", *_cleanup_notice(), "", *_brake_notice(), *unseen_by_docked_hosts())
     code = _finish(plan, request, apply_install, "Nothing to change.")
     may_ask = bool(plan.changes()) and not (request.yes or request.dry_run)
     if hosts or auto_strays:
@@ -86,7 +89,7 @@ def install(request: Request, with_mcp: bool, with_hosts: bool, auto_strays: boo
 
 
 def uninstall(request: Request) -> int:
-    output.check_settings(mutating=not request.dry_run)
+    output.check_settings(mutating=not request.dry_run, is_a_way_out=True)
     project = _project(request)
     everything = not request.hosts and not request.shells
     plan = Plan()
@@ -108,6 +111,16 @@ def uninstall(request: Request) -> int:
         output.say(f"Your data is kept: each project's memory.db, and {settings.HOME.get()}.")
         output.say("`heimdall-memory erase` in a project deletes its memory.")
     return code
+
+
+def _cleanup_notice() -> tuple[str, ...]:
+    if settings.opted_out(settings.NO_CLEANUP):
+        return ("Cleanup is turned off, so nothing is deleted unasked.",)
+    return (
+        f"Cleanup: as sessions start and end, Heimdall deletes {what_is_collected()}.",
+        "`heimdall-cleanup --apply --dry-run` shows what would go, and `--undo` brings a worktree back.",
+        "HEIMDALL_NO_CLEANUP=1 turns it off.",
+    )
 
 
 def _brake_notice() -> tuple[str, ...]:
@@ -132,7 +145,7 @@ def _project(request: Request) -> str | None:
 def _finish(plan: Plan, request: Request, apply: Callable[[Plan], list[Outcome]], nothing_to_do: str) -> int:
     outcomes: list[Outcome] = []
     count = plural(len(plan.changes()), "file")
-    for refusal in plan.refusals:
+    for refusal in dict.fromkeys(plan.refusals):
         show_refusal(refusal)
     if not plan.changes():
         output.say("Nothing was changed." if plan.refusals else nothing_to_do)

@@ -2,12 +2,12 @@
 
 from heimdall import settings
 from heimdall.base.record import Record
+from heimdall.base.spelling import PREFIXES
 from heimdall.cli.views import output
 from heimdall.cli.views.tables import show_table
 from heimdall.config_faults import config_faults
 
 _DEFAULT, _FILE, _VARIABLE, _MARKER = "default", "file", "variable", "marker file"
-_PREFIXES = ("HEIMDALL_", "HMD_")
 
 
 class _Row(Record):
@@ -21,11 +21,11 @@ class _Row(Record):
 
 
 def show_config(as_json: bool) -> int:
-    output.check_settings(*_PREFIXES)
+    output.check_settings(*PREFIXES)
     variables = [settings.HOME, *(variable for variable in settings.VARIABLES if variable.may_be_in_file)]
     rows, config = list(map(_row, variables)), settings.config_file()
     if as_json:
-        problems = list(dict.fromkeys(settings.problems(*_PREFIXES) + config_faults()))
+        problems = list(dict.fromkeys(settings.problems(*PREFIXES) + config_faults()))
         document = {"file": settings.config_path(), "exists": config is not None, "problems": problems}
         output.say_json(document | {"settings": [row._asdict() for row in rows]})
         return 0

@@ -70,17 +70,18 @@ def bar(used_pct: int, cells: int) -> tuple[str, str]:
     return full * filled, empty * (cells - filled)
 
 
-def check_settings(*prefixes: str, mutating: bool = False, needs_home: bool = True) -> None:
+def check_settings(*prefixes: str, mutating: bool = False, needs_home: bool = True, is_a_way_out: bool = False) -> None:
     """Name bad values of the settings with these prefixes, and every fault of `config.toml`.
 
-    A mutating mode refuses to run with such a value or a broken file.
+    A mutating mode refuses to run with such a value or a broken file. The file never bars a way out of Heimdall's hold.
     """
     problems = (settings.problems if needs_home else settings.bad_values)(*prefixes)
     refusals, ignored = (problems, []) if mutating else ([], problems)
     if config := settings.config_file():
         from heimdall.config_faults import config_faults
 
-        ignored += [fault for fault in config_faults() if fault not in problems]
+        refusals = [fault for fault in refusals if not (is_a_way_out and fault == config.fault)]
+        ignored += [fault for fault in config_faults() if fault not in refusals + ignored]
     whole_file = config.fault if config else None
     # The live view checks again at each action, and must not write over its screen.
     news = [fault for fault in ignored if fault not in _named]

@@ -3,7 +3,6 @@
 import os
 import re
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from heimdall import settings
@@ -21,8 +20,9 @@ from heimdall.hosts.setup.files.mcp_entries import SERVER, registered_program
 from heimdall.hosts.setup.files.stamps import is_untouched
 from heimdall.hosts.setup.layout import Layout, installed_hosts
 from heimdall.hosts.setup.plan import CannotEdit, read_text
-from heimdall.hosts.setup.planners import hooks_switched_off, is_wired, missing_sdk_step, own_files
+from heimdall.hosts.setup.planners import is_wired, missing_sdk_step, own_files
 from heimdall.hosts.setup.rehearsal import Trial, rehearse
+from heimdall.hosts.setup.switches import switched_off
 from heimdall.known.hosts import AGENT, FILE_TOOLS, POST_TOOL, PRE_TOOL, SHELL, TOOL_FAILURE
 
 RECENT_SECONDS = 7 * 86400
@@ -78,8 +78,7 @@ def _check_settings(checkup: Checkup, text: str) -> _Programs:
     entries = find_entries(document, host)
     checkup.problems += _unmatched_tools(document, entries, layout)
     _check_the_tool_hooks(checkup, document, entries)
-    if switch := hooks_switched_off(document, host):
-        checkup.problems.append(f"no hook runs while the file has {switch}")
+    checkup.problems += [f"no hook runs while {why}" for why in switched_off(layout)]
     return {entry.event: (entry.program, entry.wait_seconds) for entry in entries}
 
 
@@ -110,15 +109,8 @@ def unwired_hosts(layouts: list[Layout], project: str | None) -> list[str]:
 
 def switched_off_in_project(layout: Layout, project: str) -> list[str]:
     """The settings of the project or of the user can turn off hooks that were installed in the other."""
-    here, host = Layout(layout.host, project), layout.host
-    paths = [other.hooks_file for other in (here, Layout(host)) if other != layout and not layout.has_plugin]
-    paths += [os.path.join(here.folder, name) for name in host.setup.local_files]
-    problems = []
-    for path in paths:
-        with suppress(CannotEdit):
-            if switch := hooks_switched_off(JsonText(read_text(path) or "{}", host.setup.reads_comments), host):
-                problems.append(f"no hook runs in this project while {path} has {switch}")
-    return problems
+    other = Layout(layout.host, None if layout.project else project)
+    return [f"no hook runs in this project while {why}" for why in switched_off(other)]
 
 
 def general_problems() -> list[str]:
@@ -136,6 +128,20 @@ def general_notes() -> list[str]:
     notes += ["Proven strays are ended unasked."] if settings.ends_strays_unasked() else []
     if waiting := len(outbox.waiting()):
         notes.append(f"Waiting for a store that could not be written: {plural(waiting, 'exchange')}.")
+    return notes + unseen_by_docked_hosts()
+
+
+def unseen_by_docked_hosts() -> list[str]:
+    unseen = "A host that a dock or an IDE starts does not see"
+    names = [
+        variable.name
+        for variable in settings.VARIABLES
+        if variable.may_be_in_file and variable is not settings.LOG and (given := variable.winner()) and not given.entry
+    ]
+    notes = [f"{unseen} your {', '.join(names)}; use {settings.config_path()}."] if names else []
+    usual = settings.expand_home(settings.HOME.default)
+    if os.path.realpath(usual) != os.path.realpath(settings.HOME.get()):
+        notes.append(f"{unseen} {settings.HOME.name}, and uses {usual}; make that a link to {settings.HOME.get()}.")
     return notes
 
 

@@ -35,11 +35,16 @@ class Layout:
 
     @property
     def mcp_file(self) -> str:
+        return next(filter(os.path.exists, self.mcp_files), self.mcp_files[0])
+
+    @property
+    def mcp_files(self) -> list[str]:
         setup = self.host.setup
         if setup.project_mcp_file and self.project:
-            return os.path.join(self.project, setup.project_mcp_file)
+            return [os.path.join(self.project, setup.project_mcp_file)]
         is_at_home = setup.mcp_file_is_at_home and not self.host.moved_folder()
-        return os.path.join(settings.user_home() if is_at_home else self.folder, setup.mcp_file)
+        folder = settings.user_home() if is_at_home else self.folder
+        return [os.path.join(folder, name) for name in (setup.mcp_file, setup.other_mcp_file) if name]
 
     @property
     def has_toml_servers(self) -> bool:

@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from functools import partial
 
+from heimdall.hosts import installation
 from heimdall.hosts.setup.editing import if_it_names, in_settings
 from heimdall.hosts.setup.files import allow_rules, stamps, status_line
 from heimdall.hosts.setup.files.json_text import JsonText
@@ -51,6 +52,13 @@ def plan_removal(plan: Plan, layout: Layout) -> None:
         plan.edit(_rules_file(layout), stamps.remove_file)
     elif setup.rules_format and _has_rules(plan, layout):
         plan.edit(_rules_file(layout), in_settings(layout, allow_rules.remove_from_settings))
+    elif setup.rules_format:
+        remove_all = partial(
+            allow_rules.remove_whole_set,
+            commands_folder=installation.commands_folder(),
+            rules_format=setup.rules_format,
+        )
+        plan.edit(_rules_file(layout), if_it_names("heimdall-gate", in_settings(layout, remove_all)))
 
 
 def _status_line(layout: Layout) -> tuple[str, tuple[str, ...]]:
@@ -66,7 +74,7 @@ def _file_with_own_status_line(layout: Layout) -> str | None:
     """A project's would hide the user's."""
     path, keys = _status_line(layout)
     paths = [path, _status_line(Layout(layout.host))[0]]
-    paths += [os.path.join(layout.folder, name) for name in layout.host.setup.local_files]
+    paths += [os.path.join(layout.folder, name) for name in layout.host.setup.further_files]
     settings = ((path, _setting(layout, path, keys)) for path in paths)
     return next((path for path, setting in settings if setting is not None and not status_line.is_ours(setting)), None)
 

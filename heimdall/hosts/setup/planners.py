@@ -16,7 +16,8 @@ from heimdall.hosts.setup.files.settings_file import SettingsFile
 from heimdall.hosts.setup.files.skills import agent_files, skill_files, skills_folder_in_use
 from heimdall.hosts.setup.layout import Layout
 from heimdall.hosts.setup.plan import MAX_FILE_BYTES, Plan
-from heimdall.known.hosts import HOSTS, Host
+from heimdall.hosts.setup.switches import switched_off
+from heimdall.known.hosts import HOSTS
 
 
 def plan_host(plan: Plan, layout: Layout, commands_folder: str) -> None:
@@ -24,8 +25,6 @@ def plan_host(plan: Plan, layout: Layout, commands_folder: str) -> None:
 
     def add_hooks(file: SettingsFile) -> str | None:
         hook_entries.add_hooks(file, program, host)
-        if switch := hooks_switched_off(file, host):
-            plan.steps_left.append(f"{host.title} runs no hooks while {layout.hooks_file} has {switch}; remove that.")
         return _remark_on_own_hooks(file)
 
     if layout.has_plugin:
@@ -35,6 +34,7 @@ def plan_host(plan: Plan, layout: Layout, commands_folder: str) -> None:
     for path, text in own_files(layout, commands_folder).items():
         plan.edit(path, partial(stamps.write_file, text=text))
     offers.plan_update(plan, layout, commands_folder)
+    plan.steps_left += [f"{host.title} runs no hooks while {why}; remove that." for why in switched_off(layout)]
     if step := host.setup.trust_step:
         plan.steps_left.append(step)
 
@@ -73,7 +73,8 @@ def plan_host_removal(plan: Plan, layout: Layout, staying: Iterable[Layout] = ()
     remove_server = mcp_entries.remove_from_toml if layout.has_toml_servers else from_json
     unhook = stamps.remove_file if layout.has_plugin else in_settings(layout, remove_hooks)
     plan.edit(layout.hooks_file, if_it_names("heimdall-hook", unhook))
-    plan.edit(layout.mcp_file, if_it_names(mcp_entries.SERVER, remove_server))
+    for path in layout.mcp_files:
+        plan.edit(path, if_it_names(mcp_entries.SERVER, remove_server))
     offers.plan_removal(plan, layout)
     in_use = {os.path.realpath(path) for other in filter(is_wired, staying) for path in own_files(other)}
     for path in dict.fromkeys((*own_files(layout), *skill_files(layout.skills_folder))):
@@ -93,19 +94,6 @@ def is_wired(layout: Layout) -> bool:
 def missing_sdk_step() -> str | None:
     if importlib.util.find_spec("mcp") is None:
         return f"The MCP server needs its SDK: {shlex.quote(sys.executable)} -m pip install 'mcp>=2'"
-    return None
-
-
-def hooks_switched_off(document: JsonText, host: Host) -> str | None:
-    """The setting with which the user turned all hooks off, knowingly or not."""
-    keys = host.setup.sandbox_without_hooks
-    sandbox = document.get(keys) if keys else None
-    if sandbox not in (None, False, "", "off", "none") and document.get((*keys, "enabled")) is not False:
-        return f'the sandbox "{".".join(keys)}"'
-    if document.get(("disableAllHooks",)) is True:
-        return '"disableAllHooks": true'
-    if document.get(("hooksConfig", "enabled")) is False:
-        return '"hooksConfig": {"enabled": false}'
     return None
 
 

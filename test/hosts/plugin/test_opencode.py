@@ -84,6 +84,21 @@ def test_a_session_from_start_to_end(scratch):
     assert host.agent.rows(f"SELECT status FROM sessions WHERE session_id = '{host.session}'") == [("COMPLETED",)]
 
 
+def test_the_summary_of_a_compaction_is_no_reply(scratch):
+    host = Host(scratch)
+    summary = host.event("message.updated-assistant")
+    summary[1]["event"]["properties"]["info"] |= {"id": "msg_summary", "summary": True}
+    host.play(
+        host.event("session.created"),
+        host.prompt("why?"),
+        host.call("experimental.text.complete"),
+        summary,
+        host.call("experimental.text.complete", {"messageID": "msg_summary"}, text="## Goal"),
+        host.event("session.idle"),
+    )
+    assert host.agent.exchanges() == [("why?", "All done.")]
+
+
 def test_it_throws_only_to_deny(scratch):
     host = Host(scratch)
     host.plugin = host.plugin.replace("WAIT_SECONDS = 110", "WAIT_SECONDS = 1")

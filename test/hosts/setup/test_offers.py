@@ -57,6 +57,45 @@ def test_they_are_added_only_on_request_and_go_again(home):
     assert [path.name for path in home.rglob("*") if path.is_file()] == ["settings.json"]
 
 
+def test_they_go_even_when_tuned_or_with_the_receipt_lost(home):
+    setup("install", "--yes", "--status-line", "--allow-rules", "--host=claude")
+    changed = settings(home)
+    changed["statusLine"]["padding"] = 0
+    changed["permissions"]["allow"].append("Bash(ls *)")
+    (home / ".claude/settings.json").write_text(json.dumps(changed))
+    (home / ".heimdall/setup.json").unlink()
+    setup("uninstall", "--yes")
+    assert settings(home) == {"permissions": {"allow": ["Bash(ls *)"]}}
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "text", "is_off"),
+    [
+        ("codex", "config.toml", "\ufeff[features]\r\nhooks = false", True),
+        ("codex", "config.toml", "features.codex_hooks = false", True),
+        ("codex", "config.toml", "features = {hooks = true, codex_hooks = false}", False),
+        ("codex", "config.toml", "[features", False),
+        ("copilot", "settings.json", '// mine\n{"disableAllHooks": true}', True),
+        ("claude", "settings.local.json", '{"disableAllHooks": false}', False),
+    ],
+)
+def test_a_switch_in_another_of_the_hosts_files_is_noticed(host, name, text, is_off, home, monkeypatch):
+    monkeypatch.setattr(doctor, "rehearse", lambda *_: [])
+    (home / f".{host}").mkdir()
+    (home / f".{host}" / name).write_text(text)
+    assert ("runs no hooks" in setup("install", "--yes", "--host", host)) == is_off
+    assert any("no hook runs" in text for text in doctor.check_host(Layout(HOSTS[host])).problems) == is_off
+
+
+def test_opencode_gets_no_second_settings_file(home):
+    (folder := home / ".config/opencode").mkdir(parents=True)
+    (own := folder / "opencode.jsonc").write_text(before := '{\n  // mine\n  "theme": "dark"\n}\n')
+    setup("install", "--yes", "--mcp", "--host=opencode")
+    assert "heimdall-memory" in own.read_text() and not (folder / "opencode.json").exists()
+    setup("uninstall", "--yes")
+    assert own.read_text() == before
+
+
 def test_a_terminal_is_asked(home):
     terminal = Terminal("heimdall-setup", "install", "--host", "claude")
     for question, answer in (("Change ", "y"), ("unasked? ", "n"), ("status line? ", "y"), ("commands unasked? ", "n")):

@@ -44,6 +44,14 @@ def remove_from_settings(file: SettingsFile, but: Sequence[str] = ()) -> None:
             file.take((*_KEYS, rules.index(rule)))
 
 
+def remove_whole_set(file: SettingsFile, commands_folder: str, rules_format: str) -> None:
+    """For when the receipt is lost. Nobody writes all of them by hand."""
+    wanted, rules = _permissions(commands_folder, rules_format), file.get(_KEYS)
+    if isinstance(rules, list) and all(rule in rules for rule in wanted):
+        file.memos[_ADDED] = "\n".join(wanted)
+        remove_from_settings(file)
+
+
 def were_added(memos: dict[str, str]) -> bool:
     return bool(memos.get(_ADDED))
 

@@ -27,7 +27,10 @@ def is_ours(setting: object) -> bool:
         program, *_ = shlex.split(str(setting.get("command"))) if isinstance(setting, dict) else [""]
     except ValueError:
         return False
-    return program.endswith(f"/{_PROGRAM}") and setting == _setting(program)
+    # A key such as `padding` may have been added. The command is still ours, and does nothing once Heimdall is gone.
+    return (
+        isinstance(setting, dict) and program.endswith(f"/{_PROGRAM}") and setting.items() >= _setting(program).items()
+    )
 
 
 def _setting(program: str) -> dict[str, str]:

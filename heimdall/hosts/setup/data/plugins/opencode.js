@@ -97,6 +97,7 @@ export const Heimdall = async ({ directory, client }) => {
       else if (type === "session.compacted" && session.root === session) await start(session, "compact");
       else if (type === "session.deleted") await end(session);
       else if (type === "message.updated" && info.tokens && session.isBusy) {
+        if (info.summary === true) session.summary = info.id;
         const { input = 0, output = 0, cache } = info.tokens;
         session.tokens.set(info.id, input + output + (cache?.read ?? 0) + (cache?.write ?? 0));
       }
@@ -121,7 +122,9 @@ export const Heimdall = async ({ directory, client }) => {
     },
 
     async "experimental.text.complete"(input, output) {
-      sessionOf(input.sessionID).reply = output.text;
+      const session = sessionOf(input.sessionID);
+      // What a compaction writes is no reply.
+      if (!session.summary || session.summary !== input.messageID) session.reply = output.text;
     },
 
     async "tool.execute.before"(input, output) {
