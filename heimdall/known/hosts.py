@@ -109,6 +109,7 @@ class Setup(Record):
     rules_file: str = "settings.json"
     sandbox_without_hooks: tuple[str, ...] = ()  # the keys of a setting
     reads_comments: bool = False
+    reads_last_commas: bool = False  # those before a closing bracket
     searches_matchers: bool = False  # as patterns; otherwise bare names match exactly
     timeout_units_per_second: int = 1
     longest_wait_seconds: tuple[tuple[str, int], ...] = ()  # by kind of event
@@ -465,6 +466,7 @@ OPENCODE = Host(
         mcp_command_is_a_list=True,
         agent_fields="mode: subagent\n",
         reads_comments=True,
+        reads_last_commas=True,
     ),
     folders=Folders(
         logs="log",

@@ -11,7 +11,7 @@ SettingsChange = Callable[[SettingsFile], str | None]
 
 def in_settings(layout: Layout, change: SettingsChange) -> Callable[[Draft], str | None]:
     def edit(draft: Draft) -> str | None:
-        file = SettingsFile(draft, layout.host.setup.reads_comments)
+        file = SettingsFile(draft, layout.host.setup.reads_comments, layout.host.setup.reads_last_commas)
         remark = change(file)
         file.save()
         return remark

@@ -87,13 +87,22 @@ def test_a_switch_in_another_of_the_hosts_files_is_noticed(host, name, text, is_
     assert any("no hook runs" in text for text in doctor.check_host(Layout(HOSTS[host])).problems) == is_off
 
 
-def test_opencode_gets_no_second_settings_file(home):
+@pytest.mark.parametrize(
+    "before",
+    [
+        '{\n  // mine\n  "theme": "dark"\n}\n',
+        '{\r\n  "a": ",}", // mine\r\n  "mcp": {\r\n    "x": [1,], /* , */\r\n  },\r\n}',
+        '{"theme": "dark",}',
+    ],
+)
+def test_opencode_gets_no_second_settings_file(before, home):
     (folder := home / ".config/opencode").mkdir(parents=True)
-    (own := folder / "opencode.jsonc").write_text(before := '{\n  // mine\n  "theme": "dark"\n}\n')
+    (own := folder / "opencode.jsonc").write_bytes(before.encode())
     setup("install", "--yes", "--mcp", "--host=opencode")
     assert "heimdall-memory" in own.read_text() and not (folder / "opencode.json").exists()
+    assert doctor._mcp_problem(Layout(HOSTS["opencode"])) is None
     setup("uninstall", "--yes")
-    assert own.read_text() == before
+    assert own.read_bytes() == before.encode()
 
 
 def test_a_terminal_is_asked(home):

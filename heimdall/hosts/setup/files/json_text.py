@@ -11,6 +11,7 @@ KeyPath = tuple[str | int, ...]
 BOM = "\ufeff"
 # Each alternative also matches when it is never closed, so no text is scanned twice.
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"?|//[^\r\n]*+|/\*.*?(?:\*/|(?P<unclosed>\Z))', re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[{]\s*+,|(?P<last>,\s*+)(?=[\]}])', re.DOTALL)
 _SPACE = re.compile(r"[ \t\r\n]*")
 _FIRST_INDENT = re.compile(r'\n([ \t]+)"')
 _DECODER = json.JSONDecoder()
@@ -28,8 +29,8 @@ class _Item(NamedTuple):
 class JsonText:
     """A JSON object and its text. Each edit is parsed again and compared with the value that it should give."""
 
-    def __init__(self, text: str, comments_allowed: bool = False) -> None:
-        self._comments_allowed = comments_allowed
+    def __init__(self, text: str, comments_allowed: bool = False, last_commas_allowed: bool = False) -> None:
+        self._comments_allowed, self._last_commas_allowed = comments_allowed, last_commas_allowed
         self._load(text)
         if not isinstance(self.value, dict):
             raise CannotEdit("does not hold a JSON object")
@@ -63,7 +64,9 @@ class JsonText:
         opening, closing = container.value_start, container.end - 1
         tail = len(self.text[:closing].rstrip())
         label = "" if key is None else json.dumps(key) + ": "
-        if items and tail == items[-1].end and "\n" not in self.text[opening : items[0].start]:
+        if closing in self._last_commas:
+            edits = [(tail, tail, self._lines(label, value, self._indent_at(items[-1].start)) + ",")]
+        elif items and tail == items[-1].end and "\n" not in self.text[opening : items[0].start]:
             edits = [(tail, tail, ", " + label + json.dumps(value, ensure_ascii=False))]
         elif items:
             lines = self._lines(label, value, self._indent_at(items[-1].start))
@@ -87,9 +90,12 @@ class JsonText:
 
     def remove(self, path: KeyPath) -> None:
         item = self._find(path)
-        siblings = self._items(self._find(path[:-1]))
+        container = self._find(path[:-1])
+        siblings = self._items(container)
         edits = [(len(self.text[: item.start].rstrip()), item.end, "")]
-        if len(siblings) > 1:
+        if item == siblings[-1] and (comma := self._last_commas.get(container.end - 1)):
+            edits.append((comma, comma + 1, ""))
+        elif len(siblings) > 1:
             comma = self._skip_space(siblings[-2].end if item == siblings[-1] else item.end)
             edits.append((comma, comma + 1, ""))
         del self.get(path[:-1])[path[-1]]
@@ -100,6 +106,9 @@ class JsonText:
         self._newline = "\r\n" if "\r\n" in text else "\n"
         # The same text with spaces for the BOM and the comments, so that positions hold for both.
         self._plain = _STRING_OR_COMMENT.sub(self._blank_comment, " " + text[1:] if text.startswith(BOM) else text)
+        self._last_commas: dict[int, int] = {}  # by the position of the bracket that follows
+        if self._last_commas_allowed:
+            self._plain = _STRING_OR_LAST_COMMA.sub(self._blank_last_comma, self._plain)
         try:
             self.value = json.loads(self._plain, parse_constant=_refuse_constant)
         except json.JSONDecodeError as error:
@@ -114,6 +123,12 @@ class JsonText:
             line = self.text.count("\n", 0, found.start()) + 1
             raise CannotEdit(f"has a comment on line {line}, and its host reads plain JSON only")
         return "\n".join(" " * len(line) for line in found[0].split("\n"))
+
+    def _blank_last_comma(self, found: re.Match[str]) -> str:
+        if not found["last"]:
+            return found[0]
+        self._last_commas[found.end()] = found.start()
+        return " " + found[0][1:]
 
     def _splice(self, *edits: tuple[int, int, str]) -> None:
         """Apply edits, given in order of position. `self.value` already holds what they should lead to."""

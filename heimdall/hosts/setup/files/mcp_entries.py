@@ -70,7 +70,9 @@ def remove_from_toml(draft: Draft) -> str | None:
 
 
 def registered_program(text: str, is_toml: bool, setup: Setup) -> str | None:
-    entry = _parse_toml(text)[1] if is_toml else JsonText(text, comments_allowed=True).get((setup.mcp_key, SERVER))
+    entry = (
+        _parse_toml(text)[1] if is_toml else JsonText(text, True, setup.reads_last_commas).get((setup.mcp_key, SERVER))
+    )
     return _program_of(entry, setup)
 
 

@@ -12,12 +12,12 @@ _NEW_FILE = "{}\n"
 class SettingsFile(JsonText):
     """Edits reach the draft through `save`."""
 
-    def __init__(self, draft: Draft, comments_allowed: bool) -> None:
+    def __init__(self, draft: Draft, comments_allowed: bool, last_commas_allowed: bool = False) -> None:
         self._draft, self.memos = draft, draft.memos
         text = draft.text or ""
         self._was_blank = not text.removeprefix(BOM).strip()
         self._loaded = _NEW_FILE if self._was_blank else text
-        super().__init__(self._loaded, comments_allowed)
+        super().__init__(self._loaded, comments_allowed, last_commas_allowed)
 
     def put(self, path: tuple[str, ...], value: object, key: str | None = None) -> None:
         """Like `add`, but containers that are missing are made."""

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -88,6 +89,17 @@ SETTINGS = st.fixed_dictionaries({}, optional={"a": VALUES, "hooks": EVENTS, "z"
 def test_any_layout_survives(value, gaps):
     tokens = json.JSONEncoder(ensure_ascii=False).iterencode(value)
     assert_round_trip("".join(token + gaps[index % len(gaps)] for index, token in enumerate(tokens)))
+
+
+@given(SETTINGS, st.sampled_from([",", " ,\n", ', // "c,]\n']))
+def test_commas_before_closing_brackets_survive(value, comma):
+    text = re.sub(r"(?=\n *[\]}])", comma, json.dumps(value, indent=2))
+    document = JsonText(text, comments_allowed=True, last_commas_allowed=True)
+    assert document.value == value
+    document.add((), [1], "new key")
+    assert document.value == value | {"new key": [1]}
+    document.remove(("new key",))
+    assert document.text == text or not value
 
 
 def test_what_the_user_did_after_install_stays():
