@@ -111,6 +111,7 @@ measure("hook: a prompt, 10,000 insights", "UserPromptSubmit", 4, b"vault is sea
 measure("hook: session start, 10,000 insights", "SessionStart", 6, b"impact")
 measure("hook: stop", "Stop", before="UserPromptSubmit")
 paste = add_exchanges(project / "memory.db")
+measure("hook: session start, 100,000 exchanges", "SessionStart", 6, b"Asked")
 for what, says, prompt in (
     ("a prompt", b"vault is sealed", PROMPT),
     ("a chore", b"", "run the tests and commit"),
@@ -121,4 +122,3 @@ for what, says, prompt in (
 ):
     measure(f"hook: {what}, 100,000 exchanges", "UserPromptSubmit", 4, says, prompt=prompt)
 measure("hook: a known failure, 100,000 exchanges", "PostToolUseFailure-Bash", says=b"uv pip install", **FAILURE)
-measure("hook: session start, 100,000 exchanges", "SessionStart", 6, b"Asked")
