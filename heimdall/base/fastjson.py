@@ -20,6 +20,8 @@ class _Defaults:
 
 def loads(document: str | bytes) -> Any:
     """Like `json.loads`, but a BOM is fine and every bad document, however deep, raises ValueError."""
+    if not document:  # Callers pass this for a file that is not there, which must not cost the import.
+        raise ValueError("it is empty")
     try:
         text = document.decode() if isinstance(document, bytes) else document
         text = text.removeprefix("\ufeff").strip(" \t\r\n")

@@ -10,7 +10,6 @@ from heimdall.logs.debug import debug
 from heimdall.system import IS_MACOS
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import lineage, platform_source
-from heimdall.system.processes.streams import holder_of_far_end, read_streams
 from heimdall.watcher.arrivals import Arrivals
 from heimdall.watcher.calls import Call, holder_of
 from heimdall.watcher.matching import (
@@ -188,7 +187,12 @@ def _is_surely_left_by(orphan: Process, began: float, call: Call) -> bool:
 
 
 def _reads_its_pipeline(orphan: Process, call: Call) -> bool:
-    streams = read_streams(orphan.pid) if "|" in call.told.command and not IS_MACOS else None
+    if IS_MACOS or "|" not in call.told.command:
+        return False
+    # Few calls get here, and a module stays in the watcher's memory.
+    from heimdall.system.processes.streams import holder_of_far_end, read_streams
+
+    streams = read_streams(orphan.pid)
     is_pipe = streams is not None and streams.far_end.startswith("pipe:")
     return bool(streams and is_pipe and not holder_of_far_end(streams, (host.pid for host in call.hosts)))
 

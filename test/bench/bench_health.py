@@ -54,13 +54,13 @@ def orphans():
 def at(count):
     fill_to(count)
     cleanup = [script("heimdall-cleanup"), "--json"]
-    times = medians_ms({"quiet": QUIET, "cleanup": cleanup, "probes": PROBES}, runs=5)
+    times = medians_ms({"quiet": QUIET, "cleanup": cleanup, "probes": PROBES}, runs=15)
     compare(f"sysmon --quiet, {count} processes: faster than the probes", times, "quiet", "probes", at_least=7)
     compare(f"cleanup --json, {count} processes: faster than the probes", times, "cleanup", "probes", at_least=4)
     stale = Path(os.environ["TMPDIR"], "hmd-1")
     stale.touch()
     os.utime(stale, (0, 0))
-    times |= medians_ms({"cleanup": cleanup}, runs=5)
+    times |= medians_ms({"cleanup": cleanup}, runs=15)
     compare("  the same with garbage, so open files are read", times, "cleanup", "probes", at_least=4)
     stale.unlink()
     times = medians_ms({"quiet": QUIET, "bare": BARE})

@@ -213,5 +213,11 @@ def test_no_spelling_imports_anything_heavy(usual):
 
 
 @pytest.mark.isolated
+@pytest.mark.parametrize("call", ["heimdall-cleanup --json", "heimdall-gc temp"])
+def test_a_file_that_is_not_there_costs_no_slow_import(call):
+    assert not imported_modules(*call.split()) & SLOW_MODULES
+
+
+@pytest.mark.isolated
 def test_the_way_to_the_hook_imports_nothing_slow():
     assert not imported_modules("heimdall-hook", "--host=claude", stdin="{}") & {*SLOW_MODULES, "collections"}

@@ -1,7 +1,8 @@
 """A repository's linked worktrees, read from its git folder."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Iterator
 
 from heimdall.base.errors import HeimdallError
 from heimdall.base.files import is_within, working_folder
@@ -11,6 +12,10 @@ from heimdall.base.text import is_hex
 from heimdall.known.hosts import ALL_HOSTS
 from heimdall.reclaim.plan import Scope
 from heimdall.system.mounts import answers, require_answer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 PEOPLES_FOLDER = ".worktrees"
 _FOLDERS = (*(host.folders.worktrees for host in ALL_HOSTS if host.folders.worktrees), PEOPLES_FOLDER)
