@@ -10,7 +10,7 @@ import os
 import sys
 
 from heimdall.base.record import Record
-from heimdall.base.text import shorten, whole_number
+from heimdall.base.text import is_decimal, shorten, whole_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from heimdall.base.config_file import ConfigFile, Entry
 
 VARIABLES: list[Variable] = []
+# How the names of our own variables start.
+PREFIXES = ("HEIMDALL_", "HMD_")
 # In a work tree, where writes wait that a sandbox kept from the memory store.
 SPOOL_FOLDER = ".heimdall-spool"
 # Whether a path can be touched without hanging. The commands that must outlive a dead mount put their probe here.
@@ -26,6 +28,7 @@ can_touch: Callable[[str], bool] = bool
 _config: ConfigFile | None = None
 _has_looked = False
 _MOST_TYPOS = 50
+_ON, _OFF = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 
 
 class Given(Record):
@@ -42,7 +45,7 @@ class Variable:
 
     def __init__(self, name: str, default: str, meaning: str) -> None:
         self.name, self.default, self.meaning = name, default, meaning
-        self.may_be_in_file = name.startswith(("HEIMDALL_", "HMD_"))
+        self.may_be_in_file = name.startswith(PREFIXES)
         self.older: tuple[Variable, ...] = ()
         VARIABLES.append(self)
 
@@ -87,12 +90,12 @@ class Variable:
         """Whether it is not given, and the file has an unknown key that is closest to this name."""
         if self.is_set() or not (config := config_file()):
             return False
-        ours = [variable.name for variable in VARIABLES if variable.may_be_in_file]
-        if not (unknown := [name for name in config.entries if name not in ours][:_MOST_TYPOS]):
+        if not (unknown := [name for name in config.entries if name not in FILE_SETTINGS][:_MOST_TYPOS]):
             return False
         from heimdall.base.spelling import is_close, nearest
 
-        return any(is_close(name, self.name) and nearest(name, ours) == self.name for name in unknown)
+        close = (name for name in unknown if is_close(name, self.name, PREFIXES))
+        return any(nearest(name, list(FILE_SETTINGS), PREFIXES) == self.name for name in close)
 
     def fault_in(self, value: object, entry: Entry | None) -> str | None:
         place = f"{config.place(entry.line)}: " if entry and (config := config_file()) else ""
@@ -138,7 +141,7 @@ class Number(Variable):
         super().__init__(name, str(default), meaning)
 
     def parse(self, value: object) -> float:
-        if whole_number(_word(value).replace(".", "", 1)) is None:
+        if not is_decimal(_word(value)):
             raise ValueError("is not a number of 0 or more")
         return float(_word(value))
 
@@ -165,9 +168,9 @@ class Switch(Variable):
 
     def parse(self, value: object) -> bool:
         word = _word(value)
-        if word not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
-            raise ValueError("is not one of 1, true, yes, on, 0, false, no, off")
-        return word in ("1", "true", "yes", "on")
+        if word not in _ON + _OFF:
+            raise ValueError(f"is not one of {', '.join(_ON + _OFF)}")
+        return word in _ON
 
     def get(self) -> bool:
         return self.parse(self.value())
@@ -272,6 +275,7 @@ NO_MEMORY = Switch("HEIMDALL_NO_MEMORY", "The hook stores and recalls nothing")
 NO_GATE = Switch("HEIMDALL_NO_GATE", "The hook holds no command back")
 NO_BRAKE = Switch("HEIMDALL_NO_BRAKE", "No job is paused, ended or warned of when memory runs out")
 NO_GUARD = Switch("HEIMDALL_NO_GUARD", "The memory guard passes every write")
+OPT_OUTS = (NO_CLEANUP, NO_MEMORY, NO_GATE, NO_BRAKE, NO_GUARD)
 PAUSE, WARN, END = "pause", "warn", "end"
 BRAKE = Choice(
     "HEIMDALL_BRAKE",
@@ -338,6 +342,7 @@ GATE_MARGIN = Size("HMD_GATE_MARGIN", "0", "RAM never handed out; unset, it foll
 GATE_HOLDER = Variable("HEIMDALL_GATE_JOB", "", "Set by `heimdall-gate run` for its job, so nested calls are known")
 # The one says where the file is, and the other is no setting.
 HOME.may_be_in_file = GATE_HOLDER.may_be_in_file = False
+FILE_SETTINGS = {variable.name: variable for variable in VARIABLES if variable.may_be_in_file}
 
 NO_COLOR = Variable("NO_COLOR", "", "Any value turns colour off")
 TMPDIR = Variable("TMPDIR", "", "The temp folder, which is graded and swept")

@@ -9,6 +9,7 @@ import pytest
 
 from heimdall import settings
 from heimdall.config_faults import config_faults
+from heimdall.hosts.setup import doctor
 from heimdall.reclaim.protection import Protection
 from support import CHECKOUT, isolation
 from support.commands import imported_modules, run, unavailable
@@ -311,3 +312,12 @@ def test_a_file_on_a_dead_mount_stops_no_job(path):
         unavailable(f"it needs FUSE: {error}")
     done = run("heimdall-gate", "run", "--need", "1M", "true", timeout=30)
     assert done.returncode == 0 and f"{path} is on a mount that does not answer" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["HMD_GC_TEMP_TTL_MIN", "HMD_SYSMON_DISK_WARN_PCT", "HMD_GATE_RED_PCT"])
+def test_doctor_names_a_bad_value_in_a_variable_as_in_the_file(name, write, monkeypatch):
+    write(f'{name} = "soon"')
+    assert [name in problem for problem in doctor.general_problems()] == [True]
+    write("")
+    monkeypatch.setenv(name, "soon")
+    assert [name in problem for problem in doctor.general_problems()] == [True]

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-PREFIXES = ("HMD_", "HEIMDALL_")
 _LEAST_LIKENESS = 0.7
 
 
-def nearest(typed: str, names: list[str]) -> str:
-    return max(names, key=lambda name: _likeness(typed, name))
+def nearest(typed: str, names: list[str], prefixes: tuple[str, ...]) -> str:
+    return max(names, key=lambda name: _likeness(typed, name, prefixes))
 
 
-def is_close(typed: str, name: str) -> bool:
-    return _likeness(typed, name)[0] >= _LEAST_LIKENESS
+def is_close(typed: str, name: str, prefixes: tuple[str, ...]) -> bool:
+    return _likeness(typed, name, prefixes)[0] >= _LEAST_LIKENESS
 
 
-def _likeness(typed: str, name: str) -> tuple[float, float]:
+def _likeness(typed: str, name: str, prefixes: tuple[str, ...]) -> tuple[float, float]:
     """People also leave out the front of a name, or take the other prefix."""
     typed, words = typed[:80].replace("-", "_"), name.split("_")
-    pieces = _pieces(typed.partition("_")[2] if typed.startswith(PREFIXES) else typed)
+    pieces = _pieces(typed.partition("_")[2] if typed.startswith(prefixes) else typed)
     endings = [_pieces("_".join(words[cut:])) for cut in range(3)]
     shares = [2 * len(pieces & ending) / (len(pieces) + len(ending)) for ending in endings]
     return max(shares), shares[1]

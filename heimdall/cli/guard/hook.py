@@ -32,7 +32,7 @@ def run_hook(marker: str | None) -> int:
 
 
 def _answer(payload: dict[str, object], marker: str | None) -> None:
-    output.check_settings("HEIMDALL_NO_GUARD")
+    output.check_settings(settings.NO_GUARD.name)
     name = payload["hook_event_name"] = str(payload.get("hook_event_name") or _PRE_TOOL_NAMES[0])
     event = Event(guess_host(payload), payload)
     if event.kind != PRE_TOOL:

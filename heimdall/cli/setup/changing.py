@@ -130,7 +130,7 @@ def _brake_notice() -> tuple[str, ...]:
         f"The brake: when memory is about to run out, Heimdall {_BRAKE[mode]}",
         "It touches only what an agent's command or `heimdall-gate run` started.",
         "HEIMDALL_BRAKE chooses pause, warn or end, and HEIMDALL_NO_BRAKE=1 turns it off.",
-        f"Each setting can also stand in {settings.home_path('config.toml')}; `heimdall-setup config` lists them.",
+        f"Each setting can also stand in {settings.config_path()}; `heimdall-setup config` lists them.",
     )
 
 

@@ -2,10 +2,9 @@
 
 from heimdall import settings
 from heimdall.base.record import Record
-from heimdall.base.spelling import PREFIXES
 from heimdall.cli.views import output
 from heimdall.cli.views.tables import show_table
-from heimdall.config_faults import config_faults
+from heimdall.config_faults import all_faults
 
 _DEFAULT, _FILE, _VARIABLE, _MARKER = "default", "file", "variable", "marker file"
 
@@ -21,12 +20,11 @@ class _Row(Record):
 
 
 def show_config(as_json: bool) -> int:
-    output.check_settings(*PREFIXES)
-    variables = [settings.HOME, *(variable for variable in settings.VARIABLES if variable.may_be_in_file)]
+    output.check_settings(*settings.PREFIXES)
+    variables = [settings.HOME, *settings.FILE_SETTINGS.values()]
     rows, config = list(map(_row, variables)), settings.config_file()
     if as_json:
-        problems = list(dict.fromkeys(settings.problems(*PREFIXES) + config_faults()))
-        document = {"file": settings.config_path(), "exists": config is not None, "problems": problems}
+        document = {"file": settings.config_path(), "exists": config is not None, "problems": all_faults()}
         output.say_json(document | {"settings": [row._asdict() for row in rows]})
         return 0
     state = " (there is none)" if not config else " (broken, so not used)" if config.fault else ""
@@ -55,11 +53,7 @@ def _row(variable: settings.Variable) -> _Row:
 def _marker_decides(variable: settings.Variable) -> bool:
     if variable is settings.AUTO_STRAYS:
         return settings.ends_strays_unasked() and not variable.is_set()
-    return _is_an_opt_out(variable) and not _usual(variable) and settings.has_marker(variable)
-
-
-def _is_an_opt_out(variable: settings.Variable) -> bool:
-    return variable.name.startswith("HEIMDALL_NO_")
+    return variable in settings.OPT_OUTS and not _usual(variable) and settings.has_marker(variable)
 
 
 def _usual(variable: settings.Variable) -> object:
@@ -76,7 +70,7 @@ def _in_force(variable: settings.Variable) -> object:
         return settings.ends_strays_unasked()
     if variable is settings.BRAKE:
         return settings.brake_mode() or variable.get()
-    if isinstance(variable, settings.Switch) and _is_an_opt_out(variable):
+    if isinstance(variable, settings.Switch) and variable in settings.OPT_OUTS:
         return settings.opted_out(variable)
     return variable.get()
 

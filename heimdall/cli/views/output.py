@@ -81,7 +81,8 @@ def check_settings(*prefixes: str, mutating: bool = False, needs_home: bool = Tr
         from heimdall.config_faults import config_faults
 
         refusals = [fault for fault in refusals if not (is_a_way_out and fault == config.fault)]
-        ignored += [fault for fault in config_faults() if fault not in refusals + ignored]
+        known = {*refusals, *ignored}
+        ignored += [fault for fault in config_faults() if fault not in known]
     whole_file = config.fault if config else None
     # The live view checks again at each action, and must not write over its screen.
     news = [fault for fault in ignored if fault not in _named]

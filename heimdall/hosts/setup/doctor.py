@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from heimdall import settings
 from heimdall.base.errors import describe
 from heimdall.base.text import plural
-from heimdall.config_faults import config_faults
+from heimdall.config_faults import all_faults
 from heimdall.hosts.formats.events import SHORT_WAIT_SECONDS
 from heimdall.hosts.hook.failures import Failure, read_failures
 from heimdall.hosts.hook.memory import outbox
@@ -26,13 +26,6 @@ from heimdall.hosts.setup.switches import switched_off
 from heimdall.known.hosts import AGENT, FILE_TOOLS, POST_TOOL, PRE_TOOL, SHELL, TOOL_FAILURE
 
 RECENT_SECONDS = 7 * 86400
-_PARTS = {
-    "cleanup": settings.NO_CLEANUP,
-    "memory": settings.NO_MEMORY,
-    "gate": settings.NO_GATE,
-    "brake": settings.NO_BRAKE,
-    "guard": settings.NO_GUARD,
-}
 # By event: the hook's program, and its wait.
 _Programs = dict[str, tuple[str, int | None]]
 
@@ -117,14 +110,15 @@ def general_problems() -> list[str]:
     folder = settings.HOME.get()
     while not os.path.lexists(folder):
         folder = os.path.dirname(folder)
-    problems = list(dict.fromkeys((*settings.problems("HEIMDALL_", "HMD_GATE_"), *config_faults())))
+    problems = all_faults()
     if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
         problems.append(f"{folder} is not a writable folder, so the hook cannot keep track of a session")
     return problems
 
 
 def general_notes() -> list[str]:
-    notes = [f"The {part} part is turned off." for part, switch in _PARTS.items() if settings.opted_out(switch)]
+    parts = (switch.name.rpartition("_")[2].lower() for switch in settings.OPT_OUTS if settings.opted_out(switch))
+    notes = [f"The {part} part is turned off." for part in parts]
     notes += ["Proven strays are ended unasked."] if settings.ends_strays_unasked() else []
     if waiting := len(outbox.waiting()):
         notes.append(f"Waiting for a store that could not be written: {plural(waiting, 'exchange')}.")
@@ -135,8 +129,8 @@ def unseen_by_docked_hosts() -> list[str]:
     unseen = "A host that a dock or an IDE starts does not see"
     names = [
         variable.name
-        for variable in settings.VARIABLES
-        if variable.may_be_in_file and variable is not settings.LOG and (given := variable.winner()) and not given.entry
+        for variable in settings.FILE_SETTINGS.values()
+        if variable is not settings.LOG and (given := variable.winner()) and not given.entry
     ]
     notes = [f"{unseen} your {', '.join(names)}; use {settings.config_path()}."] if names else []
     usual = settings.expand_home(settings.HOME.default)

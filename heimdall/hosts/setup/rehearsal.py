@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from heimdall import settings
 from heimdall.base.files import read_text_or_none
 from heimdall.hosts.setup.files.hook_entries import SAFETY_NET, TIMEOUT_SECONDS
 from heimdall.known import hosts as on
@@ -159,12 +160,12 @@ def _try_detached_work(event: str, store: str) -> Trial:
 
 
 def _environment(folder: str) -> dict[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("HEIMDALL_", "HMD_"))}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(settings.PREFIXES)}
     return inherited | {
-        "HEIMDALL_HOME": os.path.join(folder, "heimdall"),
-        "HEIMDALL_NO_CLEANUP": "1",
-        "HMD_GATE_DEFAULT_NEED": "1",
-        "HMD_GATE_MARGIN": "0",
+        settings.HOME.name: os.path.join(folder, "heimdall"),
+        settings.NO_CLEANUP.name: "1",
+        settings.GATE_DEFAULT_NEED.name: "1",
+        settings.GATE_MARGIN.name: "0",
     }
 
 
