@@ -4,17 +4,14 @@ from collections.abc import Collection
 from sqlite3 import Connection
 
 from heimdall.base.record import Record
+from heimdall.base.secrets.parts import both_ends
 
 _FIRST_ROWS, _LAST_ROWS = 6, 30
+# Far more than is shown of either end. Masking all of a long paste would be slow.
 _END_CHARS = 3000
-# Both ends of a long text, each with far more than is shown, so that a secret there is seen whole.
-_ENDS = (
-    "CASE WHEN length({0}) > 2 * :end THEN substr({0}, 1, :end) || ' ' || substr({0}, -:end) "
-    "ELSE ifnull(CAST({0} AS TEXT), '') END"
-)
 _ROWS = (
-    f"SELECT interaction_id, CAST(timestamp AS TEXT), {_ENDS.format('request')}, {_ENDS.format('response')} "
-    "FROM interactions WHERE session_id = :session ORDER BY interaction_id"
+    "SELECT interaction_id, ifnull(CAST(timestamp AS TEXT), ''), ifnull(CAST(request AS TEXT), ''), "
+    "ifnull(CAST(response AS TEXT), '') FROM interactions WHERE session_id = ? ORDER BY interaction_id"
 )
 
 
@@ -22,6 +19,10 @@ class Turn(Record):
     timestamp: str
     request: str
     response: str
+
+
+def shortened_turn(timestamp: str, request: str, response: str = "") -> Turn:
+    return Turn(timestamp, both_ends(request, _END_CHARS), both_ends(response, _END_CHARS))
 
 
 def latest_session(db: Connection, other_than: Collection[str]) -> str | None:
@@ -37,8 +38,9 @@ def latest_session(db: Connection, other_than: Collection[str]) -> str | None:
 
 def turns_of(db: Connection, session: str) -> list[Turn]:
     """Its first few and its last few, in order."""
-    values = {"session": session, "end": _END_CHARS}
-    first = db.execute(f"{_ROWS} LIMIT {_FIRST_ROWS}", values).fetchall()
-    last = db.execute(f"{_ROWS} DESC LIMIT {_LAST_ROWS}", values).fetchall()
-    rows = sorted({*first, *last}, key=lambda row: (row[1] or "", row[0]))
-    return [Turn(str(timestamp), str(request), str(response)) for _, timestamp, request, response in rows]
+    turns = {
+        (timestamp, row_id): shortened_turn(timestamp, request, response)
+        for limit in (f"LIMIT {_FIRST_ROWS}", f"DESC LIMIT {_LAST_ROWS}")
+        for row_id, timestamp, request, response in db.execute(f"{_ROWS} {limit}", (session,))
+    }
+    return [turns[key] for key in sorted(turns)]

@@ -122,3 +122,4 @@ for what, says, prompt in (
 ):
     measure(f"hook: {what}, 100,000 exchanges", "UserPromptSubmit", 4, says, prompt=prompt)
 measure("hook: a known failure, 100,000 exchanges", "PostToolUseFailure-Bash", says=b"uv pip install", **FAILURE)
+measure("hook: session start, after those 1 MB prompts", "SessionStart", 6, b"Asked")

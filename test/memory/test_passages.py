@@ -63,8 +63,10 @@ def test_cuts_fall_between_sentences_and_are_marked():
         f"<private>{FILLER * 200} hunter2 ferry {FILLER * 200}</private>",
         "-----BEGIN RSA PRIVATE KEY-----\n" + f"{'hunter2A' * 8}\n" * 60 + "-----END RSA PRIVATE KEY-----\nferry",
         "password=" + "hunter2A" * 20 + " ferry",
+        f"<private>a <private>b</private> {FILLER * 200} hunter2 ferry {FILLER * 200}</private>",
+        f"<PRIVATE >{FILLER * 200} hunter2 ferry {FILLER * 200}</PRIVATE >",
     ],
-    ids=["span", "key", "assignment"],
+    ids=["span", "key", "assignment", "nested", "spelled otherwise"],
 )
 def test_a_cut_lays_no_secret_bare(secret):
     assert "hunter2" not in pick(f"{FILLER * 99}{secret} {FILLER * 99}", "ferry")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from heimdall.base.record import Record
 from heimdall.base.secrets import mask_secrets
+from heimdall.base.secrets.parts import MARGIN_CHARS, safe_start
 from heimdall.memory.schema.text_tables import INSIGHT
 from heimdall.memory.search.analysis import words
 from heimdall.memory.search.hits import Hit
@@ -17,9 +18,6 @@ _MOST_REACH = 200
 _FOLD_UP_TO = 20_000
 _INSIDE_A_WORD = 0.2
 _SENTENCE_ENDS = ("\n", ". ", "? ", "! ", "\u3002")
-# A secret is told by what stands round it, so more is masked than is shown.
-_MASK_MARGIN = 600
-_BRACKETS = (("<private>", "</private>"), ("-----begin ", "-----end "))
 _TITLE_CHARS = 160
 
 
@@ -55,10 +53,9 @@ def passage(text: str, concepts: Sequence[Concept], width: int) -> str:
     """At most `width` characters, with `CUT` where some are left out. With no word of the query, the text's start."""
     sought = [_sought(concept) for concept in concepts[:_MOST_SOUGHT]]
     start, end = 0, len(text)
-    if end > width + 2 * _MASK_MARGIN:
-        lowered = _lowered(text)
-        first, last = _best_span(text, lowered, sought, width)
-        start, end = _outside_brackets(lowered, max(first - _MASK_MARGIN, 0)), last + _MASK_MARGIN
+    if end > width + 2 * MARGIN_CHARS:
+        first, last = _best_span(text, _lowered(text), sought, width)
+        start, end = safe_start(text, max(first - MARGIN_CHARS, 0)), last + MARGIN_CHARS
     # Rows that the original script stored were never masked.
     region = mask_secrets(text[start:end])
     if len(region) <= width and not start and end >= len(text):
@@ -125,12 +122,3 @@ def _last_break(text: str, start: int, end: int) -> int:
         if (place := max(text.rfind(mark, start, end) for mark in marks)) >= 0:
             return place + 1
     return end
-
-
-def _outside_brackets(lowered: str, place: int) -> int:
-    """This place, or the start of the private span or key that it lies in."""
-    for opening, closing in _BRACKETS:
-        opened = lowered.rfind(opening, 0, place + len(opening))
-        if opened >= 0 and lowered.find(closing, opened, place) < 0:
-            place = opened
-    return place

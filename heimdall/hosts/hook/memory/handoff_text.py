@@ -14,8 +14,6 @@ _LEAST_SUBJECT_WORDS = 2
 # Shares of a thread's room.
 _TASK, _LATER, _ENDING = 0.25, 0.11, 0.3
 _FULL_CHARS, _SHORT_CHARS = 1400, 330
-# Masking all of a long paste is slow. This much at each end holds any secret that reaches into what is shown.
-_END_CHARS = 8000
 
 
 class Thread(Record):
@@ -99,8 +97,7 @@ def _has_a_subject(request: str) -> bool:
 
 def _gist(text: str, width: int) -> str:
     """One line. A long text says what it is about at its start, and what is left to do at its end."""
-    ends = text if len(text) <= 2 * _END_CHARS else f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
-    line = printable(" ".join(mask_secrets(ends).split()))
+    line = printable(" ".join(mask_secrets(text).split()))
     half = max(width - 5, 0) // 2
     return line if len(line) <= width else f"{line[:half]} ... {line[len(line) - half :]}"
 

@@ -1,7 +1,9 @@
 """What a session is told at its start, by the real hook."""
 
+import contextlib
 import json
 import os
+import sqlite3
 
 import pytest
 
@@ -63,6 +65,17 @@ def test_the_task_outlasts_small_talk_a_long_reply_and_many_files(scratch):
     said = agent.start("new")
     assert all(part in said for part in (f"Asked: {TASK}", "go on", "It is paged now.", ENDING, "part_0.py", "Insight"))
     assert len(said) < 4000 and SECRET not in said
+
+
+@pytest.mark.parametrize("closing", ["</private> " + ENDING, ""])
+def test_a_private_span_that_opens_in_the_middle_of_an_unmasked_row_stays_hidden(closing, scratch):
+    agent = Agent("claude", scratch)
+    work(agent)
+    reply = f"It is paged now. {'So on. ' * 3000}<private>{'More. ' * 3000} hunter2 {closing}"
+    with contextlib.closing(sqlite3.connect(scratch / "work/memory.db")) as db, db:
+        db.execute("UPDATE interactions SET response = ?", [reply])
+    said = agent.start("new")
+    assert "It is paged now." in said and "hunter2" not in said and (ENDING in said) == bool(closing)
 
 
 def test_sessions_at_work_and_one_that_got_no_reply(scratch):
