@@ -36,7 +36,7 @@ def status(as_json: bool) -> int:
     paused = [entry.paused for entry in queue.holders if entry.paused]
     if not all(job.is_by_hand for job in paused):
         output.say("A paused job goes on when there is room. `heimdall-gate resume [PID]` continues it now.")
-    for job in (job for job in paused if job.is_stuck and job.is_local):
+    for job in (job for job in paused if job.should_be_ended):
         output.say(f"No room will come for {quoted(job.command)} by waiting. To end it: {job.kill_command}")
     if any(job.is_by_hand for job in paused):
         output.say("A job paused in `heimdall-sysmon --watch` waits for that to end, or for `heimdall-gate resume`.")

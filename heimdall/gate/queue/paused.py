@@ -45,6 +45,11 @@ class PausedJob(Record):
         return self.key.startswith(f"{BY_HAND}:")
 
     @property
+    def should_be_ended(self) -> bool:
+        """Only then is `kill_command` offered."""
+        return self.is_stuck and self.is_local
+
+    @property
     def pids(self) -> list[int]:
         return [pid for pid, _ in self.members]
 

@@ -48,7 +48,8 @@ def ask_the_user(event: Event, shortage: Shortage) -> str:
 
     hogs = largest_processes(scan_processes())[:_MOST_NAMED]
     allow = f"{gate_command(event)} allow {shortage.ticket.call}"
-    stuck = max((job for job in shortage.turn.paused if job.is_local), key=lambda job: job.size_bytes, default=None)
+    endable = (job for job in shortage.turn.paused if job.should_be_ended)
+    stuck = max(endable, key=lambda job: job.size_bytes, default=None)
     ending = (
         [f"Ending the paused {quoted(stuck.command)} frees {format_size(stuck.size_bytes)}: {stuck.kill_command} ."]
         if stuck

@@ -13,7 +13,12 @@ import pytest
 
 from heimdall.base.units import GIB, MIB
 from heimdall.gate import peaks
+from heimdall.gate.queue.order import Turn
+from heimdall.gate.queue.paused import PausedJob, pid_space
+from heimdall.gate.queue.tickets import Ticket
 from heimdall.gate.workload import parts_of_line, work_in
+from heimdall.hosts.formats.events import Event
+from heimdall.hosts.hook.gate.wording import Shortage, ask_the_user
 from heimdall.known.hosts import HOSTS, SESSION_END, SESSION_START, STOP, SUBAGENT_START, SUBAGENT_STOP
 from support.cgroup import memory_cgroup
 from support.commands import run, run_argv
@@ -175,6 +180,13 @@ def test_on_a_full_machine_the_agent_asks_the_user_who_can_let_it_run():
     assert run("heimdall-gate", "allow").returncode == 0 and run("heimdall-gate", "allow", "../x").returncode == 2
     assert session.propose("npm run build").answer() is None
     assert "reason" in Session(wait=0).propose("npm test").answer()
+
+
+@pytest.mark.parametrize(("is_stuck", "is_local"), [(True, True), (False, True), (True, False)])
+def test_only_a_stuck_job_of_this_pid_namespace_is_offered_for_ending(is_stuck, is_local):
+    job = PausedJob("k", "make", "", "", 0, GIB, [[4242, 1]], 0, [], is_stuck, pid_space() if is_local else "other")
+    shortage = Shortage(Ticket("t", 1, GIB), Turn(None, [], [], [], False, [job]), is_measured=False)
+    assert ("kill 4242" in ask_the_user(Event(HOSTS["claude"], {}), shortage)) == (is_stuck and is_local)
 
 
 def test_heavy_means_measured():
