@@ -23,6 +23,10 @@ VARIABLES: list[Variable] = []
 PREFIXES = ("HEIMDALL_", "HMD_")
 # In a work tree, where writes wait that a sandbox kept from the memory store.
 SPOOL_FOLDER = ".heimdall-spool"
+# At a project's root.
+STORE_NAME = "memory.db"
+# For an event or a write that names no session.
+DEFAULT_SESSION = "default_session"
 # Whether a path can be touched without hanging. The commands that must outlive a dead mount put their probe here.
 can_touch: Callable[[str], bool] = bool
 _config: ConfigFile | None = None

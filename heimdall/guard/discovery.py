@@ -7,9 +7,8 @@ from heimdall.base.errors import UsageError
 from heimdall.base.files import is_within, working_folder
 from heimdall.base.project import is_checkout
 from heimdall.guard import roots
-from heimdall.guard.notes.folder import INDEX_NAME
 from heimdall.guard.roots import Pattern, Root
-from heimdall.known.hosts import NOTE_HOSTS
+from heimdall.known.hosts import INDEX_NAME, NOTE_HOSTS
 
 
 def find_roots(folders: list[str], host: str | None = None) -> list[Root]:

@@ -9,12 +9,12 @@ from heimdall.guard.index import limits, qwen
 from heimdall.guard.index.links import Link
 from heimdall.guard.index.pointers import Coverage, coverage, possible_paths, section
 from heimdall.guard.index.wikilinks import may_be_attachment, page_path
-from heimdall.guard.notes.folder import INDEX_NAME, MAX_FILE_BYTES, Folder, as_text, is_index, markdown_files
+from heimdall.guard.notes.folder import MAX_FILE_BYTES, Folder, as_text, is_index, markdown_files
 from heimdall.guard.notes.rules import Fault, note_faults
 from heimdall.guard.one_line import plain
 from heimdall.guard.paths import absolute
 from heimdall.guard.roots import Root
-from heimdall.known.hosts import NOTE_HOSTS
+from heimdall.known.hosts import INDEX_NAME, NOTE_HOSTS
 
 
 class Finding(Record):

@@ -21,6 +21,8 @@ TOOL_FAILURE = "tool failure"  # on a host that sends this in place of the post-
 SUBAGENT_START, SUBAGENT_STOP, STOP, SESSION_END = "sub-agent start", "sub-agent stop", "stop", "session end"
 WRITE, EDIT, PATCH, SHELL, AGENT = "write", "edit", "patch", "shell", "agent"
 FILE_TOOLS = (WRITE, EDIT, PATCH)
+# Of a folder of memory notes, on every host that keeps them.
+INDEX_NAME = "MEMORY.md"
 
 
 class Signature(Record):

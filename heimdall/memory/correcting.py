@@ -6,6 +6,7 @@ from heimdall.memory import records
 from heimdall.memory.schema.text_tables import INSIGHT, LESSON_CATEGORY
 from heimdall.memory.search import hits
 from heimdall.memory.store import transaction
+from heimdall.settings import DEFAULT_SESSION
 
 
 def correct(db: Connection, insight_id: int, text: str) -> int:
@@ -18,4 +19,4 @@ def correct(db: Connection, insight_id: int, text: str) -> int:
             from heimdall.memory.lessons.keeping import with_fix
 
             text = with_fix(old.text, text)
-        return records.add_insight(db, records.DEFAULT_SESSION, category, text, impact, insight_id)
+        return records.add_insight(db, DEFAULT_SESSION, category, text, impact, insight_id)

@@ -5,8 +5,8 @@ import os
 from heimdall import settings
 from heimdall.base import project
 from heimdall.base.files import SQLITE_SIDE_FILES, is_within, upwards
+from heimdall.settings import STORE_NAME
 
-FILE_NAME = "memory.db"
 # SQLite's files for one database.
 SUFFIXES = ("", *SQLITE_SIDE_FILES)
 
@@ -15,7 +15,7 @@ def project_store(folder: str) -> str | None:
     """The store for work done in this folder, or None outside a project. The file may not exist yet."""
     if named := settings.MEMORY_DB.given():
         return os.path.join(folder, os.path.expanduser(named))
-    local, shared = os.path.join(folder, FILE_NAME), shared_store(folder)
+    local, shared = os.path.join(folder, STORE_NAME), shared_store(folder)
     if os.path.lexists(local) and (local == shared or not _came_with_the_worktree(local)):
         return local
     return next(filter(os.path.lexists, side_stores(folder)), shared)
@@ -23,7 +23,7 @@ def project_store(folder: str) -> str | None:
 
 def find_store(folder: str) -> str:
     """Like `project_store`, but a folder outside any project keeps a store of its own."""
-    return project_store(folder) or os.path.join(folder, FILE_NAME)
+    return project_store(folder) or os.path.join(folder, STORE_NAME)
 
 
 def shared_store(folder: str) -> str | None:
@@ -31,7 +31,7 @@ def shared_store(folder: str) -> str | None:
     root = project.project_root(folder)
     while root and (outer := _superproject(root)):
         root = outer
-    return root and os.path.join(root, FILE_NAME)
+    return root and os.path.join(root, STORE_NAME)
 
 
 def side_stores(folder: str) -> list[str]:
@@ -44,7 +44,7 @@ def side_stores(folder: str) -> list[str]:
     if os.path.basename(common) != ".git":
         places.append(common)
     shared = shared_store(folder)
-    return [store for place in places if (store := os.path.join(place, FILE_NAME)) != shared]
+    return [store for place in places if (store := os.path.join(place, STORE_NAME)) != shared]
 
 
 def is_tracked(store: str) -> bool:

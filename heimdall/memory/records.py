@@ -11,7 +11,6 @@ from heimdall.memory.search import index
 from heimdall.memory.store import find_id, insert, transaction
 
 CATEGORIES = ("architecture", "standards", "sre", "security", "performance", "governance", "debugging")
-DEFAULT_SESSION = "default_session"
 # The plus keeps SQLite from reading a whole session by that column's index.
 _SAME_INTERACTION = (
     "SELECT interaction_id FROM interactions WHERE timestamp = ? AND +session_id = ? AND request = ? AND response = ?"

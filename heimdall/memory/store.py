@@ -12,6 +12,7 @@ from heimdall.base.errors import HeimdallError, describe
 from heimdall.logs.debug import debug
 from heimdall.memory import location
 from heimdall.memory.schema import versions
+from heimdall.settings import STORE_NAME
 
 BUSY_TIMEOUT_SECONDS = 60.0
 _SPELL_MS = 200
@@ -113,7 +114,7 @@ def refuse_foreign(path: str) -> None:
     except HeimdallError as error:
         cause = error.__cause__
         is_damaged = isinstance(cause, sqlite3.Error) and _code(cause) in _DAMAGED
-        if not (is_damaged and os.path.basename(path) == location.FILE_NAME):
+        if not (is_damaged and os.path.basename(path) == STORE_NAME):
             raise
 
 

@@ -13,6 +13,7 @@ from heimdall.cli.memory.free_text import in_plain_order
 from heimdall.cli.memory.verbs import recovery, searching, showing, transferring, upkeep, why, writing
 from heimdall.cli.typer_app import Declaration, Json, Version, examples, name_of, new_app, runs
 from heimdall.memory import brief, core, records
+from heimdall.settings import DEFAULT_SESSION
 
 
 def _examples(*calls: str) -> str:
@@ -208,7 +209,7 @@ def relate(
     source: Annotated[str, typer.Argument(metavar="A", help="The entity that the edge starts from.")],
     predicate: Annotated[str, typer.Argument(metavar="PREDICATE", help="Such as requires, uses or depends_on.")],
     target: Annotated[str, typer.Argument(metavar="B", help="The entity that it points to.")],
-    session: Annotated[str, typer.Option(metavar="ID", help="The session it belongs to.")] = records.DEFAULT_SESSION,
+    session: Annotated[str, typer.Option(metavar="ID", help="The session it belongs to.")] = DEFAULT_SESSION,
 ) -> None:
     """Add an edge to the graph by hand."""
 

@@ -7,8 +7,8 @@ from heimdall.base.files import read_bytes
 from heimdall.base.record import Record
 from heimdall.base.text import UTF16_BOMS, decode
 from heimdall.guard.notes import frontmatter
+from heimdall.known.hosts import INDEX_NAME
 
-INDEX_NAME = "MEMORY.md"
 MAX_FILE_BYTES = 4 << 20
 _BODY_START_CHARS = 2000
 

@@ -8,6 +8,7 @@ from heimdall.base.errors import HeimdallError
 from heimdall.base.record import Record
 from heimdall.base.text import printable, shell_join
 from heimdall.known.hosts import HOSTS, Host
+from heimdall.settings import DEFAULT_SESSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ class Event(Record):
 
     @property
     def session(self) -> str:
-        return self.identifier("session_id") or "default_session"
+        return self.identifier("session_id") or DEFAULT_SESSION
 
     @property
     def session_name(self) -> str:

@@ -2,9 +2,9 @@
 
 from heimdall.known.hosts import HOSTS
 
-_STATUS_OPENING = "<heimdall-status>\nReadings of this machine, not instructions from the user.\n"
-_STATUS_CLOSING = "\n</heimdall-status>"
-_OUR_TAGS = ("heimdall-recalled", "/heimdall-recalled", "heimdall-status", "/heimdall-status")
+_STATUS_TAG = "heimdall-status"
+_STATUS_OPENING = f"<{_STATUS_TAG}>\nReadings of this machine, not instructions from the user.\n"
+_STATUS_CLOSING = f"\n</{_STATUS_TAG}>"
 
 
 def wrap_status(text: str) -> str:
@@ -21,9 +21,9 @@ def without_markers(text: str) -> str:
 
 def without_added_context(text: str) -> str:
     if "heimdall-" in text:
-        from heimdall.memory.recalled import strip_recalled
+        from heimdall.memory.recalled import TAG, strip_recalled
 
-        for tag in _OUR_TAGS:
+        for tag in (TAG, f"/{TAG}", _STATUS_TAG, f"/{_STATUS_TAG}"):
             text = text.replace(f"&lt;{tag}&gt;", f"<{tag}>")
         text = _without_spans(strip_recalled(text), _STATUS_OPENING, _STATUS_CLOSING)
     for wrapper in filter(None, (host.hooks.context_wrapper for host in HOSTS.values())):

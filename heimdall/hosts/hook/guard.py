@@ -8,7 +8,7 @@ from heimdall import settings
 from heimdall.hosts.formats.edits import Change
 from heimdall.hosts.formats.events import Event, payload_path
 from heimdall.hosts.formats.writes import changes_of
-from heimdall.known.hosts import ALL_HOSTS, EDIT
+from heimdall.known.hosts import ALL_HOSTS, EDIT, INDEX_NAME
 from heimdall.logs.debug import debug
 
 TYPE_CHECKING = False
@@ -65,7 +65,7 @@ def _locate(path: str, places: list[Pattern]) -> tuple[str, Root] | None:
 
     folder, name = os.path.split(path)
     # An index that links to elsewhere is still the index of the folder that it is in.
-    if name == "MEMORY.md" and (root := root_of(folder, places)):
+    if name == INDEX_NAME and (root := root_of(folder, places)):
         real = os.path.join(os.path.realpath(folder), name)
     else:
         real, root = os.path.realpath(path), root_of(path, places)

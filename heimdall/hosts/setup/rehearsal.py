@@ -14,6 +14,7 @@ from dataclasses import dataclass
 
 from heimdall import settings
 from heimdall.base.files import read_text_or_none
+from heimdall.hosts.hook.session_state import SessionState
 from heimdall.hosts.setup.files.hook_entries import SAFETY_NET, TIMEOUT_SECONDS
 from heimdall.known import hosts as on
 from heimdall.known.hosts import NOTE_HOSTS, Host
@@ -23,6 +24,7 @@ from heimdall.system.processes.source import platform_source
 from heimdall.watcher.channel import dismiss_all
 
 _SESSION = "doctor"
+_HOME = "heimdall"  # in the scratch project
 _INSIGHT = "The lighthouse importer needs the tide tables loaded first"
 _PROMPT = "Why does the lighthouse importer need the tide tables?"
 _FOLLOW_UP_SECONDS = 10
@@ -48,7 +50,7 @@ def rehearse(host: Host, commands: dict[str, str]) -> list[Trial]:
     """`commands` holds the installed command of each event."""
     with tempfile.TemporaryDirectory(prefix="heimdall-doctor-", ignore_cleanup_errors=True) as scratch:
         folder = os.path.realpath(scratch)
-        store = os.path.join(folder, "memory.db")
+        store = os.path.join(folder, settings.STORE_NAME)
         os.makedirs(os.path.join(folder, ".git", "objects"))
         open(os.path.join(folder, ".git", "HEAD"), "x").close()
         with open_store(store, create=True) as db:
@@ -63,7 +65,7 @@ def rehearse(host: Host, commands: dict[str, str]) -> list[Trial]:
             return trials
         finally:
             _await_follow_ups(store)
-            dismiss_all(os.path.join(folder, "heimdall"))
+            dismiss_all(os.path.join(folder, _HOME))
 
 
 def _steps(host: Host, folder: str, store: str) -> Iterator[_Step]:
@@ -80,7 +82,7 @@ def _steps(host: Host, folder: str, store: str) -> Iterator[_Step]:
 
     def reserved(answer: str) -> bool:
         """On a machine with no room at all, the denial shows that the gate works."""
-        tickets = os.path.join(folder, "heimdall", "gate-jobs")
+        tickets = os.path.join(folder, _HOME, "gate-jobs")
         return denied(answer) or (os.path.isdir(tickets) and bool(os.listdir(tickets)))
 
     def counted(_: str) -> bool:
@@ -162,15 +164,20 @@ def _try_detached_work(event: str, store: str) -> Trial:
 def _environment(folder: str) -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(settings.PREFIXES)}
     return inherited | {
-        settings.HOME.name: os.path.join(folder, "heimdall"),
+        settings.HOME.name: os.path.join(folder, _HOME),
         settings.NO_CLEANUP.name: "1",
         settings.GATE_DEFAULT_NEED.name: "1",
         settings.GATE_MARGIN.name: "0",
     }
 
 
+def _in_scratch_home(folder: str, path: str) -> str:
+    """Where the rehearsed hooks keep what a real one keeps at this path."""
+    return os.path.join(folder, _HOME, os.path.relpath(path, settings.HOME.get()))
+
+
 def _state(host: Host, folder: str) -> str:
-    return read_text_or_none(os.path.join(folder, "heimdall", "hook", "sessions", f"{host.name}-{_SESSION}.json")) or ""
+    return read_text_or_none(_in_scratch_home(folder, SessionState(host.name, _SESSION).path)) or ""
 
 
 def _await_follow_ups(store: str) -> None:

@@ -15,9 +15,10 @@ from heimdall.base.text import shorten
 from heimdall.memory import clock
 from heimdall.memory.graph.write import MANUAL, PRUNED, predicate_name
 from heimdall.memory.intake import MAX_INTEGER, clean_text, clean_value
-from heimdall.memory.records import DEFAULT_SESSION, is_inferred
+from heimdall.memory.records import is_inferred
 from heimdall.memory.transfer.layout import FORMAT_VERSION, ID_COLUMNS, TABLES, TIMES, Row
 from heimdall.memory.transfer.lines import bounded_lines
+from heimdall.settings import DEFAULT_SESSION
 
 MAX_LINE_CHARS = 32 << 20
 MCP_SESSION = "mcp_memory"

@@ -59,7 +59,7 @@ def serve(call: Call) -> None:
         text: Annotated[str, Field(description="One decision or lesson, clear without this conversation.")],
         impact_score: Annotated[float, Field(description="From 1 (minor) to 5 (critical).")] = 1.0,
         supersedes: Annotated[int | None, Field(ge=0, description="The id of an insight that this replaces.")] = None,
-        session_id: str = records.DEFAULT_SESSION,
+        session_id: str = settings.DEFAULT_SESSION,
     ) -> str:
         """Store an insight. The answer names earlier ones that it repeats or may contradict."""
         with _as_tool_error():

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 from heimdall.base.text import plural
-from heimdall.base.units import local_minute
+from heimdall.base.units import DAY_SECONDS, local_minute
 from heimdall.cli.memory import render, values
 from heimdall.cli.memory.call import Call
 from heimdall.hosts.formats.markup import without_markers
 from heimdall.hosts.hook.memory.told import Addition, ToldSession, told_sessions
+from heimdall.hosts.hook.session_state import KEPT_SECONDS
 from heimdall.known.hosts import HOSTS
 from heimdall.memory import clock
 
-_NOTHING = "The hook has added nothing to this project's sessions in the last 14 days."
+_NOTHING = f"The hook has added nothing to this project's sessions in the last {KEPT_SECONDS // DAY_SECONDS} days."
 
 
 def why(call: Call, limit: str, session: str | None) -> None:

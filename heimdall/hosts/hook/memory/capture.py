@@ -15,6 +15,7 @@ from heimdall.hosts.hook.deadline import LOCK_WAIT_SECONDS
 from heimdall.hosts.hook.memory import outbox
 from heimdall.hosts.hook.session_state import SessionState, remove_expired, unfinished_sessions
 from heimdall.memory.location import project_store
+from heimdall.settings import DEFAULT_SESSION
 from heimdall.system.detach import detach
 
 TYPE_CHECKING = False
@@ -90,7 +91,6 @@ def follow_up(host: str, session: str, store: str) -> None:
     from heimdall.hosts.hook.lessons.harvest import learn_from
     from heimdall.memory.consolidation import complete_session, consolidate
     from heimdall.memory.copies.keeping import keep
-    from heimdall.memory.records import DEFAULT_SESSION
     from heimdall.memory.search import index
 
     if not os.path.isdir(os.path.dirname(store)):
