@@ -4,8 +4,11 @@ import os
 import sys
 
 from heimdall.base.files import is_program
+from heimdall.base.text import shell_join
 
-_NEEDED = ("heimdall-hook", "heimdall-gate", "heimdall-memory", "heimdall-sysmon")
+HOOK = "heimdall-hook"
+MCP_SDK = "mcp>=2.1"  # as in the `mcp` extra
+_NEEDED = (HOOK, "heimdall-gate", "heimdall-memory", "heimdall-sysmon")
 
 
 def commands_folder() -> str:
@@ -17,3 +20,7 @@ def commands_folder() -> str:
 
 def command_path(name: str) -> str:
     return os.path.join(commands_folder(), name)
+
+
+def sdk_install_command() -> str:
+    return shell_join(sys.executable, "-m", "pip", "install", MCP_SDK)

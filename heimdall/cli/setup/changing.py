@@ -12,7 +12,7 @@ from heimdall.base.text import plural, quoted
 from heimdall.cli.setup import consent, offering
 from heimdall.cli.setup.preview import show_plan, show_refusal
 from heimdall.cli.views import output
-from heimdall.hosts.installation import command_path, commands_folder
+from heimdall.hosts.installation import HOOK, command_path, commands_folder
 from heimdall.hosts.setup import planners
 from heimdall.hosts.setup.apply import Outcome, apply_install, apply_uninstall
 from heimdall.hosts.setup.doctor import unseen_by_docked_hosts
@@ -50,7 +50,7 @@ def install(request: Request, with_mcp: bool, with_hosts: bool, auto_strays: boo
     if not with_hosts and (request.hosts or request.in_project or with_mcp or taken or not request.shells):
         raise UsageError("--no-hosts needs --shell, and cannot go with an option for hosts, such as --host or --mcp")
     output.check_settings(mutating=not request.dry_run)
-    if not os.path.exists(command_path("heimdall-hook")):
+    if not os.path.exists(command_path(HOOK)):
         raise HeimdallError(f"heimdall-hook is not in {commands_folder()}; install Heimdall again")
     project = _project(request)
     hosts = [HOSTS[name] for name in request.hosts] or (installed_hosts(project) if with_hosts else [])

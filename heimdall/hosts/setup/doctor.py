@@ -12,7 +12,7 @@ from heimdall.config_faults import all_faults
 from heimdall.hosts.formats.events import SHORT_WAIT_SECONDS
 from heimdall.hosts.hook.failures import Failure, read_failures
 from heimdall.hosts.hook.memory import outbox
-from heimdall.hosts.installation import command_path
+from heimdall.hosts.installation import HOOK, command_path
 from heimdall.hosts.setup.files import plugin
 from heimdall.hosts.setup.files.hook_entries import Entry, find_entries, hook_command, longest_wait
 from heimdall.hosts.setup.files.json_text import JsonText
@@ -47,7 +47,7 @@ def check_host(layout: Layout) -> Checkup | None:
     checkup = Checkup(layout)
     try:
         text = read_text(layout.hooks_file) or ""
-        if "heimdall-hook" not in text:
+        if HOOK not in text:
             return None
         programs = _check_plugin(checkup, text) if layout.has_plugin else _check_settings(checkup, text)
     except CannotEdit as fault:
@@ -151,7 +151,7 @@ def _unusable_program(programs: set[str], layout: Layout) -> str | None:
         if not os.path.exists(program):
             return f"{program} is gone, so its hooks do nothing"
         # A project's settings come with its clone, and may name any program.
-        if layout.project and os.path.realpath(program) != os.path.realpath(command_path("heimdall-hook")):
+        if layout.project and os.path.realpath(program) != os.path.realpath(command_path(HOOK)):
             return f"{program} belongs to another installation, so it was not run"
     return None
 

@@ -2,12 +2,11 @@
 
 import importlib.util
 import os
-import shlex
-import sys
 from collections.abc import Iterable
 from functools import partial
 
 from heimdall.base.files import read_text_or_none
+from heimdall.hosts.installation import HOOK, sdk_install_command
 from heimdall.hosts.setup import offers
 from heimdall.hosts.setup.editing import if_it_names, in_settings
 from heimdall.hosts.setup.files import hook_entries, mcp_entries, plugin, stamps
@@ -21,7 +20,7 @@ from heimdall.known.hosts import HOSTS
 
 
 def plan_host(plan: Plan, layout: Layout, commands_folder: str) -> None:
-    host, program = layout.host, os.path.join(commands_folder, "heimdall-hook")
+    host, program = layout.host, os.path.join(commands_folder, HOOK)
 
     def add_hooks(file: SettingsFile) -> str | None:
         hook_entries.add_hooks(file, program, host)
@@ -50,7 +49,7 @@ def plan_single_skills(plan: Plan, project: str | None) -> None:
 
 
 def plan_mcp(plan: Plan, layout: Layout, commands_folder: str) -> None:
-    program = os.path.join(commands_folder, "heimdall-memory")
+    program = os.path.join(commands_folder, mcp_entries.SERVER)
     if layout.has_toml_servers:
         plan.edit(layout.mcp_file, partial(mcp_entries.add_to_toml, program=program), mcp_entries.toml_snippet(program))
     else:
@@ -72,7 +71,7 @@ def plan_host_removal(plan: Plan, layout: Layout, staying: Iterable[Layout] = ()
     from_json = in_settings(layout, partial(mcp_entries.remove_from_json, setup=layout.host.setup))
     remove_server = mcp_entries.remove_from_toml if layout.has_toml_servers else from_json
     unhook = stamps.remove_file if layout.has_plugin else in_settings(layout, remove_hooks)
-    plan.edit(layout.hooks_file, if_it_names("heimdall-hook", unhook))
+    plan.edit(layout.hooks_file, if_it_names(HOOK, unhook))
     for path in layout.mcp_files:
         plan.edit(path, if_it_names(mcp_entries.SERVER, remove_server))
     offers.plan_removal(plan, layout)
@@ -88,17 +87,17 @@ def own_files(layout: Layout, commands_folder: str = "") -> dict[str, str]:
 
 
 def is_wired(layout: Layout) -> bool:
-    return "heimdall-hook" in (read_text_or_none(layout.hooks_file, MAX_FILE_BYTES) or "")
+    return HOOK in (read_text_or_none(layout.hooks_file, MAX_FILE_BYTES) or "")
 
 
 def missing_sdk_step() -> str | None:
     if importlib.util.find_spec("mcp") is None:
-        return f"The MCP server needs its SDK: {shlex.quote(sys.executable)} -m pip install 'mcp>=2'"
+        return f"The MCP server needs its SDK: {sdk_install_command()}"
     return None
 
 
 def _remark_on_own_hooks(document: JsonText) -> str | None:
     installed = sum(len(hook_entries.find_entries(document, host)) for host in HOSTS.values())
-    if str(document.get(("hooks",))).count("heimdall-hook") > installed:
+    if str(document.get(("hooks",))).count(HOOK) > installed:
         return "has a hook of your own that runs heimdall-hook; it was left as it is"
     return None

@@ -9,10 +9,11 @@ from itertools import permutations
 import pytest
 
 from heimdall.cli.memory.hot_spec import VERBS
-from heimdall.hosts.setup import doctor
+from heimdall.hosts.setup import doctor, planners
 from heimdall.hosts.setup.files import allow_rules, stamps
 from heimdall.hosts.setup.layout import Layout
 from heimdall.known.hosts import HOSTS
+from support import CHECKOUT
 from support.commands import run, run_argv, script
 from support.terminal import Terminal
 
@@ -160,3 +161,9 @@ def test_a_github_folder_is_no_sign_of_copilot(scratch):
     (scratch / "work/.github").mkdir()
     (scratch / "work/.opencode").mkdir()
     assert "Hosts: OpenCode\n" in setup("install", "--project", "--dry-run")
+
+
+def test_setup_asks_for_the_sdk_that_the_package_needs(monkeypatch):
+    extra = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["optional-dependencies"]["mcp"]
+    monkeypatch.setattr(planners.importlib.util, "find_spec", lambda name: None)
+    assert shlex.split(planners.missing_sdk_step())[-1] in extra

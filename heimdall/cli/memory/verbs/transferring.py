@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from heimdall.base import fastjson
 from heimdall.base.errors import HeimdallError, UsageError, describe
 from heimdall.base.files import write_atomically
-from heimdall.base.text import plural, shell_join
+from heimdall.base.text import plural
 from heimdall.cli.memory.call import Call, update_index
 from heimdall.cli.memory.verbs.upkeep import counted, warn_of_kept_preferences
 from heimdall.cli.views import output
@@ -129,8 +129,10 @@ def mcp(call: Call) -> None:
     try:
         from heimdall.cli.memory.verbs.mcp_server import serve
     except ImportError as error:
+        from heimdall.hosts.installation import MCP_SDK, sdk_install_command
+
         raise HeimdallError(
-            f"the MCP server needs the mcp package, 2.1 or later ({error}); install Heimdall with its `mcp` extra, "
-            f"or run: {shell_join(sys.executable, '-m', 'pip', 'install', 'mcp>=2.1')}"
+            f"the MCP server needs the package {MCP_SDK} ({error}); install Heimdall with its `mcp` extra, "
+            f"or run: {sdk_install_command()}"
         ) from error
     serve(call._replace(db=call.path))

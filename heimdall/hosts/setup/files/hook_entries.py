@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from heimdall.base.text import whole_number
 from heimdall.hosts.formats.events import SHORT_WAIT_SECONDS
+from heimdall.hosts.installation import HOOK
 from heimdall.hosts.setup.files.json_text import JsonText
 from heimdall.hosts.setup.files.settings_file import SettingsFile
 from heimdall.known.hosts import AGENT, POST_TOOL, PRE_TOOL, SHELL, TOOL_FAILURE, Host
@@ -119,7 +120,7 @@ def _read_command(command: object, host: Host) -> tuple[str, int | None] | None:
     except ValueError:
         return None
     wait_seconds = whole_number(options[-1]) if options else None
-    is_ours = program.endswith("/heimdall-hook") and hook_command(program, host, wait_seconds) == command
+    is_ours = program.endswith(f"/{HOOK}") and hook_command(program, host, wait_seconds) == command
     return (program, wait_seconds) if is_ours else None
 
 

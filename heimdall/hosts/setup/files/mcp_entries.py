@@ -85,7 +85,7 @@ def _program_of(entry: object, setup: Setup = _PLAIN) -> str | None:
     """None unless an install wrote the entry."""
     command = entry.get("command") if isinstance(entry, dict) else None
     program = command[0] if isinstance(command, list) and command else command
-    is_ours = isinstance(program, str) and program.endswith("/heimdall-memory") and entry == _entry(program, setup)
+    is_ours = isinstance(program, str) and program.endswith(f"/{SERVER}") and entry == _entry(program, setup)
     return str(program) if is_ours else None
 
 
