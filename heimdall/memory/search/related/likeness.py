@@ -1,4 +1,4 @@
-"""How like a prompt a row is, and whether that is more than chance. docs/memory-recall.md has the method."""
+"""How like a prompt a row is, and whether that is more than chance. docs/accuracy.md has the scores."""
 
 import math
 from itertools import pairwise
