@@ -5,7 +5,7 @@ from __future__ import annotations
 from heimdall import settings
 from heimdall.base.files import DELETED
 from heimdall.base.record import Record
-from heimdall.system.processes.procfs import Procfs
+from heimdall.system.processes.procfs import PIPE, SOCKET, Procfs
 from heimdall.system.processes.spinning import is_spinning, possible_spinners
 
 TYPE_CHECKING = False
@@ -69,7 +69,7 @@ def _with_other_signs(table: ProcessTable, roots: list[Process]) -> dict[Process
         for root in roots
         if (root.pid, root.start) in seen
         or table.command(root).argv in servers
-        or (table.interpreter(root) and (Procfs().link(root.pid, "fd/0") or "").startswith(("pipe:", "socket:")))
+        or (table.interpreter(root) and (Procfs().link(root.pid, "fd/0") or "").startswith((PIPE, SOCKET)))
         or source.environment(root.pid, ALLOWED_KEYS)
         or (source.cwd(root.pid) or "").endswith(DELETED)
     }

@@ -13,3 +13,8 @@ def ask_tool(*argv: str) -> str | None:
     except (OSError, subprocess.SubprocessError):
         return None
     return os.fsdecode(done.stdout)
+
+
+def ask_lsof(pid: int, fields: str) -> str:
+    """These fields of each open file, ended by NULs. It makes no call that could hang on a mount or a name server."""
+    return ask_tool("lsof", "-b", "-w", "-n", "-P", f"-F0{fields}", "-p", str(pid)) or ""

@@ -9,7 +9,7 @@ from heimdall.known.roles import role_of
 from heimdall.system.processes.signals import has_pidfd
 
 # Other modules import these only when they first need them.
-_LATE = ("fnmatch", "re", "heimdall.health.gitignore", "heimdall.gate.workload", "heimdall.system.processes.procfs")
+_LATE = ("fnmatch", "re", "heimdall.health.gitignore", "heimdall.gate.workload")
 _LATE_FOR_SETTINGS = ("heimdall.base.config_file", "heimdall.base.units")
 _FILES_A_LOOK = 8
 

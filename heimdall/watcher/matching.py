@@ -7,6 +7,7 @@ from itertools import accumulate, groupby
 
 from heimdall.gate.workload import LONGEST_WORD, Part
 from heimdall.known.commands import SHELLS, parse_command
+from heimdall.system.processes.procfs import Procfs
 from heimdall.system.processes.record import Process
 
 UNRELATED, SAME_PROGRAM, SAME_WORDS = 0, 1, 2
@@ -36,7 +37,7 @@ def holds_line(argv: Sequence[str], line: str) -> bool:
 def reads_a_pipe(process: Process) -> bool:
     """As hooks and MCP servers do. True where it cannot be told."""
     try:
-        mode = os.stat(f"/proc/{process.pid}/fd/0").st_mode
+        mode = os.stat(Procfs().path(process.pid, "fd/0")).st_mode
     except OSError:
         return True
     return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)

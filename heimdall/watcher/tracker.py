@@ -7,7 +7,7 @@ from itertools import takewhile
 from heimdall.known.commands import SHELLS
 from heimdall.known.hosts import HOSTS
 from heimdall.logs.debug import debug
-from heimdall.system import IS_MACOS
+from heimdall.system.processes.procfs import PIPE, Procfs
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import lineage, platform_source
 from heimdall.watcher.arrivals import Arrivals
@@ -187,14 +187,8 @@ def _is_surely_left_by(orphan: Process, began: float, call: Call) -> bool:
 
 
 def _reads_its_pipeline(orphan: Process, call: Call) -> bool:
-    if IS_MACOS or "|" not in call.told.command:
-        return False
-    # Few calls get here, and a module stays in the watcher's memory.
-    from heimdall.system.processes.streams import holder_of_far_end, read_streams
-
-    streams = read_streams(orphan.pid)
-    is_pipe = streams is not None and streams.far_end.startswith("pipe:")
-    return bool(streams and is_pipe and not holder_of_far_end(streams, (host.pid for host in call.hosts)))
+    stdin = (Procfs().link(orphan.pid, "fd/0") or "") if "|" in call.told.command else ""
+    return stdin.startswith(PIPE) and not Procfs().writer_to(stdin, (host.pid for host in call.hosts))
 
 
 def _topmost_shell(process: Process) -> Process:

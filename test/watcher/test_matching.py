@@ -1,4 +1,6 @@
 import shlex
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -36,3 +38,19 @@ def test_likeness(line, argv, expected):
 def test_however_a_host_quotes_a_command_it_is_recognised(arguments):
     argv = ["tool", *arguments]
     assert likeness(work_in(parts_of(argv)), ["sh", "-c", shlex.quote(shlex.join(argv))]) == SAME_WORDS
+
+
+@pytest.mark.isolated
+def test_a_pipelines_orphan_is_told_from_a_server_without_a_late_import():
+    script = """import os, subprocess, sys
+from types import SimpleNamespace as Made
+from heimdall.watcher import loop, tracker
+loop.load_everything()
+orphan, loaded = subprocess.Popen(["cat"], stdin=subprocess.PIPE), set(sys.modules)
+call = Made(told=Made(command="yes | cat &"), hosts=[Made(pid=os.getpid())])
+assert not tracker._reads_its_pipeline(orphan, call)
+call.hosts = [Made(pid=os.getppid())]
+assert tracker._reads_its_pipeline(orphan, call)
+assert set(sys.modules) == loaded
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

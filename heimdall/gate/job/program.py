@@ -6,8 +6,9 @@ import errno
 import os
 
 from heimdall.base.errors import HeimdallError
-from heimdall.base.files import read_bytes
+from heimdall.base.files import is_program
 from heimdall.base.text import shell_quote
+from heimdall.system.processes.procfs import Procfs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 NOT_EXECUTABLE, NOT_FOUND = 126, 127
-_MAX_ENVIRONMENT_BYTES = 1 << 24
 
 
 def find_program(name: str) -> str:
@@ -28,7 +28,7 @@ def find_program(name: str) -> str:
     if not found:
         raise HeimdallError(f"{shell_quote(name)}: command not found", NOT_FOUND)
     for path in found:
-        if os.path.isfile(path) and os.access(path, os.X_OK):
+        if is_program(path):
             return path
     raise HeimdallError(f"{shell_quote(found[0])}: not an executable file", NOT_EXECUTABLE)
 
@@ -56,10 +56,7 @@ def _is_binary(path: str) -> bool:
 
 def _callers_environment() -> dict[bytes, bytes]:
     """As the kernel received it: in the C locale, Python adds an LC_CTYPE of its own."""
-    try:
-        entries = (
-            entry.partition(b"=") for entry in read_bytes("/proc/self/environ", _MAX_ENVIRONMENT_BYTES).split(b"\0")
-        )
-    except OSError:
+    if (raw := Procfs().file("self", "environ")) is None:
         return dict(os.environb)
+    entries = (entry.partition(b"=") for entry in raw.split(b"\0"))
     return {name: value for name, equals, value in entries if name and equals}

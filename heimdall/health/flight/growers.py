@@ -47,15 +47,13 @@ def _written_bytes(pid: int) -> int | None:
 
 
 def _largest_written_file(pid: int, mount_point: str) -> tuple[int, str] | None:
-    files = []
+    files, procfs = [], Procfs()
     with suppress(OSError):
         device = os.stat(mount_point).st_dev
-        for name in os.listdir(f"/proc/{pid}/fd"):
-            link = f"/proc/{pid}/fd/{name}"
+        for name, path in (procfs.descriptors(pid) or {}).items():
             with suppress(OSError):
-                # The link's own mode says how the file was opened.
-                if os.lstat(link).st_mode & stat.S_IWUSR and (info := os.stat(link)).st_dev == device:
-                    files += [(info.st_size, os.readlink(link))] if stat.S_ISREG(info.st_mode) else []
+                if procfs.is_for_writing(pid, name) and (info := os.stat(procfs.path(pid, name))).st_dev == device:
+                    files += [(info.st_size, path)] if stat.S_ISREG(info.st_mode) else []
     return max(files, default=None)
 
 

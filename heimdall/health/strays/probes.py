@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from heimdall.system.processes import streams
 from heimdall.system.processes.ports import Ports
+from heimdall.system.processes.procfs import PIPE
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.spinning import is_spinning, possible_spinners
 from heimdall.system.processes.streams import Streams
@@ -35,7 +36,7 @@ class Probes:
 
     def feeds_a_pipeline(self, process: Process) -> bool:
         found = self.streams(process)
-        if not (found and found.output.startswith("pipe:")):
+        if not (found and found.output.startswith(PIPE)):
             return False
         if self._inputs is None:
             self._inputs = streams.pipes_read_as_stdin(self._table.by_pid)

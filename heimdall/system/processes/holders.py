@@ -74,14 +74,11 @@ class Holders:
 
 def _procfs_paths(pid: int, with_mappings: bool) -> Iterator[tuple[str, str]]:
     procfs = Procfs()
-    try:
-        descriptors = [f"fd/{number}" for number in os.listdir(f"/proc/{pid}/fd")]
-    except OSError:
+    if (descriptors := procfs.descriptors(pid)) is None:
         return
-    for name in ("cwd", "exe", *descriptors):
-        path = procfs.link(pid, name)
+    for name, path in (*((name, procfs.link(pid, name)) for name in ("cwd", "exe")), *descriptors.items()):
         if path and path[0] == "/":
-            yield path, f"/proc/{pid}/{name}"
+            yield path, procfs.path(pid, name)
     if not with_mappings:
         return
     mapped = {line.partition(b" /")[2] for line in (procfs.file(pid, "maps") or b"").split(b"\n")}
@@ -130,7 +127,6 @@ def _psutil_paths(pid: int) -> list[str] | None:
 
 
 def _lsof_paths(pid: int) -> list[str] | None:
-    from heimdall.system.tools import ask_tool
+    from heimdall.system.tools import ask_lsof
 
-    listing = ask_tool("lsof", "-b", "-w", "-n", "-P", "-F0n", "-p", str(pid)) or ""
-    return [field[1:] for field in listing.split("\0") if field.startswith("n/")] or None
+    return [field[1:] for field in ask_lsof(pid, "n").split("\0") if field.startswith("n/")] or None

@@ -1,9 +1,7 @@
 """The TCP ports that a process listens on."""
 
-import os
-
 from heimdall.system import IS_MACOS
-from heimdall.system.processes.procfs import Procfs
+from heimdall.system.processes.procfs import SOCKET, Procfs
 
 _LISTENING = b"0A"
 
@@ -26,18 +24,15 @@ class Ports:
                 return None
             self._by_namespace[namespace] = parse_listeners(b"".join(filter(None, tables)))
         listeners = self._by_namespace[namespace]
-        try:
-            descriptors = os.listdir(f"/proc/{pid}/fd") if listeners else []
-        except OSError:
+        if (descriptors := self._procfs.descriptors(pid) if listeners else {}) is None:
             return None
-        links = (self._procfs.link(pid, f"fd/{number}") for number in descriptors)
-        return {listeners[link] for link in links if link in listeners}
+        return {listeners[link] for link in descriptors.values() if link in listeners}
 
 
 def parse_listeners(table: bytes) -> dict[str, int]:
     """Ports by the link that a descriptor of the socket shows."""
     rows = (row for line in table.splitlines() if len(row := line.split()) > 9 and row[3] == _LISTENING)
-    return {f"socket:[{row[9].decode()}]": int(row[1].rpartition(b":")[2], 16) for row in rows}
+    return {f"{SOCKET}{row[9].decode()}]": int(row[1].rpartition(b":")[2], 16) for row in rows}
 
 
 def psutil_ports(pid: int) -> set[int] | None:

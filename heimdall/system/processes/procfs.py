@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 import sys
 import time
 
@@ -11,8 +12,10 @@ from heimdall.system.processes.record import Process, SignalState
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Iterable
 
+# How a descriptor's link starts. An inode and `]` follow.
+PIPE, SOCKET = "pipe:[", "socket:["
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 _ENCODING = sys.getfilesystemencoding()
@@ -129,6 +132,33 @@ class Procfs:
             return os.readlink(f"{self._root}/{pid}/{name}")
         except OSError:
             return None
+
+    def path(self, pid: int, name: str) -> str:
+        """For a link that is to be followed."""
+        return f"{self._root}/{pid}/{name}"
+
+    def descriptors(self, pid: int) -> dict[str, str] | None:
+        """The link of each, by its name: `fd/3`."""
+        try:
+            names = [f"fd/{number}" for number in os.listdir(self.path(pid, "fd"))]
+        except OSError:
+            return None
+        return {name: link for name in names if (link := self.link(pid, name))}
+
+    def is_for_writing(self, pid: int, descriptor: str) -> bool:
+        """The link's own mode says how it was opened."""
+        try:
+            return bool(os.lstat(self.path(pid, descriptor)).st_mode & stat.S_IWUSR)
+        except OSError:
+            return False
+
+    def writer_to(self, link: str, pids: Iterable[int]) -> int | None:
+        """The first of these that can write to it. Both ends of a pipe have one link."""
+        for pid in pids:
+            for name, theirs in (self.descriptors(pid) or {}).items():
+                if theirs == link and self.is_for_writing(pid, name):
+                    return pid
+        return None
 
     def age_seconds(self, process: Process) -> float | None:
         # Uptime, not the wall clock, which jumps on WSL.

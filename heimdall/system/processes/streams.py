@@ -4,7 +4,6 @@ import _socket
 import _struct
 import os
 import select
-import stat
 import time
 from collections.abc import Iterable
 
@@ -12,10 +11,11 @@ from heimdall.base.files import DELETED
 from heimdall.base.record import Record
 from heimdall.system import IS_MACOS
 from heimdall.system.mounts import answers
-from heimdall.system.processes.procfs import Procfs
+from heimdall.system.processes.procfs import PIPE, SOCKET, Procfs
 
 CHANNEL, TERMINAL, FILE, NOTHING = "channel", "terminal", "file", "nothing"  # A channel is a pipe or a socket.
 
+_STANDARD = ("fd/0", "fd/1", "fd/2")
 # From linux/sock_diag.h and linux/unix_diag.h.
 _NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY, _REQUEST, _ANY = 4, 20, 1, 0xFFFFFFFF
 _SHOW_PEER, _PEER, _SHUTDOWN, _FIRST_ATTRIBUTE = 4, 2, 6, 32
@@ -34,28 +34,20 @@ def read_streams(pid: int) -> Streams | None:
     if IS_MACOS:
         return _lsof_streams(pid)
     procfs = Procfs()
-    links = [procfs.link(pid, f"fd/{number}") or "" for number in range(3)]
-    if not any(links) and not os.access(f"/proc/{pid}/fd", os.R_OK):
+    links = [procfs.link(pid, name) or "" for name in _STANDARD]
+    if not any(links) and not os.access(procfs.path(pid, "fd"), os.R_OK):
         return None
     kinds = tuple(map(_kind, links))
-    if links[0].startswith("pipe:["):
+    if links[0].startswith(PIPE):
         return Streams(kinds, _has_no_writer(pid), links[0], links[1])
-    if links[0].startswith("socket:["):
-        return Streams(kinds, *_socket_state(int(links[0][8:-1])), links[1])
+    if links[0].startswith(SOCKET):
+        return Streams(kinds, *_socket_state(int(links[0][len(SOCKET) : -1])), links[1])
     return Streams(kinds, False, "", links[1])
 
 
 def holder_of_far_end(streams: Streams, pids: Iterable[int]) -> int | None:
     """The first of these processes that can write to that stdin."""
-    for pid in pids if streams.far_end else ():
-        for number, link in _descriptors(pid) or ():
-            try:
-                # Both ends of a pipe have one name. The link's own mode tells them apart.
-                if link == streams.far_end and os.lstat(f"/proc/{pid}/fd/{number}").st_mode & stat.S_IWUSR:
-                    return pid
-            except OSError:
-                continue
-    return None
+    return Procfs().writer_to(streams.far_end, pids) if streams.far_end else None
 
 
 def pipes_read_as_stdin(pids: Iterable[int]) -> set[str | None]:
@@ -66,7 +58,7 @@ def pipes_read_as_stdin(pids: Iterable[int]) -> set[str | None]:
 def seconds_since_output(pid: int) -> float | None:
     """Since it last wrote to a file that is its stdout or stderr. None if it never has."""
     times = []
-    for link in (f"/proc/{pid}/fd/1", f"/proc/{pid}/fd/2"):
+    for link in (Procfs().path(pid, name) for name in ("fd/1", "fd/2")):
         try:
             if _kind(path := os.readlink(link)) == FILE and answers(path) and (info := os.stat(link)).st_size:
                 times.append(info.st_mtime)
@@ -90,22 +82,15 @@ class LocalSockets:
             if (table := procfs.file(pid, "net/unix")) is None:
                 return None
             rows_named = (row for line in table.splitlines()[1:] if len(row := line.split()) > 7)
-            self._named[namespace] = {f"socket:[{row[6].decode()}]" for row in rows_named}
-        if (descriptors := _descriptors(pid)) is None:
+            self._named[namespace] = {f"{SOCKET}{row[6].decode()}]" for row in rows_named}
+        if (descriptors := procfs.descriptors(pid)) is None:
             return None
         # A journal's socket, as stdout, has its name at the other end; an inherited stdin is not its own service.
-        return any(link in self._named[namespace] for number, link in descriptors if int(number) > 2)
-
-
-def _descriptors(pid: int) -> list[tuple[str, str | None]] | None:
-    try:
-        return [(number, Procfs().link(pid, f"fd/{number}")) for number in os.listdir(f"/proc/{pid}/fd")]
-    except OSError:
-        return None
+        return any(link in self._named[namespace] for name, link in descriptors.items() if name not in _STANDARD)
 
 
 def _kind(link: str) -> str:
-    if link.startswith(("pipe:[", "socket:[")):
+    if link.startswith((PIPE, SOCKET)):
         return CHANNEL
     if link.startswith(("/dev/pts/", "/dev/tty", "/dev/console")):
         return NOTHING if link.endswith(DELETED) else TERMINAL
@@ -115,7 +100,7 @@ def _kind(link: str) -> str:
 def _has_no_writer(pid: int) -> bool | None:
     """The kernel says so to any reader, so a writer that we could not see is not missed."""
     try:
-        descriptor = os.open(f"/proc/{pid}/fd/0", os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+        descriptor = os.open(Procfs().path(pid, "fd/0"), os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
     except OSError:
         return None
     try:
@@ -143,7 +128,7 @@ def _socket_state(inode: int) -> tuple[bool | None, str]:
     if _PEER not in attributes:
         return None, ""
     peer = attributes[_PEER]
-    return not peer and attributes.get(_SHUTDOWN) == _SHUT_BOTH_WAYS, f"socket:[{peer}]"
+    return not peer and attributes.get(_SHUTDOWN) == _SHUT_BOTH_WAYS, f"{SOCKET}{peer}]"
 
 
 def _attributes(reply: bytes) -> dict[int, int]:
@@ -171,9 +156,9 @@ def streams_from_lsof(rows: list[tuple[str, str, str]]) -> Streams:
 
 
 def _lsof_rows(pid: int) -> list[tuple[str, str, str]] | None:
-    from heimdall.system.tools import ask_tool
+    from heimdall.system.tools import ask_lsof
 
-    return parse_lsof(ask_tool("lsof", "-b", "-w", "-n", "-P", "-F0ftn", "-p", str(pid)) or "")
+    return parse_lsof(ask_lsof(pid, "ftn"))
 
 
 def parse_lsof(listing: str) -> list[tuple[str, str, str]] | None:
