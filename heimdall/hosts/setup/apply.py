@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from heimdall import settings
 from heimdall.base import git_files, project
 from heimdall.base.errors import HeimdallError, describe
-from heimdall.base.files import is_within, write_atomically
+from heimdall.base.files import is_within, upwards, write_atomically
 from heimdall.hosts.setup.layout import current_project
 from heimdall.hosts.setup.plan import CannotEdit, Draft, Plan, read_text
 from heimdall.hosts.setup.receipt import Receipt, load_receipt, receipt_path, save_receipt
@@ -32,7 +32,7 @@ def apply_install(plan: Plan) -> list[Outcome]:
         receipt = load_receipt()
         for draft in plan.changes():
             target = os.path.realpath(draft.path)
-            receipt.created.update(_missing(target))
+            receipt.created.update(itertools.filterfalse(os.path.lexists, upwards(target)))
             receipt.memos[target] = draft.memos | ({} if draft.is_ours else {_WRITTEN: _digest(draft.text)})
         try:
             save_receipt(receipt)
@@ -72,12 +72,6 @@ def _one_at_a_time() -> Iterator[None]:
             held.callback(os.close, descriptor)
             fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
-
-
-def _missing(path: str) -> Iterator[str]:
-    while not os.path.lexists(path):
-        yield path
-        path = os.path.dirname(path)
 
 
 def _needs_backup(draft: Draft) -> bool:

@@ -19,7 +19,7 @@ from heimdall.hosts.setup.files.json_text import JsonText
 from heimdall.hosts.setup.files.mcp_entries import SERVER, registered_program
 from heimdall.hosts.setup.files.stamps import is_untouched
 from heimdall.hosts.setup.layout import Layout, installed_hosts
-from heimdall.hosts.setup.plan import CannotEdit, read_text
+from heimdall.hosts.setup.plan import CannotEdit, read_text, unwritable_folder
 from heimdall.hosts.setup.planners import is_wired, missing_sdk_step, own_files
 from heimdall.hosts.setup.rehearsal import Trial, rehearse
 from heimdall.hosts.setup.switches import switched_off
@@ -67,7 +67,7 @@ def check_host(layout: Layout) -> Checkup | None:
 
 def _check_settings(checkup: Checkup, text: str) -> _Programs:
     layout, host = checkup.layout, checkup.layout.host
-    document = JsonText(text, host.setup.reads_comments)
+    document = layout.parse(text)
     entries = find_entries(document, host)
     checkup.problems += _unmatched_tools(document, entries, layout)
     _check_the_tool_hooks(checkup, document, entries)
@@ -107,11 +107,8 @@ def switched_off_in_project(layout: Layout, project: str) -> list[str]:
 
 
 def general_problems() -> list[str]:
-    folder = settings.HOME.get()
-    while not os.path.lexists(folder):
-        folder = os.path.dirname(folder)
     problems = all_faults()
-    if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
+    if folder := unwritable_folder(settings.HOME.get()):
         problems.append(f"{folder} is not a writable folder, so the hook cannot keep track of a session")
     return problems
 
@@ -159,7 +156,7 @@ def _unusable_program(programs: set[str], layout: Layout) -> str | None:
 def _check_the_tool_hooks(checkup: Checkup, document: JsonText, entries: list[Entry]) -> None:
     host, again = checkup.layout.host, _install(checkup.layout)
     for event in filter(None, map(host.hooks.events.get, (POST_TOOL, TOOL_FAILURE))):
-        matchers = [document.get((*entry.path[:3], "matcher")) for entry in entries if entry.event == event]
+        matchers = [document.get(entry.matcher_path) for entry in entries if entry.event == event]
         if not any(_matches(matcher, tool) for matcher in matchers for tool in host.hooks.tools_of(SHELL)):
             checkup.notes.append(
                 f"no hook runs after a command ({event}), as in an earlier release, so nothing is learned from a "
@@ -190,7 +187,7 @@ def _mcp_problem(layout: Layout) -> str | None:
 def _unmatched_tools(document: JsonText, entries: list[Entry], layout: Layout) -> list[str]:
     hooks = layout.host.hooks
     event = hooks.events.get(PRE_TOOL)
-    matchers = [document.get((*entry.path[:3], "matcher")) for entry in entries if entry.event == event]
+    matchers = [document.get(entry.matcher_path) for entry in entries if entry.event == event]
     return [
         f"the {event} matcher leaves out the tool {tool}"
         for tool in hooks.tools_of(*FILE_TOOLS)[:1] + hooks.tools_of(SHELL)[:1] + hooks.tools_of(AGENT)[:1]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from heimdall import settings
 from heimdall.base.files import working_folder
 from heimdall.base.project import checkout_root
+from heimdall.hosts.setup.files.json_text import JsonText
 from heimdall.known.hosts import HOSTS, Host
 
 
@@ -21,9 +22,7 @@ class Layout:
         if self.project:
             return os.path.abspath(os.path.join(self.project, host.setup.project_folder or host.folder_name))
         own = host.setup.config_folder
-        return os.path.abspath(
-            os.path.join(xdg_folder(settings.XDG_CONFIG_HOME, ".config"), own) if own else host.folder()
-        )
+        return os.path.abspath(os.path.join(config_home(), own) if own else host.folder())
 
     @property
     def hooks_file(self) -> str:
@@ -54,9 +53,17 @@ class Layout:
     def skills_folder(self) -> str:
         return self.below_home(self.host.setup.shared_skills) or os.path.join(self.folder, "skills")
 
+    def parse(self, text: str) -> JsonText:
+        """JSON settings, as this host reads them."""
+        return JsonText(text, self.host.setup.reads_comments, self.host.setup.reads_last_commas)
+
     def below_home(self, name: str) -> str:
         """Or below the project. Empty for no name."""
         return name and os.path.join(self.project or settings.user_home(), name)
+
+
+def config_home() -> str:
+    return xdg_folder(settings.XDG_CONFIG_HOME, ".config")
 
 
 def xdg_folder(variable: settings.Variable, default: str) -> str:

@@ -7,7 +7,6 @@ from functools import partial
 from heimdall.hosts import installation
 from heimdall.hosts.setup.editing import if_it_names, in_settings
 from heimdall.hosts.setup.files import allow_rules, stamps, status_line
-from heimdall.hosts.setup.files.json_text import JsonText
 from heimdall.hosts.setup.layout import Layout
 from heimdall.hosts.setup.plan import CannotEdit, Plan, read_text
 
@@ -81,7 +80,7 @@ def _file_with_own_status_line(layout: Layout) -> str | None:
 
 def _setting(layout: Layout, path: str, keys: tuple[str, ...]) -> object:
     with suppress(CannotEdit):
-        return JsonText(read_text(path) or "{}", layout.host.setup.reads_comments).get(keys)
+        return layout.parse(read_text(path) or "{}").get(keys)
     return None
 
 

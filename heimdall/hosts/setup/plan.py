@@ -5,7 +5,7 @@ import stat
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from heimdall.base.files import read_bytes
+from heimdall.base.files import read_bytes, upwards
 from heimdall.hosts.setup.receipt import load_receipt
 
 MAX_FILE_BYTES = 64 << 20
@@ -95,8 +95,11 @@ def _check_writable(target: str) -> None:
             raise CannotEdit("is read-only")
         if info.st_nlink > 1:
             raise CannotEdit("has a hard link, which replacing it would break")
-    folder = os.path.dirname(target)
-    while not os.path.lexists(folder):
-        folder = os.path.dirname(folder)
-    if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
+    if folder := unwritable_folder(os.path.dirname(target)):
         raise CannotEdit(f"cannot be written, because {folder} is not a writable folder")
+
+
+def unwritable_folder(folder: str) -> str | None:
+    """What keeps files from being made in this folder: itself or, if it is missing, the nearest one above."""
+    nearest = next(filter(os.path.lexists, upwards(folder)))
+    return None if os.path.isdir(nearest) and os.access(nearest, os.W_OK) else nearest

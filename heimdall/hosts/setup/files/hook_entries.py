@@ -31,6 +31,10 @@ class Entry(NamedTuple):
     def path(self) -> tuple[str, str, int, str, int]:
         return "hooks", self.event, self.group, "hooks", self.position
 
+    @property
+    def matcher_path(self) -> tuple[str, str, int, str]:
+        return *self.path[:3], "matcher"
+
 
 def hook_command(program: str, host: Host, wait_seconds: int | None = None) -> str:
     wait = "" if wait_seconds is None else f" --wait {wait_seconds}"
@@ -86,7 +90,7 @@ def add_hooks(file: SettingsFile, program: str, host: Host) -> None:
     """An entry that is there keeps the matcher and timeout that its user may have tuned."""
     present, wanted = find_entries(file, host), wanted_groups(program, host)
     for entry in present:
-        matcher = (*entry.path[:3], "matcher")
+        matcher = entry.matcher_path
         is_alone = len(file.get(entry.path[:-1])) == 1
         if entry.event == host.hooks.events.get(POST_TOOL) and is_alone and file.get(matcher) == _first_matcher(host):
             file.replace(matcher, str(wanted[entry.event]["matcher"]))

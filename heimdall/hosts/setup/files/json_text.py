@@ -36,16 +36,7 @@ class JsonText:
             raise CannotEdit("does not hold a JSON object")
 
     def get(self, path: KeyPath) -> Any:
-        """The value at `path`, or None."""
-        value = self.value
-        for key in path:
-            if isinstance(key, str) and isinstance(value, dict):
-                value = value.get(key)
-            elif isinstance(key, int) and isinstance(value, list) and key < len(value):
-                value = value[key]
-            else:
-                return None
-        return value
+        return value_at(self.value, path)
 
     def inside(self, path: KeyPath) -> str:
         """The text between a container's brackets."""
@@ -178,6 +169,18 @@ class JsonText:
     def _lines(self, label: str, value: object, indent: str) -> str:
         rendered = label + json.dumps(value, ensure_ascii=False, indent=self._indent_step())
         return "".join(self._newline + indent + line for line in rendered.split("\n"))
+
+
+def value_at(value: Any, path: KeyPath) -> Any:
+    """The value at `path`, or None."""
+    for key in path:
+        if isinstance(key, str) and isinstance(value, dict):
+            value = value.get(key)
+        elif isinstance(key, int) and isinstance(value, list) and key < len(value):
+            value = value[key]
+        else:
+            return None
+    return value
 
 
 def _refuse_constant(name: str) -> None:

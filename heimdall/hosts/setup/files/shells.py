@@ -11,7 +11,7 @@ from heimdall import settings
 from heimdall.hosts.setup.files import stamps
 from heimdall.hosts.setup.files.appended import append_lines, cut_lines
 from heimdall.hosts.setup.files.json_text import BOM
-from heimdall.hosts.setup.layout import xdg_folder
+from heimdall.hosts.setup.layout import config_home, xdg_folder
 from heimdall.hosts.setup.plan import Draft, Plan
 
 SHELLS = ("bash", "zsh", "fish")
@@ -65,7 +65,7 @@ def plan_shell_removal(plan: Plan, shell: str) -> None:
 
 def start_up_file(shell: str) -> str:
     if shell == "fish":
-        return os.path.join(xdg_folder(settings.XDG_CONFIG_HOME, ".config"), "fish", "conf.d", "heimdall.fish")
+        return os.path.join(config_home(), "fish", "conf.d", "heimdall.fish")
     if shell == "zsh":
         return os.path.join(os.path.abspath(settings.ZDOTDIR.given() or settings.user_home()), ".zshrc")
     return os.path.join(settings.user_home(), ".bashrc")
@@ -73,7 +73,7 @@ def start_up_file(shell: str) -> str:
 
 def _completions_folder(shell: str) -> str:
     if shell == "fish":
-        return os.path.join(xdg_folder(settings.XDG_CONFIG_HOME, ".config"), "fish", "completions")
+        return os.path.join(config_home(), "fish", "completions")
     return os.path.join(xdg_folder(settings.XDG_DATA_HOME, ".local/share"), "heimdall", "completions", shell)
 
 
