@@ -14,8 +14,8 @@ from heimdall.base.record import Record
 from heimdall.known.commands import Command, started_command
 from heimdall.logs.debug import debug
 from heimdall.system.mounts import answers
-from heimdall.system.processes.procfs import Procfs
 from heimdall.system.processes.source import lineage, platform_source, running
+from heimdall.system.processes.space import boot_and_namespace, session_space
 from heimdall.system.processes.table import ProcessTable, may_be_running
 from heimdall.system.session_marks import leave_marks, read_marks, remove_marks
 from heimdall.system.session_records import ENDING, LiveSession, encode, read_record, record_path, records_folder
@@ -62,7 +62,7 @@ def hosts_of(host: str, session: str) -> list[Process]:
         entries, _ = read_record(record_path(host, session))
     except (OSError, ValueError):
         return []
-    found = (running(entry.pid, entry.start) for entry in entries if entry.space == pid_space())
+    found = (running(entry.pid, entry.start) for entry in entries if entry.space == session_space())
     return [process for process in found if process]
 
 
@@ -116,11 +116,6 @@ def forget_the_dead() -> None:
                 os.unlink(path)
 
 
-def pid_space() -> str:
-    """Empty on macOS, whose start times are dates."""
-    return Procfs().boot_and_namespaces("pid").rstrip()
-
-
 def find_host_process() -> Process | None:
     """The process that started this hook. None if it cannot be told, or has died."""
     source = platform_source()
@@ -161,13 +156,13 @@ def _living(path: str) -> list[LiveSession]:
 
 
 def _may_live(entry: LiveSession, age_seconds: float) -> bool:
-    space, is_this_machine = pid_space(), entry.machine == os.uname().nodename
+    space, is_this_machine = session_space(), entry.machine == os.uname().nodename
     if entry.pid and entry.space == space and may_be_running(entry.pid, entry.start):
         return True
     # A Mac has no boot id, so there only the name says that the pid was one of this machine's.
     if entry.pid and entry.space == space and (space or is_this_machine):
         return False
-    boots = {entry.space.partition(" ")[0], space.partition(" ")[0]}
+    boots = {boot_and_namespace(entry.space)[0], boot_and_namespace(space)[0]}
     has_rebooted = is_this_machine and len(boots - {""}) == 2
     return not has_rebooted and age_seconds < UNCHECKED_SECONDS
 
@@ -186,7 +181,7 @@ def _with(known: list[str], new: str) -> list[str]:
 def _own_entry(host: str, session: str) -> LiveSession:
     process = find_host_process()
     pid, start = (process.pid, process.start) if process else (0, 0)
-    return LiveSession(host, session, os.uname().nodename, pid_space(), pid, start, [], [])
+    return LiveSession(host, session, os.uname().nodename, session_space(), pid, start, [], [])
 
 
 def _change(own: LiveSession, change: Callable[[LiveSession], LiveSession | None]) -> None:

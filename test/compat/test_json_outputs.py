@@ -202,5 +202,7 @@ def test_a_version_1_hold_is_found_through_a_version_1_index(home, tmp_path):
 def test_version_1_owner_records_open(home, monkeypatch):
     write(home / ".heimdall/owners.jsonl", (FROZEN / "owners-v1.jsonl").read_bytes())
     assert session_owners.read_owners() == {}  # They are from another boot.
-    monkeypatch.setattr(session_owners, "pid_space", lambda: "0b5c8a1e-7d0f-4a52-9d55-3f6c2e9b7a10 pid:[4026531836]")
+    monkeypatch.setattr(
+        session_owners, "session_space", lambda: "0b5c8a1e-7d0f-4a52-9d55-3f6c2e9b7a10 pid:[4026531836]"
+    )
     assert session_owners.read_owners() == {"9b761896-a352-4539-b874-08f90c83a304": [(4242, 108792, "claude")]}

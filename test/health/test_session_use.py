@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from heimdall.health.strays.session_owners import read_owners
-from heimdall.system import live_sessions
 from heimdall.system.processes.procfs import Procfs
+from heimdall.system.processes.space import session_space
 from heimdall.system.session_records import encode, read_record
 from support import real_processes as real
 from support.collector import apply, item_for, plan
@@ -146,7 +146,7 @@ def test_what_cannot_be_checked_is_kept_until_it_has_long_been_silent(repo, home
     [frozen], _ = read_record(str(FROZEN))
     assert (frozen.pid, frozen.folders, frozen.subagents) == (4242, ["/home/dev/app"], ["a1"])
     elsewhere = frozen._replace(folders=[str(tree)])
-    in_a_container = elsewhere._replace(machine=os.uname().nodename, space=live_sessions.pid_space() + "0")
+    in_a_container = elsewhere._replace(machine=os.uname().nodename, space=session_space() + "0")
     for content in (encode([elsewhere]), encode([in_a_container]), b"{", b'{"version":2,"entries":[]}'):
         write(record, content)
         assert is_kept(tree)
@@ -154,6 +154,17 @@ def test_what_cannot_be_checked_is_kept_until_it_has_long_been_silent(repo, home
         assert not is_kept(tree)
     write(record, encode([elsewhere._replace(machine=os.uname().nodename)]))
     assert not is_kept(tree), "it is from before a reboot"
+
+
+def test_a_reader_in_another_time_namespace_does_not_take_a_session_for_dead(tmp_path, repo):
+    shifted = ["unshare", "--time", "--boottime", "1000", "--fork"]
+    if subprocess.run([*shifted, "true"]).returncode:
+        pytest.skip("no time namespaces")
+    tree = worktree(repo)
+    host = Host(tmp_path).send("PreToolUse", tree)
+    done = subprocess.run([*shifted, "heimdall-gc", "worktrees"], capture_output=True, text=True, check=True)
+    assert tree.exists() and "live claude session s1" in done.stderr
+    host.die()
 
 
 def test_a_use_that_is_recorded_costs_no_write(repo):

@@ -15,8 +15,8 @@ from heimdall.gate.pools import Pool, read_pools, smallest
 from heimdall.gate.queue.admission import TimedOut, join_queue, new_ticket, wait_for_turn
 from heimdall.gate.queue.ledger import TicketFile
 from heimdall.gate.queue.order import Turn
-from heimdall.gate.queue.tickets import pid_space
 from heimdall.gate.workload import Part, parts_of, work_in
+from heimdall.system.processes.space import pid_space
 
 OUTGREW = 137  # as if the kernel had killed it for memory
 

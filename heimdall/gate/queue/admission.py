@@ -12,9 +12,10 @@ from heimdall.gate.pools import Pool, read_pools
 from heimdall.gate.queue.ledger import Ledger, TicketFile, prepare_folder
 from heimdall.gate.queue.order import Room, Turn, assess
 from heimdall.gate.queue.paused import paused_jobs
-from heimdall.gate.queue.tickets import IDLE_SECONDS, Ticket, pid_space
+from heimdall.gate.queue.tickets import IDLE_SECONDS, Ticket
 from heimdall.logs.debug import debug
 from heimdall.system.processes.source import lineage, platform_source
+from heimdall.system.processes.space import pid_space
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
-
 from heimdall.base import fastjson
 from heimdall.base.record import Record
-from heimdall.system import IS_MACOS
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import running
+from heimdall.system.processes.space import pid_space as pid_space
 
 FORMAT_VERSION = 2
 # A holder that has not grown for this long is a dev server, a hung test or the like, and is not about to.
@@ -94,20 +92,3 @@ def decode(content: bytes, written_at: int = 0) -> Ticket | None:
     except (ValueError, LookupError, TypeError):
         return None
     return ticket if all(map(isinstance, ticket, map(type, Ticket("", 0, 0)))) else None
-
-
-_pid_space: list[str] = []
-
-
-def pid_space() -> str:
-    """Names this boot and our pid and time namespaces. Empty if the process table that we see is not our own."""
-    if not _pid_space:
-        _pid_space.append("macos" if IS_MACOS else _linux_pid_space())
-    return _pid_space[0]
-
-
-def _linux_pid_space() -> str:
-    from heimdall.system.processes.procfs import Procfs
-
-    procfs = Procfs()
-    return procfs.boot_and_namespaces("pid", "time") if procfs.link(".", "self") == str(os.getpid()) else ""

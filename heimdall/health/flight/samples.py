@@ -12,8 +12,8 @@ from heimdall.base.record import Record
 from heimdall.base.units import LAST_DATE_SECONDS
 from heimdall.system import IS_MACOS
 from heimdall.system.mounts import answers
-from heimdall.system.processes.procfs import Procfs
 from heimdall.system.processes.source import platform_source
+from heimdall.system.processes.space import boot_and_namespace, session_space
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1 << 20
@@ -63,7 +63,7 @@ def flight_folder() -> str:
 
 
 def this_era() -> Era:
-    boot, _, namespace = Procfs().boot_and_namespaces("pid").partition(" ")
+    boot, namespace = boot_and_namespace(session_space())
     start = str(init.start) if (init := platform_source().read(1)) else ""
     # A Mac has no boot id, but the start of its first process is a date.
     names = (os.uname().nodename, start if IS_MACOS else boot, f"{namespace}s{start}")

@@ -3,7 +3,8 @@
 from heimdall import settings
 from heimdall.base.journal import append_object, read_objects
 from heimdall.base.record import Record
-from heimdall.system.live_sessions import find_host_process, pid_space
+from heimdall.system.live_sessions import find_host_process
+from heimdall.system.processes.space import session_space
 
 FORMAT_VERSION = 1
 MAX_BYTES = 256 << 10
@@ -21,14 +22,14 @@ def record_owner(session_id: str, host: str) -> None:
     """Call it from the hook. Raises OSError when it cannot be stored."""
     owner = find_host_process()
     if owner and 0 < len(session_id) <= _MAX_SESSION_ID:
-        entry = {"version": FORMAT_VERSION, "session": session_id, "space": pid_space()}
+        entry = {"version": FORMAT_VERSION, "session": session_id, "space": session_space()}
         append_object(settings.home_path(_FILE_NAME), entry | Owner(owner.pid, owner.start, host)._asdict(), MAX_BYTES)
 
 
 def read_owners() -> dict[str, list[Owner]]:
     """By session id. A resumed session has had several."""
     owners: dict[str, list[Owner]] = {}
-    space = pid_space()
+    space = session_space()
     try:
         entries = read_objects(settings.home_path(_FILE_NAME), MAX_BYTES)
     except OSError:

@@ -6,7 +6,7 @@ from heimdall import settings
 from heimdall.base import fastjson
 from heimdall.base.files import read_bytes_or_none, write_atomically
 from heimdall.base.record import Record
-from heimdall.system.processes.procfs import Procfs
+from heimdall.system.processes.space import boot_and_namespace, session_space
 
 FORMAT_VERSION = 1
 MOST_PROCESSES = 2000
@@ -30,7 +30,7 @@ def read_witnessed() -> dict[tuple[int, int], Witnessed]:
     path, space = _path_and_space()
     try:
         stored = fastjson.loads(read_bytes_or_none(path, _MAX_BYTES) or b"{}")
-        found = [Witnessed(*row) for row in stored["processes"]] if stored["space"] == space else []
+        found = [Witnessed(*row) for row in stored["processes"]] if str(stored["space"]).rstrip() == space else []
     except (ValueError, LookupError, TypeError):
         return {}
     return {(entry.pid, entry.start): entry for entry in found if [*map(type, entry)] == [int, int, str, int, int]}
@@ -49,5 +49,5 @@ def write_witnessed(entries: list[Witnessed]) -> None:
 
 
 def _path_and_space() -> tuple[str, str]:
-    space = Procfs().boot_and_namespaces("pid")
-    return f"{witnessed_folder()}/{''.join(filter(str.isdigit, space.partition(' ')[2])) or 0}.json", space
+    space = session_space()
+    return f"{witnessed_folder()}/{''.join(filter(str.isdigit, boot_and_namespace(space)[1])) or 0}.json", space

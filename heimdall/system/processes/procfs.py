@@ -246,9 +246,18 @@ class Procfs:
         return self._groups[pid]
 
     def boot_and_namespaces(self, *kinds: str) -> str:
-        """Pids and start times mean something only within one boot and one pid namespace."""
         boot = (read_text_or_none(f"{self._root}/sys/kernel/random/boot_id") or "").strip()
         return " ".join([boot, *(self.link("self", f"ns/{kind}") or "" for kind in kinds)])
+
+    def is_ours(self) -> bool | None:
+        """Whether it shows our own pid namespace. None if it does not show us at all."""
+        shown = self.link(".", "self")
+        return None if shown is None else shown == str(os.getpid())
+
+    def shifts_start_times(self) -> bool:
+        """Whether our time namespace has an offset, which the kernel adds to each start time that we read."""
+        offset = (self.file("self", "timens_offsets") or b"").partition(b"boottime")[2].split()[:2]
+        return offset not in ([], [b"0", b"0"])
 
     def shares_pid_namespace(self, pid: int) -> bool | None:
         theirs = self.link(pid, "ns/pid")

@@ -37,7 +37,7 @@ def find_sandbox(init: Process | None) -> str | None:
         return sign
     if IS_MACOS:
         return None
-    if Procfs().link(".", "self") not in (None, str(os.getpid())):
+    if Procfs().is_ours() is False:
         return "/proc is that of another pid namespace"
     return init_sign(init.name, _read_confinement) if init else None
 

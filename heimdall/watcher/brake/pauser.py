@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable
 
 from heimdall.gate.queue.paused import OwnList, PausedJob
-from heimdall.gate.queue.tickets import pid_space
 from heimdall.system.processes.pausing import continue_processes, stop_processes
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import platform_source
+from heimdall.system.processes.space import pid_space
 from heimdall.system.processes.table import ProcessTable
 from heimdall.system.processes.terminate import end_processes
 from heimdall.watcher.brake.guardian import Guardian

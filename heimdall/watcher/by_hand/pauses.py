@@ -11,13 +11,13 @@ from heimdall.base.secrets import mask_command
 from heimdall.base.text import shorten
 from heimdall.gate.queue.ledger import Ledger
 from heimdall.gate.queue.paused import BY_HAND, OwnList, PausedJob
-from heimdall.gate.queue.tickets import pid_space
 from heimdall.health.own_orphans import Match
 from heimdall.logs.audit import COMMAND_WIDTH, AuditLog
 from heimdall.system.mounts import answers
 from heimdall.system.processes.pausing import stop_processes
 from heimdall.system.processes.record import Process, SignalState
 from heimdall.system.processes.source import is_running, platform_source
+from heimdall.system.processes.space import pid_space
 from heimdall.system.processes.table import ProcessTable, scan_processes
 from heimdall.watcher.brake.guardian import Guardian
 from heimdall.watcher.brake.pauser import ASKED_TO_END, ENDING_SIGNALS
