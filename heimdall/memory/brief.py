@@ -8,7 +8,7 @@ from heimdall.base.text import printable, shorten
 from heimdall.memory import clock, core
 from heimdall.memory.gone_files import Files
 from heimdall.memory.recalled import WRAPPER_CHARS, wrap_recalled
-from heimdall.memory.schema.text_tables import INSIGHT, LESSON_CATEGORY, NOT_RETIRED, id_list
+from heimdall.memory.schema.text_tables import INSIGHT, IS_INFERRED, LESSON_CATEGORY, NOT_RETIRED, id_list
 from heimdall.memory.search import hits
 from heimdall.memory.store import transaction
 
@@ -74,7 +74,7 @@ def _core_lines(db: Connection, session_id: str | None, most: int) -> list[str]:
 def _preference_lines(db: Connection, most: int, everywhere: tuple[tuple[str, str], ...]) -> list[str]:
     """Those set by hand come first, and the project's own value wins over a global one."""
     rows = db.execute(
-        "SELECT ifnull(source, '') LIKE 'auto%' AS is_learned, key, value FROM user_preferences "
+        f"SELECT {IS_INFERRED} AS is_learned, key, value FROM user_preferences "
         "ORDER BY is_learned, updated_at DESC LIMIT ?",
         (most,),
     ).fetchall()

@@ -116,7 +116,7 @@ def _store_rules(db: Connection, rules: list[str], source: Source, when: str) ->
     stored = set()
     for rule in rules:
         for key in book.keys_for(rule):
-            is_stored = records.offer_preference(db, key, rule, f"auto:{source.session_id}", when)
+            is_stored = records.offer_preference(db, key, rule, records.inferred_from(source.session_id), when)
             debug(
                 "memory.preference", decision="store" if is_stored else "outranked", value=rule, interaction=source.id
             )

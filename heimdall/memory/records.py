@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from heimdall.base.errors import HeimdallError
 from heimdall.memory import clock
 from heimdall.memory.intake import MAX_INTEGER, clean_name, clean_text, clean_value
-from heimdall.memory.schema.text_tables import INSIGHT, INTERACTION
+from heimdall.memory.schema.text_tables import BY_HAND, INFERRED, INSIGHT, INTERACTION
 from heimdall.memory.search import index
 from heimdall.memory.store import find_id, insert, transaction
 
@@ -124,7 +124,7 @@ def set_preference(db: Connection, key: str, value: str) -> tuple[str, str]:
     key = clean_name(key, "the key")
     value = clean_value(key, value)
     with transaction(db):
-        write_preference(db, key, value, "manual", clock.now())
+        write_preference(db, key, value, BY_HAND, clock.now())
     return key, value
 
 
@@ -148,5 +148,9 @@ def offer_preference(db: Connection, key: str, value: str, source: str | None, w
     return True
 
 
+def inferred_from(session_id: str) -> str:
+    return f"{INFERRED}:{session_id}"
+
+
 def is_inferred(source: str | None) -> bool:
-    return (source or "").startswith("auto")
+    return (source or "").startswith(INFERRED)

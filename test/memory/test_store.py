@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from heimdall.base.errors import HeimdallError
-from heimdall.memory import location, records
+from heimdall.memory import brief, location, records
 from heimdall.memory.schema import ddl, models, versions
 from heimdall.memory.schema.text_tables import KINDS
 from heimdall.memory.search import engine, index
@@ -167,3 +167,9 @@ def test_git_never_sees_a_store_of_any_name(name):
         records.start_session(db, "s")
         assert git("status", "--porcelain") == ""
     assert os.path.getsize(name)
+
+
+@pytest.mark.parametrize("source", ["manual", None, "Automation guide", "auto", "auto:s"])
+def test_the_brief_and_the_store_agree_on_which_preferences_were_learned(db, source):
+    records.write_preference(db, "indent", "4", source, "2025-01-01T00:00:00")
+    assert ("indent: 4" not in brief.brief(db)) == records.is_inferred(source)

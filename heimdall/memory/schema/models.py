@@ -11,6 +11,8 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.schema import CreateIndex, CreateTable
 from sqlmodel import Field, SQLModel
 
+from heimdall.memory.schema.text_tables import BY_HAND
+
 _NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 _KEYED_BY_VALUE = {"sqlite_with_rowid": False}
 
@@ -93,7 +95,7 @@ class Preference(SQLModel, table=True):
     pref_id: int | None = Field(default=None, primary_key=True)
     key: str = Field(unique=True, sa_type=Text)
     value: str = Field(sa_type=Text)
-    source: str | None = Field(default="manual", sa_type=Text, sa_column_kwargs={"server_default": "manual"})
+    source: str | None = Field(default=BY_HAND, sa_type=Text, sa_column_kwargs={"server_default": BY_HAND})
     updated_at: str = Field(sa_type=Text)
 
 

@@ -6,7 +6,8 @@ from sqlite3 import Connection
 from heimdall.base.errors import HeimdallError
 from heimdall.base.text import whole_number
 from heimdall.memory.intake import MAX_INTEGER, storable
-from heimdall.memory.schema.text_tables import BY_NAME, INSIGHT, INTERACTION, KINDS, Kind, id_list
+from heimdall.memory.records import inferred_from
+from heimdall.memory.schema.text_tables import BY_NAME, INSIGHT, INTERACTION, IS_INFERRED, KINDS, Kind, id_list
 
 _UNCONNECTED = (
     "NOT EXISTS (SELECT 1 FROM relationships WHERE source_id = entity_id) "
@@ -61,7 +62,7 @@ class Eraser:
             "WHERE session_id = ?",
             (session_id,),
         )
-        self._preferences("source = ?", f"auto:{session_id}")
+        self._preferences("source = ?", inferred_from(session_id))
         self._delete("core", "core_notes WHERE session_id = ?", session_id)
         self._delete("session", "sessions WHERE session_id = ?", session_id)
 
@@ -102,7 +103,7 @@ class Eraser:
         self.facts_of(kind, row_ids)
         if kind is INTERACTION:
             origins = f"SELECT key FROM preference_origins WHERE interaction_id IN ({ids})"
-            self._preferences(f"source LIKE 'auto%' AND key IN ({origins})")
+            self._preferences(f"{IS_INFERRED} AND key IN ({origins})")
             self._db.execute(f"DELETE FROM preference_origins WHERE interaction_id IN ({ids})")
         if kind is INSIGHT:
             self._close_history_over(ids)
@@ -129,7 +130,7 @@ class Eraser:
         self._preferences(
             "source = ? AND instr(?, lower(replace(value, 'NEVER: ', ''))) "
             "AND key NOT IN (SELECT key FROM preference_origins)",
-            f"auto:{session_id}",
+            inferred_from(session_id),
             lowered_text,
         )
 

@@ -12,6 +12,7 @@ from heimdall.memory.intake import clean_value
 from heimdall.memory.location import hide_from_git, is_tracked
 from heimdall.memory.recalled import strip_recalled
 from heimdall.memory.schema import versions
+from heimdall.memory.schema.text_tables import BY_HAND
 from heimdall.memory.store import open_store
 
 TYPE_CHECKING = False
@@ -170,11 +171,11 @@ def correct(call: Call, insight: str, text: str) -> None:
 
 def set_preference(call: Call, key: str, value: str, is_global: bool) -> None:
     call, value = call.globally() if is_global else call, _stored_text(value)
-    later: dict[str, object] = {"key": key, "value": clean_value(key, value), "source": "manual"}
+    later: dict[str, object] = {"key": key, "value": clean_value(key, value), "source": BY_HAND}
     with call.or_spool(later, "set-preference", key, value), call.write() as db:
         key, value = records.set_preference(db, key, value)
     line = f"Preference set{' for every project' if is_global else ''}: {key} = {value}"
-    call.answer({"key": key, "value": value, "source": "manual", "global": is_global}, [line])
+    call.answer({"key": key, "value": value, "source": BY_HAND, "global": is_global}, [line])
 
 
 def relate(call: Call, source: str, predicate: str, target: str, session: str) -> None:
