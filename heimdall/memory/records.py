@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from heimdall.base.errors import HeimdallError
 from heimdall.memory import clock
 from heimdall.memory.intake import MAX_INTEGER, clean_name, clean_text, clean_value
-from heimdall.memory.schema.text_tables import BY_HAND, INFERRED, INSIGHT, INTERACTION
+from heimdall.memory.schema.text_tables import BY_HAND, DEFAULT_IMPACT, INFERRED, INSIGHT, INTERACTION
 from heimdall.memory.search import index
 from heimdall.memory.store import find_id, insert, transaction
 
@@ -62,7 +62,12 @@ def add_interaction(
 
 
 def add_insight(
-    db: Connection, session_id: str, category: str, text: str, impact: float = 1.0, supersedes: int | None = None
+    db: Connection,
+    session_id: str,
+    category: str,
+    text: str,
+    impact: float = DEFAULT_IMPACT,
+    supersedes: int | None = None,
 ) -> int:
     session_id, category = session_name(session_id), clean_name(category, "the category")
     if not math.isfinite(impact):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from heimdall.base.errors import HeimdallError
 from heimdall.memory import records
 from heimdall.memory.schema.text_tables import INSIGHT, KINDS
-from heimdall.memory.search import analysis, candidates, engine, index, overlap, related
+from heimdall.memory.search import analysis, candidates, engine, hits, index, overlap, related
 from heimdall.memory.search.filters import Filters
 from heimdall.memory.search.question import dates_in
 from heimdall.memory.search.stemmer import stem
@@ -233,3 +233,9 @@ def test_overlap_with_an_earlier_insight(db, old, new, relation):
     assert [(found.relation, found.insight.id) for found in overlap.overlaps(db, new_id)] == [(relation, 1)][
         : bool(relation)
     ]
+
+
+@pytest.mark.parametrize("stored", [None, -2.0, 0.0, 1.0, 4.5])
+def test_candidates_are_chosen_by_the_impact_that_ranks_them(db, stored):
+    [(factor,)] = db.execute(f"SELECT {hits.IMPACT_FACTOR} FROM (SELECT ? AS impact_score)", (stored,))
+    assert factor == pytest.approx(hits.impact_factor(hits.impact_of(stored)))

@@ -13,6 +13,7 @@ from heimdall.cli.memory.free_text import in_plain_order
 from heimdall.cli.memory.verbs import recovery, searching, showing, transferring, upkeep, why, writing
 from heimdall.cli.typer_app import Declaration, Json, Version, examples, name_of, new_app, runs
 from heimdall.memory import brief, core, records
+from heimdall.memory.schema.text_tables import DEFAULT_IMPACT
 from heimdall.settings import DEFAULT_SESSION
 
 
@@ -117,7 +118,9 @@ def add_insight(
     session: Session,
     category: Annotated[str, typer.Argument(metavar="CATEGORY", help=f"One of {', '.join(records.CATEGORIES)}.")],
     text: Text,
-    score: Annotated[str, typer.Argument(metavar="SCORE", help="Its impact: higher matters more.")] = "1.0",
+    score: Annotated[str, typer.Argument(metavar="SCORE", help="Its impact: higher matters more.")] = str(
+        DEFAULT_IMPACT
+    ),
     supersedes: Annotated[str | None, typer.Option(metavar="ID", help="Retire this earlier insight.")] = None,
 ) -> None:
     """Store a lesson or decision; point out similar ones."""

@@ -11,7 +11,7 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.schema import CreateIndex, CreateTable
 from sqlmodel import Field, SQLModel
 
-from heimdall.memory.schema.text_tables import BY_HAND
+from heimdall.memory.schema.text_tables import BY_HAND, DEFAULT_IMPACT
 
 _NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 _KEYED_BY_VALUE = {"sqlite_with_rowid": False}
@@ -57,7 +57,9 @@ class Insight(SQLModel, table=True):
     timestamp: str = Field(sa_type=Text)
     category: str = Field(sa_type=Text)
     insight_text: str = Field(sa_type=Text)
-    impact_score: float | None = Field(default=1.0, sa_type=REAL, sa_column_kwargs={"server_default": text("1.0")})
+    impact_score: float | None = Field(
+        default=DEFAULT_IMPACT, sa_type=REAL, sa_column_kwargs={"server_default": text(str(DEFAULT_IMPACT))}
+    )
 
 
 class Entity(SQLModel, table=True):

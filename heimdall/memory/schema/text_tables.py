@@ -29,6 +29,8 @@ BY_NAME = {kind.name: kind for kind in KINDS}
 # Of the insights that are made from failed commands. Their text is a tool's, so nothing else is learned from it.
 LESSON_CATEGORY = "failed-command"
 
+DEFAULT_IMPACT = 1.0
+
 # A preference's source is the first, or the second with the session that it was learned from.
 BY_HAND, INFERRED = "manual", "auto"
 # `records.is_inferred` in SQL. LIKE would ignore case.

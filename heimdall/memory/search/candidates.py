@@ -5,6 +5,7 @@ from sqlite3 import Connection, Cursor
 
 from heimdall.memory.schema.text_tables import INSIGHT, Kind, id_list
 from heimdall.memory.search.filters import NO_FILTERS, Filters
+from heimdall.memory.search.hits import IMPACT_FACTOR
 
 # Limits, in index entries. Scoring one costs about a microsecond, and counting one a tenth of that.
 _SCORE_UP_TO = 8000
@@ -98,7 +99,7 @@ def _best(db: Connection, kind: Kind, match: str, filters: Filters, wanted: int,
     relevance = f"bm25({kind.search_table}, {3 if kind is INSIGHT else 1}, 1)"
     by_impact = by_impact and kind is INSIGHT
     if by_impact:
-        relevance += " * (1 + ifnull(0.5 * impact_score / (abs(impact_score) + 3), 0))"
+        relevance += f" * {IMPACT_FACTOR}"
     return _select(db, kind, match, filters, f"{relevance}, {kind.search_table}.rowid DESC", wanted, join=by_impact)
 
 

@@ -4,7 +4,12 @@ import math
 from sqlite3 import Connection
 
 from heimdall.base.record import Record
-from heimdall.memory.schema.text_tables import INSIGHT, Kind
+from heimdall.memory.schema.text_tables import DEFAULT_IMPACT, INSIGHT, Kind
+
+_SWING, _HALF_SWING_AT = 0.5, 3
+_IMPACT = f"ifnull(impact_score, {DEFAULT_IMPACT})"
+# `impact_factor` in SQL, where an infinite score makes the quotient null.
+IMPACT_FACTOR = f"(1 + ifnull({_SWING} * {_IMPACT} / (abs({_IMPACT}) + {_HALF_SWING_AT}), 0))"
 
 
 class Hit(Record):
@@ -51,4 +56,9 @@ def finite(stored: object) -> float | None:
 
 def impact_of(stored: object) -> float:
     impact = finite(stored)
-    return 1.0 if impact is None else impact
+    return DEFAULT_IMPACT if impact is None else impact
+
+
+def impact_factor(impact: float) -> float:
+    """From 0.5 to 1.5, so impact orders rows that match about equally and never buries a far better match."""
+    return 1 + _SWING * impact / (abs(impact) + _HALF_SWING_AT)

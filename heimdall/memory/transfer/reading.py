@@ -16,7 +16,7 @@ from heimdall.memory import clock
 from heimdall.memory.graph.write import MANUAL, PRUNED, predicate_name
 from heimdall.memory.intake import MAX_INTEGER, clean_text, clean_value
 from heimdall.memory.records import is_inferred
-from heimdall.memory.schema.text_tables import BY_HAND
+from heimdall.memory.schema.text_tables import BY_HAND, DEFAULT_IMPACT
 from heimdall.memory.transfer.layout import FORMAT_VERSION, ID_COLUMNS, TABLES, TIMES, Row
 from heimdall.memory.transfer.lines import bounded_lines
 from heimdall.settings import DEFAULT_SESSION
@@ -29,7 +29,7 @@ _DEFAULTS = {
     "session_id": DEFAULT_SESSION,
     "status": "ACTIVE",
     "type": "concept",
-    "impact_score": 1.0,
+    "impact_score": DEFAULT_IMPACT,
     "source": BY_HAND,
 }
 _EXTRAS: dict[str, dict[str, type]] = {

@@ -20,6 +20,7 @@ from heimdall.memory import brief, records
 from heimdall.memory.consolidation import consolidate
 from heimdall.memory.graph.read import neighbourhood
 from heimdall.memory.recalled import WRAPPER_CHARS, wrap_recalled
+from heimdall.memory.schema.text_tables import DEFAULT_IMPACT
 from heimdall.memory.search.filters import Filters
 
 _INSTRUCTIONS = (
@@ -57,7 +58,7 @@ def serve(call: Call) -> None:
     def add_insight(
         category: Annotated[str, Field(description=f"One of {', '.join(records.CATEGORIES)}.")],
         text: Annotated[str, Field(description="One decision or lesson, clear without this conversation.")],
-        impact_score: Annotated[float, Field(description="From 1 (minor) to 5 (critical).")] = 1.0,
+        impact_score: Annotated[float, Field(description="From 1 (minor) to 5 (critical).")] = DEFAULT_IMPACT,
         supersedes: Annotated[int | None, Field(ge=0, description="The id of an insight that this replaces.")] = None,
         session_id: str = settings.DEFAULT_SESSION,
     ) -> str:

@@ -8,7 +8,6 @@ from heimdall.logs.debug import debug
 from heimdall.memory.intake import storable
 from heimdall.memory.schema.text_tables import INSIGHT, Kind
 from heimdall.memory.search import hits, index, substring
-from heimdall.memory.search.engine import ranking
 from heimdall.memory.search.engine.query import Query, Scored
 from heimdall.memory.search.filters import NO_FILTERS, Filters
 from heimdall.memory.store import transaction
@@ -50,6 +49,6 @@ def _with_substring_matches(
         for row_id in substring.find(db, kind, text, filters, limit + 1):
             hit = hits.load(db, kind, row_id)
             impact = hits.impact_of(hit.details.get("impact_score"))
-            row = Scored(base * ranking.impact_factor(impact), impact, hit.timestamp, row_id, kind, False)
+            row = Scored(base * hits.impact_factor(impact), impact, hit.timestamp, row_id, kind, False)
             rows[kind, row_id] = max(row, rows.get((kind, row_id), row))
     return list(rows.values())

@@ -3,7 +3,7 @@
 from sqlite3 import Connection
 
 from heimdall.base.record import Record
-from heimdall.memory.schema.text_tables import INSIGHT, INTERACTION, Kind, id_list
+from heimdall.memory.schema.text_tables import DEFAULT_IMPACT, INSIGHT, INTERACTION, Kind, id_list
 from heimdall.memory.search import candidates, hits
 from heimdall.memory.search.engine import ranking
 from heimdall.memory.search.filters import Filters
@@ -72,7 +72,7 @@ class Query:
                 ]
                 score = scorer.score(row.evidence, around) + sessions.get(row.session_id, 0.0)
                 score *= 1 + _DATE_BOOST * max((date.closeness(row.timestamp) for date in self._dates), default=0)
-                score *= ranking.impact_factor(row.impact)
+                score *= hits.impact_factor(row.impact)
                 is_whole = self._matched(row.evidence, "word") == self._word_count
                 scored.append(Scored(score, row.impact, row.timestamp, row_id, kind, is_whole))
         return scored
@@ -114,8 +114,9 @@ def _examine(
     db: Connection, kind: Kind, row_ids: set[int], filters: Filters, scorer: ranking.Scorer
 ) -> dict[int, Examined]:
     narrowing, values = filters.on_columns()
+    impact_column = "impact_score" if kind is INSIGHT else DEFAULT_IMPACT
     rows = db.execute(
-        f"SELECT {kind.key}, head, body, session_id, timestamp, {'impact_score' if kind is INSIGHT else 1.0}, "
+        f"SELECT {kind.key}, head, body, session_id, timestamp, {impact_column}, "
         f"1{narrowing} FROM {kind.table} CROSS JOIN {kind.search_table} ON {kind.search_table}.rowid = {kind.key} "
         f"WHERE {kind.key} IN ({id_list(row_ids)})",
         values,

@@ -53,11 +53,6 @@ def rarity(frequency: int, row_count: int) -> float:
     return math.log(1 + (max(row_count - frequency, 0) + 0.5) / (frequency + 0.5))
 
 
-def impact_factor(impact: float) -> float:
-    """From 0.5 to 1.5, so impact orders rows that match about equally and never buries a far better match."""
-    return 1 + 0.5 * impact / (abs(impact) + 3)
-
-
 class Scorer:
     def __init__(self, concepts: list[Concept], rarities: list[float], profile: Profile, mean_length: float) -> None:
         self._profile, self._mean_length = profile, max(mean_length, 1.0)
