@@ -1,11 +1,13 @@
 import asyncio
 import os
+from pathlib import Path
 
 from mcp import Client, StdioServerParameters
 
 from heimdall.memory import records
 from heimdall.memory.recalled import strip_recalled
 from support.commands import script
+from support.garbage import mark_as_repository
 from support.memory import memory, memory_in_process, sql
 
 
@@ -68,3 +70,20 @@ def test_no_answer_is_too_long_for_a_host(db):
 
 def test_the_server_exits_when_its_client_does():
     assert memory("mcp", stdin="").stdout == ""
+
+
+def test_the_brief_is_the_one_that_the_command_prints(db):
+    mark_as_repository(Path.cwd())
+    records.add_insight(db, "s", "sre", "Retries are set in src/retry_policy.py")
+    memory("set-preference", "--global", "units", "metric")
+    server = StdioServerParameters(
+        command=script("heimdall-memory"), args=["mcp"], env=dict(os.environ), cwd=os.getcwd()
+    )
+
+    async def converse():
+        async with Client(server) as client:
+            return (await client.call_tool("context", {})).content[0].text
+
+    answer = asyncio.run(converse())
+    assert "units: metric" in answer and "file gone" in answer
+    assert answer == memory("context").stdout.strip()

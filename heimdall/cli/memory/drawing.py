@@ -36,6 +36,10 @@ def tree(graph: Neighbourhood, unicode: bool = True) -> list[str]:
     return lines
 
 
+def no_match(name: str) -> str:
+    return f"No entities found matching '{name}'."
+
+
 def _label(entity: Entity) -> str:
     return f"[{entity.type.upper()}] {entity.name}"
 

@@ -35,7 +35,7 @@ _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 
 
-def serve(call: Call) -> None:
+def serve(call: Call, project_folder: str) -> None:
     """Returns when the client closes stdin. The store is open only during a call."""
     server = MCPServer("heimdall-memory", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
 
@@ -84,7 +84,7 @@ def serve(call: Call) -> None:
         """Show what a service, tool or file requires, uses or impacts, and which row says so."""
         with _as_tool_error(), call.read() as db:
             found = neighbourhood(db, entity, depth, int(showing.GRAPH_LIMIT))
-        lines = list(map(_line, drawing.tree(found) or [f"No entities found matching '{entity}'."]))
+        lines = list(map(_line, drawing.tree(found) or [drawing.no_match(entity)]))
         kept = Budget().first_lines(lines, searching.BUDGET_CHARS - WRAPPER_CHARS - len(_MORE))
         return _recalled([*kept, _MORE] if found.more or len(kept) < len(lines) else kept)
 
@@ -98,7 +98,7 @@ def serve(call: Call) -> None:
         """The brief for starting work: core notes, the user's preferences and the insights that matter most."""
         with _as_tool_error(), call.read() as db:
             update_index(db)
-            return brief.brief(db, budget, topic)
+            return brief.brief(db, budget, topic, reader=call.reader()._replace(folder=project_folder))
 
     server.run("stdio")
 

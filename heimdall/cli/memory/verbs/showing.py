@@ -53,7 +53,7 @@ def query_graph(call: Call, entity: str, depth: str, form: str, limit: str) -> N
     if form == "mermaid":
         lines = drawing.mermaid(found)
     else:
-        lines = drawing.tree(found, sys.stdout.encoding.lower() == "utf-8") or [f"No entities found matching '{name}'."]
+        lines = drawing.tree(found, sys.stdout.encoding.lower() == "utf-8") or [drawing.no_match(name)]
     call.answer({"query": as_stored(name), **found.as_json()}, lines)
     if found.more and not call.as_json:
         output.warn(f"more matched than the limit of {most}; raise --limit to see them")

@@ -135,4 +135,4 @@ def mcp(call: Call) -> None:
             f"the MCP server needs the package {MCP_SDK} ({error}); install Heimdall with its `mcp` extra, "
             f"or run: {sdk_install_command()}"
         ) from error
-    serve(call._replace(db=call.path))
+    serve(call._replace(db=call.path), call.project_folder or "")
