@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import time
 
 from heimdall import settings
 from heimdall.base.errors import describe
 from heimdall.base.files import write_atomically
+from heimdall.base.locks import FolderLock
 from heimdall.base.project import checkout_root
 from heimdall.base.record import Record
 from heimdall.known.commands import Command, started_command
@@ -103,7 +103,7 @@ def note_end(host: str, session: str) -> None:
 
 def forget_the_dead() -> None:
     """Remove the records that hosts left behind by dying, or by sending no event at their end."""
-    with _Lock():
+    with _lock():
         for path in _record_paths():
             try:
                 is_over = not _living(path)
@@ -187,7 +187,7 @@ def _own_entry(host: str, session: str) -> LiveSession:
 def _change(own: LiveSession, change: Callable[[LiveSession], LiveSession | None]) -> None:
     """Change the entry of the host process that started this hook, and leave those of other live ones."""
     path = record_path(own.host, own.session)
-    with _Lock():
+    with _lock():
         try:
             entries, age_seconds = read_record(path)
         except (FileNotFoundError, ValueError):
@@ -208,16 +208,7 @@ def _change(own: LiveSession, change: Callable[[LiveSession], LiveSession | None
     debug("hook.live", session=own.session, decision=decision, reason=f"its host is pid {own.pid or 'unknown'}")
 
 
-class _Lock:
-    """Among writers. A reader needs none, as a record is replaced in one step."""
-
-    def __enter__(self) -> None:
-        settings.make_private_folder(records_folder())
-        self._descriptor = os.open(records_folder(), os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-        try:
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX)
-        except OSError:
-            pass  # Some network file systems lock no folder. A use that is lost is recorded at its next event.
-
-    def __exit__(self, *_: object) -> None:
-        os.close(self._descriptor)
+def _lock() -> FolderLock:
+    """Among writers: a record is replaced in one step. Without locks, a lost use is recorded at its next event."""
+    settings.make_private_folder(records_folder())
+    return FolderLock(records_folder(), follows_link=False)

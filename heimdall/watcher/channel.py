@@ -144,16 +144,15 @@ def _open_pipe(path: str) -> int | None:
 
 
 def _start_watcher() -> int:
-    import fcntl
-
+    from heimdall.base.locks import FolderLock
     from heimdall.known.hosts import ALL_HOSTS
     from heimdall.system.detach import detach
 
     path = pipe_path()
     settings.make_private_folder(os.path.dirname(path))
-    lock = os.open(os.path.dirname(path), os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with FolderLock(os.path.dirname(path), follows_link=False) as is_locked:
+        if not is_locked:
+            raise OSError("its folder cannot be locked")  # Others could not read its list of paused jobs.
         if pipe := _open_pipe(path):
             return pipe  # Another hook has just started one.
         if os.path.lexists(path):
@@ -165,5 +164,3 @@ def _start_watcher() -> int:
         own = (settings.GATE_HOLDER, settings.BRAKE, settings.NO_BRAKE)
         detach("heimdall-hook", "--watcher", stdin=pipe, without=(*marks, *(variable.name for variable in own)))
         return pipe
-    finally:
-        os.close(lock)

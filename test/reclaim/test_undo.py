@@ -1,3 +1,5 @@
+import errno
+import fcntl
 import json
 import os
 import re
@@ -205,6 +207,17 @@ def test_a_hold_waits_and_then_expires_from_any_folder(repo, command, days):
     assert not collect().taken() and holds(repo)
     assert run(*command, env={"HMD_GC_UNDO_DAYS": days}).returncode == 0 and holds(repo) == []
     assert read_entries()[-1].items() >= {"event": "deleted", "kind": "hold", "worktree": str(tree), "bytes": 7}.items()
+
+
+def test_a_hold_is_found_from_any_folder_where_nothing_can_be_locked(repo, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    tree = furnished(repo)
+    with monkeypatch.context() as patch:
+        patch.setattr(fcntl, "flock", refuse)
+        collect(repo)
+    assert [hold.path for hold in choose((), ())[0]] == [str(tree)]
 
 
 def test_a_hold_that_is_protected_or_unreadable_does_not_expire(repo, home):

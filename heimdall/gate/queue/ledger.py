@@ -14,6 +14,7 @@ import stat
 import time
 
 from heimdall import settings
+from heimdall.base import locks
 from heimdall.gate.queue.tickets import Ticket, decode, encode
 from heimdall.system.mounts import answers
 
@@ -22,7 +23,6 @@ SILENT_SECONDS = 5.0
 # A denied call takes a turn of the model to come back.
 RETRY_SECONDS = 15.0
 _LOCK_WAIT_SECONDS = 5.0
-_LOCK_POLL_SECONDS = 0.004
 _SUFFIX = ".ticket"
 _MAX_TICKET_BYTES = 1 << 16
 _SPARE_BYTES = 192
@@ -60,7 +60,10 @@ class Ledger:
     def lock(self) -> None:
         """Keep other deciders out until the `with` block ends. One that is stopped is not waited for for ever."""
         deadline = time.monotonic() + _LOCK_WAIT_SECONDS
-        self._is_locked = all(_lock_by(handle, deadline) for handle in self._handles)
+        try:
+            self._is_locked = all(locks.lock(handle, deadline - time.monotonic()) for handle in self._handles)
+        except BlockingIOError:
+            self._is_locked = False
 
     def tickets(self) -> list[Ticket]:
         """The live ones in order of arrival, less `suspended` and `subagents`. Under the lock, dead ones go."""
@@ -193,20 +196,6 @@ def _open_own_folder(folder: str) -> int:
     return handle
 
 
-def _lock_by(handle: int, deadline: float) -> bool:
-    while True:
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            if time.monotonic() >= deadline:
-                return False
-            time.sleep(_LOCK_POLL_SECONDS)
-        except OSError:
-            return False
-        else:
-            return True
-
-
 def _is_alive(ticket: Ticket, is_held: bool, silent_seconds: float) -> bool:
     if ticket.is_abandoned():
         return False
@@ -222,11 +211,7 @@ def _inspect(handle: int, name: str) -> tuple[Ticket | None, bool, float]:
         info = os.fstat(descriptor)
         if not stat.S_ISREG(info.st_mode):
             raise OSError(errno.EINVAL, "Not a regular file", name)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            is_held = False
-        except BlockingIOError:
-            is_held = True
+        is_held = locks.is_locked(descriptor)
         # A read can meet a write half way; a second one will not.
         reads = (decode(os.pread(descriptor, _MAX_TICKET_BYTES, 0), int(info.st_mtime)) for _ in range(2))
         ticket = next((found for found in reads if found and found.token + _SUFFIX == name), None)

@@ -1,13 +1,12 @@
 """Opening and emptying a hold: its record, its pins against `git gc`, and its line in the index."""
 
-import fcntl
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from heimdall import settings
 from heimdall.base import fastjson
 from heimdall.base.files import read_text_or_none, write_atomically
+from heimdall.base.locks import FolderLock, lock
 from heimdall.logs.debug import debug
 from heimdall.reclaim.act.folders import PARTIAL, delete_tree
 from heimdall.reclaim.undo import holds
@@ -19,16 +18,9 @@ from heimdall.system.mounts import answers
 _LOCK_NOTE = "heimdall: see `heimdall-cleanup --history`"
 
 
-@contextmanager
-def locked(repository: Repository) -> Iterator[None]:
+def locked(repository: Repository) -> FolderLock:
     """`--undo`, and runs with another HEIMDALL_HOME, do not share the collector's lock."""
-    descriptor = os.open(repository.git_dir, os.O_RDONLY)
-    try:
-        with suppress(OSError):  # Some network drives have no locks.
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
+    return FolderLock(repository.git_dir)
 
 
 def open_hold(hold: Hold, tips: list[str]) -> None:
@@ -98,8 +90,8 @@ def _update_index(changed: Repository) -> None:
     """A repository that cannot be seen stays listed, as its drive may come back. The oldest give way."""
     try:
         settings.make_private_folder()
-        with open(f"{holds.index_path()}.lock", "ab") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with open(f"{holds.index_path()}.lock", "ab") as file:
+            lock(file.fileno())
             listed = [(one.primary, one.git_dir) for one in holds.read_index()]
             wanted = [row for row in listed if row[1] != changed.git_dir][-500:]
             if answers(changed.git_dir) and os.path.isdir(holds.holds_folder(changed)):

@@ -1,9 +1,9 @@
 """Whether a mutating run may happen: one at a time, and none that the user has turned off."""
 
-import fcntl
 import os
 
 from heimdall import settings
+from heimdall.base.locks import lock
 from heimdall.logs.debug import debug
 from heimdall.system.mounts import require_answer
 
@@ -27,7 +27,7 @@ def _opt_out() -> str | None:
 
 
 def _take_lock() -> str | None:
-    """Held until this process ends, however it ends. Locking a folder needs no free space."""
+    """Held until this process ends, however it ends."""
     home = settings.HOME.get()
     try:
         settings.make_private_folder()
@@ -35,10 +35,10 @@ def _take_lock() -> str | None:
         pass
     for folder in (home, settings.user_home(), "/"):
         try:
-            fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if lock(os.open(folder, os.O_RDONLY), 0):
+                break
         except BlockingIOError:
             return BUSY
         except OSError:
             continue
-        break
     return None
