@@ -102,6 +102,10 @@ def find_id(db: sqlite3.Connection, query: str, *values: object) -> int | None:
     return found[0] if found else None
 
 
+def has_table(db: sqlite3.Connection, name: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (name,)).fetchall())
+
+
 def cannot_write_now(error: sqlite3.Error) -> bool:
     return _code(error) in (*_CANNOT_WRITE, sqlite3.SQLITE_BUSY)
 

@@ -46,6 +46,11 @@ def count(argument: str, what: str, least: int = 0, most: int = MAX_INTEGER) -> 
     return value
 
 
+def row_id(argument: str, what: str) -> int:
+    """The brief writes one as `#12`."""
+    return count(argument.removeprefix("#"), what)
+
+
 def moment(argument: str, what: str) -> str:
     """A stored time for an age such as `30d` or an ISO 8601 time. A date stays a date, and so covers its whole day."""
     lowered = argument.strip().lower()

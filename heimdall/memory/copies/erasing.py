@@ -14,7 +14,7 @@ from heimdall.memory.copies.held import HELD_IDS, held_file
 from heimdall.memory.copies.keeping import continued, keep
 from heimdall.memory.intake import as_stored
 from heimdall.memory.schema.text_tables import BY_NAME
-from heimdall.memory.store import BUSY_TIMEOUT_SECONDS, remove_files, transaction
+from heimdall.memory.store import BUSY_TIMEOUT_SECONDS, has_table, remove_files, transaction
 from heimdall.memory.upkeep import forgetting, maintenance
 from heimdall.memory.upkeep.forgotten import digest_of, note_forgotten
 
@@ -103,7 +103,7 @@ def _named_by(row_id: int, what: str, db: Connection, own: str | None, paths: li
     reached = f"SELECT 1 FROM sqlite_sequence WHERE name = '{table}' AND seq >= {row_id:d}"
     earlier = [] if db.execute(reached).fetchall() else sorted(paths, reverse=True)
     for path in dict.fromkeys(filter(None, (own, *earlier))):
-        if not path.endswith(folders.HELD):
+        if not folders.is_held(path):
             with generations.opened(path) as copy:
                 if copy.execute(reached).fetchall():
                     return _content(copy, what, row_id)
@@ -160,7 +160,7 @@ def _change_and_scrub(path: str, change: Callable[[Connection, str], None]) -> N
         debug("memory.copy", decision="scrubbed" if copy.total_changes else "untouched", generation=path)
         if not copy.total_changes:
             return
-        if copy.execute("SELECT 1 FROM sqlite_master WHERE name = 'unindexed'").fetchall():
+        if has_table(copy, "unindexed"):
             changes.drop_forgotten_names(copy)
             maintenance.scrub(copy)
         else:

@@ -14,7 +14,8 @@ from heimdall.base.files import read_text_or_none, write_atomically
 
 FORMAT_VERSION = 1
 # Prompts that could not go into the store, because git tracks it.
-HELD = "held.db"
+_HELD = "held.db"
+_TOP = "memory"
 _SET_ASIDE = ".aside.db"
 _DISPLACED = "~"
 _LABEL = "store.json"
@@ -27,7 +28,7 @@ def folder_of(store: str) -> str:
     parent, path = os.path.basename(os.path.dirname(real)), os.fsencode(real)
     hint = "".join(char if char.isascii() and char.isalnum() else "_" for char in parent[:40])
     # Two checksums, because hashlib takes longer to load than the copy takes to write.
-    return settings.home_path("memory", f"{hint}-{zlib.crc32(path):08x}{zlib.crc32(path[::-1]):08x}")
+    return settings.home_path(_TOP, f"{hint}-{zlib.crc32(path):08x}{zlib.crc32(path[::-1]):08x}")
 
 
 def files_in(folder: str) -> list[str]:
@@ -78,7 +79,7 @@ def left_behind() -> list[str]:
 def _left_behind() -> Iterator[tuple[str, object]]:
     from heimdall.base import fastjson
 
-    top = settings.home_path("memory")
+    top = settings.home_path(_TOP)
     for name in os.listdir(top) if os.path.isdir(top) else ():
         try:
             label = fastjson.loads(read_text_or_none(os.path.join(top, name, _LABEL)) or "{}")
@@ -154,7 +155,7 @@ def take_over(earlier: str, folder: str) -> None:
         for name in os.listdir(earlier):
             if name == _LABEL:
                 continue
-            taken = name.startswith(HELD) and os.path.lexists(os.path.join(folder, name))
+            taken = name.startswith(_HELD) and os.path.lexists(os.path.join(folder, name))
             os.replace(os.path.join(earlier, name), os.path.join(folder, os.path.basename(earlier) * taken + name))
         os.unlink(os.path.join(earlier, _LABEL))
         os.rmdir(earlier)
@@ -164,6 +165,14 @@ def take_over(earlier: str, folder: str) -> None:
 
 def new_file(folder: str) -> str:
     return os.path.join(folder, f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime())}-{os.urandom(4).hex()}.db")
+
+
+def held_in(folder: str) -> str:
+    return os.path.join(folder, _HELD)
+
+
+def is_held(path: str) -> bool:
+    return path.endswith(_HELD)
 
 
 def is_set_aside(path: str) -> bool:

@@ -14,7 +14,7 @@ HELD_IDS = 1_000_000_000
 
 
 def held_file(store: str) -> str | None:
-    paths = (os.path.join(folder, folders.HELD) for folder in folders.folders_of(store))
+    paths = map(folders.held_in, folders.folders_of(store))
     held = next(filter(os.path.exists, paths), None)
     return held if held and location.is_tracked(store) else None
 

@@ -50,7 +50,7 @@ def continued(db: Connection, paths: list[str]) -> str | None:
 
 def _attach_continued(db: Connection, paths: list[str], held: ExitStack) -> str | None:
     for path in paths:
-        if folders.is_set_aside(path) or path.endswith(folders.HELD):
+        if folders.is_set_aside(path) or folders.is_held(path):
             continue
         try:
             with ExitStack() as trial:

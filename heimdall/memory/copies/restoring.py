@@ -52,7 +52,7 @@ class Restore:
             return
         with folders.locked(folder, BUSY_TIMEOUT_SECONDS):
             for path, is_whole in outcomes.items():
-                is_in_use = path == kept.generation or (self.withheld and path == os.path.join(folder, folders.HELD))
+                is_in_use = path == kept.generation or (self.withheld and path == folders.held_in(folder))
                 if not is_in_use and is_whole is not None and os.path.exists(path):
                     debug("memory.generation", decision="removed" if is_whole else "set aside", reason="restored")
                     remove_files(path) if is_whole else set_aside(path)
@@ -88,7 +88,7 @@ class Restore:
     def _hold_prompts(self, path: str) -> None:
         """Where searches find them for as long as git tracks the store."""
         try:
-            if (held := os.path.join(folders.make_folder(self._store), folders.HELD)) == path:
+            if (held := folders.held_in(folders.make_folder(self._store))) == path:
                 return
             with generations.opened(path) as source, transaction(source, write=False):
                 staged, _ = stage_rows(chain(rows_of(source, "session"), rows_of(source, "interaction")), path)

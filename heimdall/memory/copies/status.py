@@ -6,6 +6,7 @@ from sqlite3 import Connection
 
 from heimdall import settings
 from heimdall.base.errors import HeimdallError, describe
+from heimdall.base.files import upwards
 from heimdall.base.record import Record
 from heimdall.memory import location
 from heimdall.memory.copies import folders, generations
@@ -48,7 +49,7 @@ def loss_notice(db: Connection, store: str, own_generation: str | None = None, o
             f"an earlier repository at this path left a copy of its {store}; if that was this project, {restore} "
             "merges it in, or with --dismiss ends this notice"
         )
-    if all(path.endswith(folders.HELD) for path in others):
+    if all(map(folders.is_held, others)):
         if location.is_tracked(store):
             return None
         return f"prompts were held back while git tracked {store}; {restore} brings them in"
@@ -103,9 +104,7 @@ def health(db: Connection, store: str) -> Health:
 
 
 def _unwritable(path: str) -> str | None:
-    nearest = path
-    while not os.path.lexists(nearest):
-        nearest = os.path.dirname(nearest)
+    nearest = next(filter(os.path.lexists, upwards(path)))
     if not os.access(nearest, os.W_OK) or not (os.path.isdir(nearest) or nearest.endswith(".db")):
         return f"{nearest} cannot be written to"
     return None if os.statvfs(nearest).f_bavail else f"the disk of {nearest} is full"

@@ -15,7 +15,7 @@ def store_for_prompts(store: str) -> str:
         return store
     debug("memory.prompts", decision="held back", reason="git tracks the store", store=store)
     try:
-        return os.path.join(folders.make_folder(store), folders.HELD)
+        return folders.held_in(folders.make_folder(store))
     except OSError as error:
         raise ForbiddenError(
             f"git tracks {store}, and the prompt cannot be held elsewhere: {describe(error)}"

@@ -8,12 +8,12 @@ from heimdall.memory import clock
 from heimdall.memory.graph.write import Source
 from heimdall.memory.search.hits import finite
 from heimdall.memory.store import as_text
-from heimdall.memory.transfer.layout import COLUMNS, TABLES, TIMES, Row
+from heimdall.memory.transfer.layout import COLUMNS, EXTRAS, TABLES, TIMES, Row
 
-# What Heimdall's own tables add to a kind of line. These keys are left out where they are null.
-_EXTRAS = {
-    "insight": (("retired_at", "superseded_by"), "LEFT JOIN retired_insights USING (insight_id)"),
-    "preference": (("interaction_id",), "LEFT JOIN preference_origins USING (key)"),
+# Where the extra keys that are columns come from. They are left out where they are null.
+_JOINS = {
+    "insight": "LEFT JOIN retired_insights USING (insight_id)",
+    "preference": "LEFT JOIN preference_origins USING (key)",
 }
 _BOTH_ENDS_EXIST = " AND ".join(f"{end} IN (SELECT entity_id FROM entities)" for end in ("+source_id", "+target_id"))
 # An edge whose entity another program deleted names nothing, and could not be imported.
@@ -35,7 +35,8 @@ def json_lines(db: Connection, advance: Callable[[int], None]) -> Iterator[str]:
 
 def rows_of(db: Connection, kind: str, order: str = "") -> Iterator[Row]:
     table, columns = TABLES[kind], COLUMNS[kind]
-    extras, join = _EXTRAS.get(kind, ((), ""))
+    join = _JOINS.get(kind, "")
+    extras = list(EXTRAS[kind]) if join else []
     order = order or ", ".join(column.name for column in table.primary_key)
     readers = [_reader(column.name, column.type.python_type, bool(column.nullable)) for column in table.columns]
     query = f"SELECT {', '.join([*columns, *extras])} FROM {table.name} {join} {_WHERE.get(kind, '')} ORDER BY {order}"

@@ -23,3 +23,9 @@ ID_COLUMNS = {
     kind: table.autoincrement_column.name for kind, table in TABLES.items() if table.autoincrement_column is not None
 }
 TIMES = frozenset(("timestamp", "start_time", "end_time", "updated_at", "retired_at"))
+# What Heimdall's own tables add to a kind of line.
+EXTRAS: dict[str, dict[str, type]] = {
+    "insight": {"retired_at": str, "superseded_by": int},
+    "preference": {"interaction_id": int},
+    "relationship": {"sources": list},
+}

@@ -4,6 +4,7 @@ import sqlite3
 from sqlite3 import Connection
 
 from heimdall.base.record import Record
+from heimdall.memory.store import has_table
 
 
 class NoteFile(Record):
@@ -30,6 +31,4 @@ def note_mirrored(db: Connection, files: dict[str, NoteFile]) -> None:
 
 
 def _rows(db: Connection, query: str, *values: str) -> list[sqlite3.Row]:
-    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'mirrored_files'").fetchall():
-        return []
-    return db.execute(query, values).fetchall()
+    return db.execute(query, values).fetchall() if has_table(db, "mirrored_files") else []

@@ -16,8 +16,8 @@ from heimdall.memory import clock
 from heimdall.memory.graph.write import MANUAL, PRUNED, predicate_name
 from heimdall.memory.intake import MAX_INTEGER, clean_text, clean_value
 from heimdall.memory.records import is_inferred
-from heimdall.memory.schema.text_tables import BY_HAND, DEFAULT_IMPACT
-from heimdall.memory.transfer.layout import FORMAT_VERSION, ID_COLUMNS, TABLES, TIMES, Row
+from heimdall.memory.schema.text_tables import BY_HAND, BY_NAME, DEFAULT_IMPACT
+from heimdall.memory.transfer.layout import EXTRAS, FORMAT_VERSION, ID_COLUMNS, TABLES, TIMES, Row
 from heimdall.memory.transfer.lines import bounded_lines
 from heimdall.settings import DEFAULT_SESSION
 
@@ -32,12 +32,7 @@ _DEFAULTS = {
     "impact_score": DEFAULT_IMPACT,
     "source": BY_HAND,
 }
-_EXTRAS: dict[str, dict[str, type]] = {
-    "insight": {"retired_at": str, "superseded_by": int},
-    "preference": {"interaction_id": int},
-    "relationship": {"sources": list},
-}
-_SOURCE_KINDS = ("insight", "interaction", MANUAL, PRUNED)
+_SOURCE_KINDS = (*BY_NAME, MANUAL, PRUNED)
 # For each kind and key: its type, and whether a line must give it.
 _FIELDS: dict[str, dict[str, tuple[type, bool]]] = {
     kind: {
@@ -47,7 +42,7 @@ _FIELDS: dict[str, dict[str, tuple[type, bool]]] = {
         )
         for column in table.columns
     }
-    | {name: (expected, False) for name, expected in _EXTRAS.get(kind, {}).items()}
+    | {name: (expected, False) for name, expected in EXTRAS.get(kind, {}).items()}
     for kind, table in TABLES.items()
 }
 

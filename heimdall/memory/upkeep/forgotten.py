@@ -3,6 +3,8 @@
 import hashlib
 from sqlite3 import Connection
 
+from heimdall.memory.store import has_table
+
 _COMPARED_CHARS = 2000
 
 
@@ -18,5 +20,4 @@ def note_forgotten(db: Connection, digest: bytes) -> None:
 
 
 def forgotten(db: Connection) -> list[bytes]:
-    has_any = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'forgotten'").fetchall()
-    return [digest for (digest,) in db.execute("SELECT digest FROM forgotten")] if has_any else []
+    return [digest for (digest,) in db.execute("SELECT digest FROM forgotten")] if has_table(db, "forgotten") else []

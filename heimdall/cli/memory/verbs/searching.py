@@ -132,8 +132,7 @@ def _answer_each_line(db: Connection, limit: int, filters: Filters) -> None:
     nothing = engine.Results([], False)
     for text in bounded_lines(open(0, "rb", closefd=False), engine.MAX_QUERY_CHARS):  # noqa: SIM115
         if len(text) > engine.MAX_QUERY_CHARS:
-            fault = f"the query is longer than the limit of {engine.MAX_QUERY_CHARS:,} characters"
-            output.say_json(Answer(render.one_line(text), nothing, []).as_json() | {"error": fault})
+            output.say_json(Answer(render.one_line(text), nothing, []).as_json() | {"error": engine.TOO_LONG})
         else:
             answer = recall_answer(db, text, limit, filters) if text.strip() else Answer(text, nothing, [])
             output.say_json(answer.as_json())

@@ -8,7 +8,7 @@ from heimdall.cli.memory import render, values
 from heimdall.cli.memory.call import Call, update_index
 from heimdall.cli.views import output
 from heimdall.memory import brief, core, reports
-from heimdall.memory.intake import MAX_INTEGER, as_stored
+from heimdall.memory.intake import as_stored
 from heimdall.memory.schema.text_tables import BY_NAME
 from heimdall.memory.search import hits
 from heimdall.memory.store import find_id, open_store, transaction
@@ -74,9 +74,9 @@ def query_preferences(call: Call) -> None:
 
 
 def show(call: Call, what: str, key: str) -> None:
-    kind, row_id = BY_NAME[what], values.count(key.removeprefix("#"), "the id")
+    kind, row_id = BY_NAME[what], values.row_id(key, "the id")
     with call.read_with_prompts() as db, transaction(db, write=False):
-        if not find_id(db, f"SELECT 1 FROM {kind.table} WHERE {kind.key} = ?", min(row_id, MAX_INTEGER)):
+        if not find_id(db, f"SELECT 1 FROM {kind.table} WHERE {kind.key} = ?", row_id):
             raise HeimdallError(f"there is no {what} {row_id}")
         hit = hits.load(db, kind, row_id)
     call.answer(hit.as_json(), render.hit_lines(hit, len(hit.text))[:-1])

@@ -90,7 +90,7 @@ def _hold_back(call: Call, session: str, request: str, response: str, tokens: in
 
 
 def add_insight(call: Call, session: str, category: str, text: str, score: str, supersedes: str | None) -> None:
-    old_id = None if supersedes is None else values.count(supersedes.removeprefix("#"), "--supersedes")
+    old_id = None if supersedes is None else values.row_id(supersedes, "--supersedes")
     session, impact = values.session(session), values.number(score, "the score")
     row_id, similar = capture(call, session, category, _stored_text(text), impact, old_id)
     if warning := category_warning(category):
@@ -144,7 +144,7 @@ def captured_lines(row_id: int, supersedes: int | None, similar: list[Overlap]) 
 
 
 def supersede(call: Call, old: str, new: str) -> None:
-    old_id, new_id = (values.count(word.removeprefix("#"), "an insight's id") for word in (old, new))
+    old_id, new_id = (values.row_id(word, "an insight's id") for word in (old, new))
     document: dict[str, object] = {"id": new_id, "supersedes": old_id}
     with call.or_spool(document, "supersede", old_id, new_id), call.change() as db:
         records.supersede(db, old_id, new_id)
@@ -152,7 +152,7 @@ def supersede(call: Call, old: str, new: str) -> None:
 
 
 def retire(call: Call, insight: str) -> None:
-    insight_id = values.count(insight.removeprefix("#"), "an insight's id")
+    insight_id = values.row_id(insight, "an insight's id")
     document: dict[str, object] = {"id": insight_id, "retired": True}
     with call.or_spool(document, "retire", insight_id), call.change() as db:
         records.retire_current(db, insight_id)
@@ -162,7 +162,7 @@ def retire(call: Call, insight: str) -> None:
 def correct(call: Call, insight: str, text: str) -> None:
     from heimdall.memory.correcting import correct
 
-    old_id, text = values.count(insight.removeprefix("#"), "an insight's id"), _stored_text(text)
+    old_id, text = values.row_id(insight, "an insight's id"), _stored_text(text)
     document: dict[str, object] = {"kind": "insight", "id": None, "supersedes": old_id}
     with call.or_spool(document, "correct", old_id, text), call.change() as db:
         new_id = correct(db, old_id, text)

@@ -13,6 +13,7 @@ from heimdall.memory.search.filters import NO_FILTERS, Filters
 from heimdall.memory.store import transaction
 
 MAX_QUERY_CHARS = 10_000
+TOO_LONG = f"the query is longer than the limit of {MAX_QUERY_CHARS:,} characters"
 _CANDIDATES = 60
 
 
@@ -23,7 +24,7 @@ class Results(Record):
 
 def search(db: Connection, text: str, kinds: tuple[Kind, ...], limit: int, filters: Filters = NO_FILTERS) -> Results:
     if len(text) > MAX_QUERY_CHARS:
-        raise HeimdallError(f"the query is longer than the limit of {MAX_QUERY_CHARS:,} characters")
+        raise HeimdallError(TOO_LONG)
     text = storable(text)
     kinds = tuple(kind for kind in kinds if filters.category is None or kind is INSIGHT)
     with transaction(db, write=False):
