@@ -67,3 +67,8 @@ def percent(part: int | None, whole: int | None) -> int | None:
     if part is None or whole is None:
         return None
     return part * 100 // whole if whole else 0
+
+
+def used_percent(available: int | None, whole: int | None) -> int | None:
+    """The rest of `percent`, so that the two add up to 100."""
+    return None if (rest := percent(available, whole)) is None else 100 - rest

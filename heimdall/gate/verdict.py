@@ -5,12 +5,11 @@ from heimdall.base.record import Record
 from heimdall.base.units import MIB, format_size, percent
 from heimdall.logs.debug import debug
 from heimdall.system.memory import read_memory
-from heimdall.system.memory.record import Memory
+from heimdall.system.memory.record import CRITICAL_LEVEL, WARN_LEVEL, Memory
 
 GREEN, YELLOW, RED, UNKNOWN = "green", "yellow", "red", "unknown"
 
 _EXIT_CODES = {GREEN: 0, YELLOW: 1, RED: 2, UNKNOWN: 1}
-_MACOS_WARN_LEVEL, _MACOS_CRITICAL_LEVEL = 2, 4
 
 
 class Verdict(Record):
@@ -89,9 +88,9 @@ def _zone(memory: Memory) -> str:
     # macOS keeps RAM full by design, so its kernel decides. A thrashing Mac may still say only "warn".
     if memory.pressure_level is None:
         return by_use
-    if memory.pressure_level < _MACOS_WARN_LEVEL:
+    if memory.pressure_level < WARN_LEVEL:
         return GREEN
-    return RED if memory.pressure_level >= _MACOS_CRITICAL_LEVEL or by_use == RED else YELLOW
+    return RED if memory.pressure_level >= CRITICAL_LEVEL or by_use == RED else YELLOW
 
 
 def _zone_by_use(memory: Memory) -> str:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable
 
 from heimdall.base.record import Record
-from heimdall.base.units import GIB, percent
+from heimdall.base.units import GIB, used_percent
 from heimdall.gate.pools import ancestry, binding_limits
 from heimdall.health.flight.incidents import CHART_SECONDS
 from heimdall.system.memory.cgroups import Limit, membership_of, oom_counter
@@ -49,7 +49,7 @@ class Gauge:
         return [*self._points, (time.monotonic(), self.room.available_bytes)]
 
     def used_pct_over_time(self) -> list[tuple[float, int]]:
-        return [(at, 100 - (percent(free, self.room.total_bytes) or 0)) for at, free in self.available_over_time()]
+        return [(at, used_percent(free, self.room.total_bytes) or 0) for at, free in self.available_over_time()]
 
 
 class Place(Record):
@@ -83,7 +83,7 @@ class Gauges:
     def place_of(self, pid: int) -> Place | None:
         """None once the process has gone. A group's limit may be set or lifted later, so an answer does not last."""
         membership, now = membership_of(pid), time.monotonic()
-        if not membership and os.path.exists("/proc/self/cgroup"):
+        if not membership and membership_of("self"):
             return None
         place, found_at = self._places.get(membership, (None, 0.0))
         if place is None or now - found_at >= _PLACE_SECONDS:

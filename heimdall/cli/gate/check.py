@@ -14,6 +14,7 @@ from heimdall.gate.queue.ledger import Ledger
 from heimdall.gate.queue.order import Room, reserved_bytes, unused_bytes
 from heimdall.gate.queue.tickets import Ticket
 from heimdall.gate.verdict import RED, UNKNOWN, YELLOW, Verdict, current_verdict, headline, megabytes
+from heimdall.system.memory.record import CRITICAL_LEVEL, NORMAL_LEVEL, WARN_LEVEL
 from heimdall.system.mounts import mounts
 from heimdall.system.wsl import is_wsl
 
@@ -170,7 +171,8 @@ def _lines(report: Report) -> list[str]:
     if report.fit:
         lines.append(_fit_line(report.fit))
     if memory.pressure_level is not None:
-        word = {1: "normal", 2: "warn", 4: "critical"}.get(memory.pressure_level, str(memory.pressure_level))
+        words = {NORMAL_LEVEL: "normal", WARN_LEVEL: "warn", CRITICAL_LEVEL: "critical"}
+        word = words.get(memory.pressure_level, str(memory.pressure_level))
         lines.append(f"Kernel pressure: {word}. On macOS that decides the zone.")
     if memory.swap_total_bytes:
         lines.append(f"Swap: {format_size(memory.swap_used_bytes)} of {format_size(memory.swap_total_bytes)} used.")

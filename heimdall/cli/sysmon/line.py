@@ -12,7 +12,7 @@ def print_line() -> int:
     output.check_settings(*SETTING_PREFIXES)
     health = check_health(brief=True)
     memory, volume = health.checkup.memory, health.checkup.volume
-    ram = "?" if memory.avail_pct is None else f"{100 - memory.avail_pct}%, {format_size(memory.available_bytes)} free"
+    ram = "?" if memory.used_pct is None else f"{memory.used_pct}%, {format_size(memory.available_bytes)} free"
     disk = f"{volume.fullest_pct}%" if volume and volume.used_pct is not None else "?"
     words = [f"RAM {ram}", f"disk {disk}"]
     words += [f"{len(paused)} paused"] if (paused := paused_jobs()) else []

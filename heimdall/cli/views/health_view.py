@@ -102,7 +102,7 @@ def _memory_gauges(checkup: Checkup) -> list[Gauge]:
     swap = "none" if memory.swap_total_bytes == 0 else f"{swap} of {format_size(memory.swap_total_bytes)}"
     pressure = "unknown" if memory.psi_full_avg60 is None else f"{memory.psi_full_avg60}% of the last minute stalled"
     return [
-        Gauge("RAM", ram, None if memory.avail_pct is None else 100 - memory.avail_pct),
+        Gauge("RAM", ram, memory.used_pct),
         Gauge("swap", swap, memory.swap_used_pct),
         Gauge("wired", f"{format_percent(memory.wired_pct)}, {format_size(memory.wired_bytes)}", memory.wired_pct),
         Gauge("pressure", pressure if memory.pressure_level is None else f"level {memory.pressure_level}"),

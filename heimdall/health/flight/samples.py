@@ -9,7 +9,7 @@ from heimdall.base import fastjson
 from heimdall.base.files import paths_in
 from heimdall.base.journal import append_object
 from heimdall.base.record import Record
-from heimdall.base.units import LAST_DATE_SECONDS
+from heimdall.base.units import LAST_DATE_SECONDS, used_percent
 from heimdall.system import IS_MACOS
 from heimdall.system.mounts import answers
 from heimdall.system.processes.source import platform_source
@@ -43,7 +43,7 @@ class Sample(Record):
 
     @property
     def used_pct(self) -> int:
-        return 100 - self.available_bytes * 100 // self.total_bytes
+        return used_percent(self.available_bytes, self.total_bytes) or 0
 
 
 class Era(Record):

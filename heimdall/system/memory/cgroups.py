@@ -49,6 +49,11 @@ def membership_of(pid: int | str, root: str = "") -> str:
     return read_text_or_none(f"{root}/proc/{pid}/cgroup") or ""
 
 
+def groups_in(membership: str) -> dict[str, str]:
+    """The path of each, by the controllers of its hierarchy. That of v2 names none."""
+    return {row[1]: row[2] for line in membership.splitlines() if len(row := line.split(":", 2)) == 3}
+
+
 def read_again(limit: Limit, machine_bytes: int) -> Limit | None:
     return (_read_v2 if limit.is_v2 else _read_v1)(limit.folder, machine_bytes)
 
@@ -89,10 +94,10 @@ def oom_kills(counter: str) -> int | None:
 
 def _locate(membership: str, table: list[Mount]) -> tuple[Mount, str] | None:
     """A v1 memory line wins: hybrid hosts have a `0::` line too, without the memory controller."""
-    rows = [row for line in membership.splitlines() if len(row := line.split(":", 2)) == 3]
-    path = next((row[2] for row in rows if "memory" in row[1].split(",")), None)
+    groups = groups_in(membership)
+    path = next((path for controllers, path in groups.items() if "memory" in controllers.split(",")), None)
     if path is None:
-        path = next((row[2] for row in rows if row[:2] == ["0", ""]), None)
+        path = groups.get("")
         candidates = [mount for mount in table if mount.kind == "cgroup2"]
     else:
         candidates = [mount for mount in table if mount.kind == "cgroup" and "memory" in mount.options.split(",")]

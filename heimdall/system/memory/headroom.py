@@ -1,15 +1,13 @@
 """The few figures that say how near a pool of memory is to running out. They are cheap enough to read all the time."""
 
-from heimdall.base.files import read_bytes_or_none
 from heimdall.base.record import Record
 from heimdall.system import IS_MACOS
 from heimdall.system.memory import read_memory
 from heimdall.system.memory.cgroups import Limit, read_again, swap_allowance
-from heimdall.system.memory.linux import stalled_pct
-from heimdall.system.processes.procfs import kib_fields
+from heimdall.system.memory.linux import read_meminfo, stalled_pct
+from heimdall.system.memory.record import CRITICAL_LEVEL
 
-_CRITICAL_LEVEL = 4
-_FIELDS = (b"MemTotal", b"MemAvailable", b"SwapTotal", b"SwapFree")
+_FIELDS = ("MemTotal", "MemAvailable", "SwapTotal", "SwapFree")
 
 
 class Headroom(Record):
@@ -22,11 +20,10 @@ class Headroom(Record):
 def machine_headroom(root: str = "") -> Headroom | None:
     if IS_MACOS:
         return _macos_headroom()
-    text = b"\n" + (read_bytes_or_none(f"{root}/proc/meminfo", 1 << 16) or b"")
-    total, available, swap_total, swap_free = (kib_fields(text, (field,)) for field in _FIELDS)
+    total, available, swap_total, swap_free = map(read_meminfo(_FIELDS, root).get, _FIELDS)
     if not total or available is None:
         return None
-    stalled = stalled_pct(f"{root}/proc/pressure/memory", 10) if swap_total else None
+    stalled = stalled_pct(10, root) if swap_total else None
     return Headroom(total, available, swap_free or 0, stalled)
 
 
@@ -38,7 +35,7 @@ def group_headroom(group: Limit, machine: Headroom) -> Headroom | None:
     swap_free = machine.swap_free_bytes if allowance is None else min(allowance, machine.swap_free_bytes)
     stalled = machine.stalled_pct if swap_free else None
     if limit.is_v2 and stalled is not None:
-        stalled = stalled_pct(f"{limit.folder}/memory.pressure", 10)
+        stalled = stalled_pct(10, group=limit.folder)
     return Headroom(limit.limit_bytes, limit.available_bytes, swap_free, stalled)
 
 
@@ -47,5 +44,5 @@ def _macos_headroom() -> Headroom | None:
     memory = read_memory()
     if not memory.total_bytes or memory.available_bytes is None:
         return None
-    is_critical = (memory.pressure_level or 0) >= _CRITICAL_LEVEL
+    is_critical = (memory.pressure_level or 0) >= CRITICAL_LEVEL
     return Headroom(memory.total_bytes, memory.available_bytes, memory.total_bytes, 100 if is_critical else 0)

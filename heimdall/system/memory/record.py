@@ -1,7 +1,9 @@
 """One reading of memory, on any platform."""
 
 from heimdall.base.record import Record
-from heimdall.base.units import percent
+from heimdall.base.units import percent, used_percent
+
+NORMAL_LEVEL, WARN_LEVEL, CRITICAL_LEVEL = 1, 2, 4  # of memory pressure, on macOS
 
 
 class Memory(Record):
@@ -15,12 +17,16 @@ class Memory(Record):
     swap_total_bytes: int | None = None
     swap_used_bytes: int | None = None
     psi_full_avg60: float | None = None  # Linux
-    pressure_level: int | None = None  # macOS: 1 normal, 2 warn, 4 critical
+    pressure_level: int | None = None  # macOS
     cgroup: str | None = None  # the folder of the cgroup whose limit binds
 
     @property
     def avail_pct(self) -> int | None:
         return percent(self.available_bytes, self.total_bytes)
+
+    @property
+    def used_pct(self) -> int | None:
+        return used_percent(self.available_bytes, self.total_bytes)
 
     @property
     def free_pct(self) -> int | None:

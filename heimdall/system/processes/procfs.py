@@ -61,7 +61,7 @@ def _fellow_members(pid: int, paths: dict[str, str]) -> list[int]:
     return list(map(int, set.intersection(*groups))) if groups else [pid]
 
 
-def kib_fields(text: bytes, labels: tuple[bytes, ...]) -> int | None:
+def _kib_fields(text: bytes, labels: tuple[bytes, ...]) -> int | None:
     """Their sum in bytes; None without the first."""
     sizes = [_field(text, label) for label in labels]
     return sum(int(kib) for kib in sizes if kib) * 1024 if sizes[0] else None
@@ -202,11 +202,11 @@ class Procfs:
 
     def footprint_bytes(self, pid: int, labels: tuple[bytes, ...] = (b"Pss", b"SwapPss")) -> int | None:
         """RAM and swap, with each shared page divided among its users. None without the first of the labels."""
-        return kib_fields(self.file(pid, "smaps_rollup") or b"", labels)
+        return _kib_fields(self.file(pid, "smaps_rollup") or b"", labels)
 
     def private_bytes(self, pid: int) -> int | None:
         """What the kernel cannot drop, from counters: no page table is walked, so shared pages are not divided."""
-        return kib_fields(self.file(pid, "status") or b"", (b"RssAnon", b"RssShmem", b"VmSwap"))
+        return _kib_fields(self.file(pid, "status") or b"", (b"RssAnon", b"RssShmem", b"VmSwap"))
 
     def signal_state(self, pid: int) -> SignalState | None:
         """None also for one that is being killed, or is giving its memory back."""
@@ -239,8 +239,9 @@ class Procfs:
     def control_group(self, pid: int) -> str | None:
         """Its path in the hierarchy that systemd manages."""
         if pid not in self._groups:
-            rows = (line.split(":", 2) for line in os.fsdecode(self.file(pid, "cgroup") or b"").splitlines())
-            paths = {row[1]: row[2] for row in rows if len(row) == 3}
+            from heimdall.system.memory.cgroups import groups_in
+
+            paths = groups_in(os.fsdecode(self.file(pid, "cgroup") or b""))
             group = next((paths[name] for name in ("", "name=systemd") if paths.get(name, "/") != "/"), None)
             self._groups |= dict.fromkeys(_fellow_members(pid, paths), group)
         return self._groups[pid]

@@ -72,8 +72,7 @@ class Sampler:
             INCIDENTS: _incidents(),
             HEALTH: Page(items.health_items(health_view.sections(health))),
         }
-        available = health.checkup.memory.avail_pct
-        used_pcts = self._trends.series("RAM", None if available is None else 100 - available)
+        used_pcts = self._trends.series("RAM", health.checkup.memory.used_pct)
         return Snapshot(time.time(), health, used_pcts, room_text(queue.room), pages)
 
 
