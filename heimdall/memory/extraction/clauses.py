@@ -7,7 +7,7 @@ from heimdall.base.record import Record
 from heimdall.base.text import word_set
 from heimdall.memory.extraction import lexicon, verbs
 from heimdall.memory.extraction.names import Phrase
-from heimdall.memory.extraction.phrases import Phrases
+from heimdall.memory.extraction.phrases import LONGEST_ASIDE, Phrases
 from heimdall.memory.extraction.tokens import Token, is_negation
 from heimdall.memory.extraction.verbs import Verb
 from heimdall.memory.learning import grammar
@@ -20,7 +20,6 @@ _RELATIVES = word_set("which that")
 _ASIDE_OPENERS = grammar.DEFINITE | grammar.INDEFINITE | word_set("however though written built like unlike")
 _MOVES = word_set("migration move switch")
 _DEEPEST_RELATIVE = 8
-_LONGEST_ASIDE = 12
 
 
 class Context(Record):
@@ -150,7 +149,7 @@ class Clauses(Phrases):
             end = start
         else:
             return index
-        if has_comma and "," in (rest := self.words[max(end, start) : max(end, start) + _LONGEST_ASIDE]):
+        if has_comma and "," in (rest := self.words[max(end, start) : max(end, start) + LONGEST_ASIDE]):
             return max(end, start) + rest.index(",") + 1
         return index if has_comma else end
 
@@ -180,7 +179,7 @@ class Clauses(Phrases):
         if not objects:
             return end
         if self.words[objects[-1].end - 1] == ")":  # "Celery (which uses Redis)"
-            opening = max(index for index in range(max(end - _LONGEST_ASIDE, 0), end) if self.words[index] == "(")
+            opening = max(index for index in range(max(end - LONGEST_ASIDE, 0), end) if self.words[index] == "(")
             self._relative(objects[-1], opening, depth + 1)
         return self._relative(objects[-1], end, depth + 1)
 

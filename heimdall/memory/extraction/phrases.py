@@ -7,7 +7,7 @@ from heimdall.memory.extraction.tokens import END, Token
 from heimdall.memory.learning import grammar
 
 _MOST_ITEMS = 20
-_LONGEST_ASIDE = 12
+LONGEST_ASIDE = 12
 _PLACES = word_set("in on at for of under inside within behind")
 _PURPOSES = word_set("for as to in on")
 
@@ -33,7 +33,7 @@ class Phrases:
         if not (phrase := names.read_phrase(self.tokens, index)):
             return None
         end = phrase.end + (self.words[phrase.end] == "+" and phrase.name[-1].isdigit())
-        if self.words[end] == "(" and ")" in (aside := self.words[end : end + _LONGEST_ASIDE]):
+        if self.words[end] == "(" and ")" in (aside := self.words[end : end + LONGEST_ASIDE]):
             end += aside.index(")") + 1
         elif self.words[end] in (">=", "<=", "==", "~=", ">", "<") and self.words[end + 1][:1].isdigit():
             end += 2

@@ -7,17 +7,14 @@ from heimdall.base.record import Record
 from heimdall.memory.extraction import lexicon
 from heimdall.memory.extraction.verbs import RELATION_WORDS
 from heimdall.memory.learning import grammar
-from heimdall.memory.learning.marks import CODE_BLOCK, SENTENCE_END
+from heimdall.memory.learning.marks import BULLET, CODE_BLOCK, LINE_CLOSERS, SENTENCE_END, WRAPPED_WIDTH, as_typed
 
 _CODE_LINE = re.compile(
     r"//|/\*|\$ |>>> |at \S+\(|(?:(?:public|private|export|default|abstract|final) )*(?:class|interface) \S+ extends "
 )
-_MARKER = re.compile(
-    r"(?:> ?){0,4}(?:(?P<bullet>[-*+\u2022]|\d{1,3}[.)])\s+(?P<box>\[[ xX]\] )?|(?P<heading>#{1,6} ))?"
-)
+_MARKER = re.compile(rf"(?:> ?){{0,4}}(?:(?P<bullet>{BULLET})\s+(?P<box>\[[ xX]\] )?|(?P<heading>#{{1,6}} ))?")
 _OPEN_ENDED = grammar.FUNCTION_WORDS | lexicon.HEDGES | RELATION_WORDS
 _CONTINUING = grammar.PREPOSITIONS | grammar.CONJUNCTIONS | grammar.AUXILIARIES | RELATION_WORDS | {"which", "that"}
-_WRAPPED_WIDTH = 60
 _LONGEST_SENTENCE = 2000
 _LONGEST_LEAD_IN = 200
 
@@ -47,7 +44,7 @@ def _paragraphs(text: str) -> Iterator[tuple[str, str]]:
     """Each heading, item, open task, run of text and gap."""
     kind, lines = "", list[str]()
     in_code = after_blank = False
-    prose = CODE_BLOCK.sub("\n\n", text.replace("\u2019", "'").removeprefix("\ufeff"))
+    prose = CODE_BLOCK.sub("\n\n", as_typed(text))
     for raw in prose.splitlines():
         line = raw.strip()
         if after_blank and not line:
@@ -80,9 +77,9 @@ def _kind(marker: re.Match[str]) -> str:
 
 def _continues(before: str, line: str) -> bool:
     """Whether a line break only wraps a sentence. Notes often hold one statement a line, with no full stop."""
-    if before.endswith((".", "!", "?", ":")):
+    if before.endswith(LINE_CLOSERS):
         return False
     last = before.rpartition(" ")[2].lower()
     if last in _OPEN_ENDED or last.endswith((",", "n't")) or line.partition(" ")[0] in _CONTINUING:
         return True
-    return len(before) >= _WRAPPED_WIDTH and line[0].islower() and RELATION_WORDS.isdisjoint(line.split(" ", 3)[1:2])
+    return len(before) >= WRAPPED_WIDTH and line[0].islower() and RELATION_WORDS.isdisjoint(line.split(" ", 3)[1:2])

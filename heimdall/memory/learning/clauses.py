@@ -7,15 +7,13 @@ from itertools import pairwise
 from heimdall.base.record import Record
 from heimdall.memory.learning import grammar, scope
 from heimdall.memory.learning.forms import without_filler
-from heimdall.memory.learning.marks import SENTENCE_END
+from heimdall.memory.learning.marks import LINE_CLOSERS, LIST_MARKER, SENTENCE_END, WRAPPED_WIDTH
 from heimdall.memory.learning.vocabulary import TASK_VERBS, VERBS
 from heimdall.memory.learning.wording import respelled
 
-LIST_MARKER = re.compile(r"(?:[-*+\u2022]|\d{1,3}[.)])\s+")
 # Stands for each quoted word, which may be a rule's subject but never its cue.
 QUOTED = "_"
 _LONGEST_SENTENCE = 600
-_WRAPPED_WIDTH = 60
 _QUOTATION = re.compile(r"`[^`]+`|\"[^\"]+\"|\u201c[^\u201c\u201d]+\u201d|(?<!\S)'[^']+'(?!\w)")
 _EMPHASIS = re.compile(r"\*\*(\w[^*]*)\*\*")
 _OPEN_ENDED = grammar.PREPOSITIONS | grammar.CONJUNCTIONS | grammar.DEFINITE | grammar.INDEFINITE | grammar.MODALS
@@ -99,7 +97,7 @@ def clauses(text: str) -> Iterator[Clause]:
                     yield Clause(said, " ".join(topic[start:end]).rstrip(".!?,; "), number, is_question, lead_in)
         if not marker and (line.endswith((":", ":**")) or line.startswith("#")):
             lead_in = " ".join(_plain_tokens(line[-200:].strip("#: *"))) + ":"
-        elif not marker and len(line) > _WRAPPED_WIDTH * 2:
+        elif not marker and len(line) > WRAPPED_WIDTH * 2:
             lead_in = ""
 
 
@@ -117,12 +115,12 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _wraps(before: str, line: str) -> bool:
-    if before.endswith((".", "!", "?", ":")) or LIST_MARKER.match(line):
+    if before.endswith(LINE_CLOSERS) or LIST_MARKER.match(line):
         return False
     return (
         before.endswith(",")
         or before.rpartition(" ")[2] in _OPEN_ENDED
-        or (len(before) >= _WRAPPED_WIDTH and line.partition(" ")[0] in _OPEN_ENDED - {"and", "for", "from", "in"})
+        or (len(before) >= WRAPPED_WIDTH and line.partition(" ")[0] in _OPEN_ENDED - {"and", "for", "from", "in"})
     )
 
 

@@ -9,8 +9,7 @@ from collections.abc import Iterator
 
 from heimdall.logs.debug import debug
 from heimdall.memory.learning import paste_signs as signs
-from heimdall.memory.learning.clauses import LIST_MARKER
-from heimdall.memory.learning.marks import CODE_BLOCK, SENTENCE_END
+from heimdall.memory.learning.marks import CODE_BLOCK, LIST_MARKER, SENTENCE_END, as_typed
 from heimdall.memory.learning.verdict import states_a_rule
 
 # Stands for text that has both an opening and a closing mark.
@@ -32,7 +31,7 @@ _Paragraph = list[str]
 def own_words(prompt: str) -> str:
     if signs.is_host_summary(prompt):
         return ""
-    paragraphs = _paragraphs(_without_enclosed(prompt.replace("\u2019", "'").removeprefix("\ufeff")))
+    paragraphs = _paragraphs(_without_enclosed(as_typed(prompt)))
     is_output = list(map(_is_output, paragraphs))
     last_output = max((index for index, found in enumerate(is_output) if found), default=-1)
     kept: list[str] = []
