@@ -66,6 +66,16 @@ class Event(Record):
         return self.text("source") == "compact"
 
     @property
+    def follows_first_prompt(self) -> bool:
+        """For a session's start: a host may tell of a new session only after its first prompt."""
+        return "initial_prompt" in self.payload
+
+    @property
+    def writes_elsewhere(self) -> bool:
+        """Whether the tool's file is on another machine."""
+        return self.payload.get("tool_target_is_remote") is True
+
+    @property
     def cwd(self) -> str:
         """The agent's working folder, with any `..` left for the file system to follow."""
         return payload_path(self.text("cwd")).rstrip("/") or "/"

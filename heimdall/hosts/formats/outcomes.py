@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from heimdall.base.text import whole_number
 from heimdall.known.hosts import TOOL_FAILURE
 
 TYPE_CHECKING = False
@@ -24,8 +25,7 @@ def outcome_of(event: Event) -> Outcome:
 
 
 def _code(text: str) -> int | None:
-    digits = text.strip().removeprefix("-")
-    return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 11 else None
+    return whole_number(text.strip().removeprefix("-"))
 
 
 def _from_event(event: Event) -> Outcome:

@@ -31,7 +31,7 @@ _CUE_CHARS = 20_000
 
 def typed_prompt(event: Event) -> str:
     """Empty for a prompt that the host or a parent agent made."""
-    if event.text("agent_id"):
+    if event.subagent:
         return ""
     text = without_added_context(event.text("submitted_prompt") or event.text("prompt"))
     text = unquoted(text) if event.host.hooks.quotes_prompts else text
@@ -50,7 +50,7 @@ def is_host_made(text: str) -> bool:
 
 def is_notification(event: Event) -> bool:
     """Whether background work is reporting back to the main agent."""
-    return not event.text("agent_id") and event.text("prompt")[:200].lstrip().startswith(_NOTIFICATIONS)
+    return not event.subagent and event.text("prompt")[:200].lstrip().startswith(_NOTIFICATIONS)
 
 
 def may_be_stop_reason(event: Event) -> bool:

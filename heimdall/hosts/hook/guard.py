@@ -21,7 +21,7 @@ def judge_write(event: Event) -> str | None:
 
     Raises HeimdallError or OSError where it cannot tell. The caller should say so and let the call pass.
     """
-    if event.payload.get("tool_target_is_remote") is True:
+    if event.writes_elsewhere:
         debug("guard.write", decision="passed", reason="the file is on another machine")
         return None
     cwd = event.cwd

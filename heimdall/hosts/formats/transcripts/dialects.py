@@ -28,11 +28,17 @@ class Dialect(Record):
     session: Callable[[object], str]
     is_subagents: Callable[[object], bool] = lambda _: False  # said of the whole transcript
     repeats_rows_by: str = ""  # a key: a later row with the same value takes the place of the earlier
+    # Where a turn can hold several prompts: the id of a row's turn, if it has one, and whether it opens or closes one.
+    turn: Callable[[object], object] = lambda _: None
+    bounds_turn: Callable[[object], bool] = lambda _: False
+
+
+def is_token_count(value: object) -> bool:
+    return type(value) is int and 0 <= value < 1 << 40
 
 
 def _count(usage: object, *keys: str) -> int:
-    counts = (at(usage, key) for key in keys)
-    return sum(count for count in counts if type(count) is int and 0 <= count < 1 << 40)
+    return sum(filter(is_token_count, (at(usage, key) for key in keys)))
 
 
 def _parts(content: object) -> list[object]:
@@ -197,5 +203,7 @@ DIALECTS = {
         _codex_usage,
         lambda row: text_at(row, "payload", "id") if at(row, "type") == "session_meta" else "",
         is_subagents=lambda row: at(row, "type") == "session_meta" and bool(at(row, "payload", "source", "subagent")),
+        turn=lambda row: at(row, "payload", "turn_id"),
+        bounds_turn=lambda row: at(row, "payload", "type") in ("task_started", "task_complete"),
     ),
 }

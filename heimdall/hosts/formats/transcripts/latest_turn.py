@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import time
 
-from heimdall.hosts.formats.transcripts.dialects import DIALECTS
-from heimdall.hosts.formats.transcripts.rows import at, rows_from_the_end
+from heimdall.hosts.formats.transcripts.dialects import DIALECTS, Dialect
+from heimdall.hosts.formats.transcripts.rows import rows_from_the_end
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Iterator
 
 _LATE_SECONDS = 1.0
 
@@ -22,7 +22,7 @@ def turn_usage(transcript_format: str, path: str) -> tuple[int | None, str]:
     dialect = DIALECTS[transcript_format]
     calls: dict[str, int] = {}
     try:
-        for number, row in enumerate(_latest_turn(rows_from_the_end(path), dialect.starts_turn)):
+        for number, row in enumerate(_latest_turn(rows_from_the_end(path), dialect)):
             call, tokens = dialect.usage(row)
             if tokens:
                 calls.setdefault(str(call or number), tokens)
@@ -48,26 +48,25 @@ def turn_reply(transcript_format: str, path: str) -> str:
     """For a stop event that has none."""
     dialect = DIALECTS.get(transcript_format)
     try:
-        replies = map(dialect.reply, _latest_turn(rows_from_the_end(path), dialect.starts_turn)) if dialect else ()
+        replies = map(dialect.reply, _latest_turn(rows_from_the_end(path), dialect)) if dialect else ()
         return next(filter(None, replies), "")
     except (OSError, ValueError):
         return ""
 
 
-def _latest_turn(rows: Iterator[object], is_prompt: Callable[[object], bool]) -> Iterator[object]:
+def _latest_turn(rows: Iterator[object], dialect: Dialect) -> Iterator[object]:
     """Back to the user's last prompt or, where rows name their turn, to that turn's first."""
     for row in rows:
-        if is_prompt(row):
+        if dialect.starts_turn(row):
             break
         yield row
     else:
         return
-    turn, between = at(row, "payload", "turn_id"), list[object]()
+    turn, between = dialect.turn(row), list[object]()
     for row in rows if turn else ():
-        its_turn = at(row, "payload", "turn_id")
-        if its_turn not in (turn, None) or at(row, "payload", "type") in ("task_started", "task_complete"):
+        if dialect.turn(row) not in (turn, None) or dialect.bounds_turn(row):
             return
         between.append(row)
-        if is_prompt(row):
+        if dialect.starts_turn(row):
             yield from between
             between.clear()

@@ -34,7 +34,7 @@ def withdraw(event: Event, call: str) -> None:
 
 
 def note_start(event: Event) -> None:
-    agent = event.identifier("agent_id")
+    agent = event.subagent
     with SessionState(event.host.name, event.session) as state:
         if agent not in state.running:
             _drop_oldest(state.launching)
@@ -42,7 +42,7 @@ def note_start(event: Event) -> None:
 
 
 def note_stop(event: Event) -> None:
-    agent = event.identifier("agent_id")
+    agent = event.subagent
     with SessionState(event.host.name, event.session) as state:
         # Claude Code's compaction stops an agent that has no type and was never launched.
         if state.running.pop(agent, None) is None and event.text("agent_type") and agent not in state.stopped:

@@ -46,10 +46,9 @@ def log_exchange(event: Event) -> None:
 
 
 def log_unanswered(event: Event) -> None:
-    """At a session's end or resumption. Compaction happens in the middle of a turn, and a host may
-    tell of a new session only after its first prompt."""
+    """At a session's end or resumption. Compaction happens in the middle of a turn."""
     state = SessionState(event.host.name, event.session)
-    if state.exists() and not (event.is_compaction or "initial_prompt" in event.payload):
+    if state.exists() and not (event.is_compaction or event.follows_first_prompt):
         from heimdall.hosts.hook.memory.exchanges import queue_unanswered
 
         for store in queue_unanswered(state):

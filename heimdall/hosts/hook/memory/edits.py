@@ -10,6 +10,6 @@ _MOST_FILES = 200
 
 
 def note_edit(event: Event) -> None:
-    if event.payload.get("tool_target_is_remote") is not True:
+    if not event.writes_elsewhere:
         for change in changes_of(event)[:_MOST_FILES]:
             trails.add(trails.EDITS, event, path=payload_path(change.path, event.cwd)[:4096])

@@ -53,11 +53,12 @@ def remember_prompt(event: Event) -> None:
 
 def queue_exchange(event: Event) -> list[str]:
     """Move this reply, and the prompts that wait for it, to the outbox. Returns their stores."""
+    from heimdall.hosts.formats.transcripts.dialects import is_token_count
     from heimdall.hosts.formats.transcripts.latest_turn import await_rows_until, turn_reply, turn_usage
 
     store, state = project_store(event.folder), SessionState(event.host.name, event.session)
-    if event.text("agent_id") or not (store or state.exists()):
-        reason = "it is a sub-agent's" if event.text("agent_id") else "it is outside any project"
+    if event.subagent or not (store or state.exists()):
+        reason = "it is a sub-agent's" if event.subagent else "it is outside any project"
         debug("hook.exchange", decision="skipped", reason=reason)
         return []
     transcript = event.host.hooks.transcript_format, event.text("transcript_path")
@@ -74,7 +75,7 @@ def queue_exchange(event: Event) -> list[str]:
         kept_text(typed_prompt(event)),
         event.payload.get("stop_hook_active") is True,
         event.host.hooks.joins_replies,
-        *((tokens, event.turn) if type(tokens) is int and 0 <= tokens < 1 << 40 else turn_usage(*transcript)),
+        *((tokens, event.turn) if is_token_count(tokens) else turn_usage(*transcript)),
     )
     return _advance(
         state, lambda before: turns.on_stop(before, stop), store, Row(stop.store, "", stop.reply, None, stop.time_ns)
