@@ -12,6 +12,7 @@ from heimdall.watcher.room import Room
 _RESUME_FACTOR = 1.5
 # Jobs run on beside the leader if each is within this part of its size, and together they are of the room.
 _SMALL_JOBS_PART = 6
+_BETWEEN_STEPS_FACTOR = 3
 _CROWD, _CROWD_STEP = 6, 0.08
 
 
@@ -22,6 +23,11 @@ class Standing(Record):
     left_bytes: int | None = None  # how much more it will take, where that is known
     is_rising: bool = True  # at this very moment
     is_paused: bool = False
+
+    @property
+    def is_between_steps(self) -> bool:
+        """Far below its own high, as a build is between two compilers or at its last link. It may be about to end."""
+        return self.guess_bytes > _BETWEEN_STEPS_FACTOR * self.size_bytes
 
 
 def growing(jobs: Sequence[Standing], room: Room) -> list[Standing]:
@@ -48,8 +54,9 @@ def to_pause(jobs: Sequence[Standing], room: Room) -> set[str]:
         elif job.is_paused:
             may_run = not is_contended and job.left_bytes is None
         else:
-            allowance -= job.guess_bytes
-            may_run = not is_contended or (allowance >= 0 and job.guess_bytes <= small_bytes)
+            allowance -= job.size_bytes if job.is_between_steps else job.guess_bytes
+            is_small = job.is_between_steps or job.guess_bytes <= small_bytes
+            may_run = not is_contended or (allowance >= 0 and is_small)
         # A job that is not growing at the moment can be paused when it does.
         if not may_run and (job.is_paused or job.is_rising or room.is_pressed):
             stopped.add(job.key)
