@@ -46,9 +46,15 @@ def by_hand(commands, at_once, limit=GIB):
         return time.perf_counter() - began, codes.count(0), group.oom_kills()
 
 
-def unasked(commands, limit=GIB, stuck_seconds=60):
+def unasked(commands):
+    with nothing_learned():
+        return in_sessions(commands)
+
+
+def in_sessions(commands, limit=GIB, stuck_seconds=60):
     """The same, and the pauses, with each command in a session of its own and all of them at once."""
-    with nothing_learned(), memory_cgroup(limit) as group, ThreadPoolExecutor(len(commands)) as pool:
+    earlier_pauses = len(audited("paused"))
+    with memory_cgroup(limit) as group, ThreadPoolExecutor(len(commands)) as pool:
         sessions = [Session(wait=110, wrap=group.wrap) for _ in commands]
         for session in sessions:
             session.post(SESSION_START).answer()
@@ -61,7 +67,7 @@ def unasked(commands, limit=GIB, stuck_seconds=60):
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
         dismiss_all()
-        return seconds, [run.result() for run in done].count(0), kills, len(audited("paused"))
+        return seconds, [run.result() for run in done].count(0), kills, len(audited("paused")) - earlier_pauses
 
 
 def as_a_build(command):

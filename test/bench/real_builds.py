@@ -1,4 +1,4 @@
-"""Three runs of a real tool at once, with room for all and with room for one and a half. `builds` starts this."""
+"""Runs of a real tool at once, with room for all and with room for one and a half. `builds` starts this."""
 
 import os
 import shutil
@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 
-from bench_brake import by_hand, unasked
+from bench_brake import by_hand, in_sessions, nothing_learned
 from harness import report
 
 from heimdall.base.units import GIB, MIB
@@ -43,17 +43,27 @@ def measure(name):
         detail = f"{kills} OOM kills, {seconds:.1f} s" + ("" if pauses is None else f", {pauses} pauses")
         report(f"{name}, {what}: finished", finished, unit="", detail=detail)
 
+    def twice(what, copies, limit):
+        with nothing_learned():
+            for run in ("first run", "peak learned"):
+                show(f"{what}, {run}", *in_sessions(fresh(copies), limit, STUCK_SECONDS))
+
     peak = peak_bytes(fresh()[0])
     tight = int(peak * 1.75) + 128 * MIB
     report(f"{name}: peak", peak / MIB, unit=" MB", detail=f"the tight limit is {tight // MIB} MB")
     os.environ["HEIMDALL_NO_GATE"] = "1"
-    show("three in 2 GiB, brake alone", *unasked(fresh(), 2 * GIB, STUCK_SECONDS))
-    show("one in the tight limit, brake alone", *unasked(fresh(1), tight, STUCK_SECONDS))
-    show("three, tight, no brake", *by_hand(fresh(), COPIES, tight))
-    show("three, tight, one at a time", *by_hand(fresh(), 1, tight))
-    show("three, tight, brake alone", *unasked(fresh(), tight, STUCK_SECONDS))
+    for copies in sorted({min(GIB // peak, COPIES), COPIES}):
+        share = f"{copies} in 2 GiB, {copies * peak / (2 * GIB):.0%} of it"
+        show(f"{share}, no brake", *by_hand(fresh(copies), copies, 2 * GIB))
+        twice(f"{share}, brake alone", copies, 2 * GIB)
+    with nothing_learned():
+        show("1, tight, brake alone", *in_sessions(fresh(1), tight, STUCK_SECONDS))
+    show("3, tight, no brake", *by_hand(fresh(), COPIES, tight))
+    show("3, tight, one at a time", *by_hand(fresh(), 1, tight))
+    with nothing_learned():
+        show("3, tight, brake alone", *in_sessions(fresh(), tight, STUCK_SECONDS))
     del os.environ["HEIMDALL_NO_GATE"]
-    show("three, tight, gate and brake", *unasked(fresh(), tight, STUCK_SECONDS))
+    twice("3, tight, gate and brake", COPIES, tight)
 
 
 if __name__ == "__main__":
