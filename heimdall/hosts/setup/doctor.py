@@ -13,6 +13,7 @@ from heimdall.hosts.formats.events import SHORT_WAIT_SECONDS
 from heimdall.hosts.hook.failures import Failure, read_failures
 from heimdall.hosts.hook.memory import outbox
 from heimdall.hosts.installation import HOOK, command_path
+from heimdall.hosts.setup.editing import parse_settings
 from heimdall.hosts.setup.files import plugin
 from heimdall.hosts.setup.files.hook_entries import Entry, find_entries, hook_command, longest_wait
 from heimdall.hosts.setup.files.json_text import JsonText
@@ -67,7 +68,7 @@ def check_host(layout: Layout) -> Checkup | None:
 
 def _check_settings(checkup: Checkup, text: str) -> _Programs:
     layout, host = checkup.layout, checkup.layout.host
-    document = layout.parse(text)
+    document = parse_settings(layout, text)
     entries = find_entries(document, host)
     checkup.problems += _unmatched_tools(document, entries, layout)
     _check_the_tool_hooks(checkup, document, entries)

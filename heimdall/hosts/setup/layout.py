@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from heimdall import settings
 from heimdall.base.files import working_folder
 from heimdall.base.project import checkout_root
-from heimdall.hosts.setup.files.json_text import JsonText
 from heimdall.known.hosts import HOSTS, Host
 
 
@@ -52,10 +51,6 @@ class Layout:
     @property
     def skills_folder(self) -> str:
         return self.below_home(self.host.setup.shared_skills) or os.path.join(self.folder, "skills")
-
-    def parse(self, text: str) -> JsonText:
-        """JSON settings, as this host reads them."""
-        return JsonText(text, self.host.setup.reads_comments, self.host.setup.reads_last_commas)
 
     def below_home(self, name: str) -> str:
         """Or below the project. Empty for no name."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from heimdall.hosts import installation
-from heimdall.hosts.setup.editing import if_it_names, in_settings
+from heimdall.hosts.setup.editing import if_it_names, in_settings, parse_settings
 from heimdall.hosts.setup.files import allow_rules, stamps, status_line
 from heimdall.hosts.setup.layout import Layout
 from heimdall.hosts.setup.plan import CannotEdit, Plan, read_text
@@ -80,7 +80,7 @@ def _file_with_own_status_line(layout: Layout) -> str | None:
 
 def _setting(layout: Layout, path: str, keys: tuple[str, ...]) -> object:
     with suppress(CannotEdit):
-        return layout.parse(read_text(path) or "{}").get(keys)
+        return parse_settings(layout, read_text(path) or "{}").get(keys)
     return None
 
 
