@@ -60,7 +60,7 @@ def insight_line(hit: hits.Hit) -> str:
 
 
 def _line(text: str, width: int = _LINE_CHARS) -> str:
-    # Rows that the original script stored were never masked.
+    # Rows that the stand-alone script stored were never masked.
     return shorten("- " + printable(" ".join(mask_secrets(text[: 4 * width]).split())), width)
 
 

@@ -88,7 +88,7 @@ def _consolidate_batch(db: Connection, kind: Kind, session_id: str, max_rows: in
 def _extract(kind: Kind, row: _Row) -> _Extracted:
     from heimdall.memory.extraction import extract_facts, extract_preferences
 
-    # The original script stores text as it comes, secrets included.
+    # The stand-alone script stores text as it comes, secrets included.
     head, body = (as_stored(text) for text in row[2:])
     if kind is INTERACTION:
         return extract_facts(head) + extract_facts(body), [rule for _, rule in extract_preferences(head)]

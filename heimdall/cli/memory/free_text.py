@@ -30,7 +30,7 @@ def in_plain_order(words: list[str]) -> list[str]:
 def _mark_text(words: list[str], known: dict[str, hot.Parameter], arguments: list[hot.Parameter]) -> list[str]:
     """Only a word that is one of the verb's own options is an option.
 
-    The original had no options, so a call that is whole without any has none: in `query --json`, that is the text.
+    As in the stand-alone script, a call that is whole without options has none: in `query --json`, that is the text.
     """
     needed = sum(default is ... for *_, default in arguments)
     is_help = len(words) == 1 and words[0] in _HELP

@@ -1,6 +1,6 @@
 """Running a job that holds a reservation. The only part of the gate that ends processes.
 
-The wrapper is the job's parent. Beside the job it starts a *keeper*, which sleeps unless the wrapper is killed, and
+The wrapper is the job's parent. Beside the job it starts a *standby*, which sleeps unless the wrapper is killed, and
 then holds the reservation and the size limit until the job ends.
 """
 
@@ -65,11 +65,11 @@ def run_job(job: Job, own: TicketFile) -> Outcome:
     root = platform_source().read(pid) if own.ticket.is_local else None
     if root:
         own.update(own.ticket._replace(job_pid=root.pid, job_start=root.start))
-    keeper = root and _Keeper(job, own, root)
+    standby = root and _Standby(job, own, root)
     relay = Relay(pid)
 
     def is_adopted(process: Process) -> bool:
-        return process.ppid == os.getpid() and process.pid not in (keeper and keeper.pid, relay.witness.pid)
+        return process.ppid == os.getpid() and process.pid not in (standby and standby.pid, relay.witness.pid)
 
     tree = root and JobTree(root, own.ticket.token, is_adopted if adopts else None)
     if tree:
@@ -83,8 +83,8 @@ def run_job(job: Job, own: TicketFile) -> Outcome:
         job.on_look()
     relay.close()
     own.release()
-    if keeper:
-        keeper.dismiss()
+    if standby:
+        standby.dismiss()
     # The kernel's figure catches a peak that came and went between two looks, but may be that of a nested call.
     return Outcome(status, max(watch.peak_bytes, 0 if watch.has_calls else relay.largest_process_bytes), watch.outgrew)
 
@@ -167,7 +167,7 @@ def _end_tree(tree: JobTree, reason: str) -> list[str]:
     return [f"ended {len(killed)} of its processes", *left[:3], *filter(None, [audit.failure])]
 
 
-class _Keeper:
+class _Standby:
     def __init__(self, job: Job, own: TicketFile, root: Process) -> None:
         reader, self._writer = os.pipe()
         try:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from heimdall.system.processes.table import ProcessTable
 
 HOST_OF = {key: host for host in sorted(ALL_HOSTS, key=lambda host: host.name) for key in host.signature.variables}
-# The only keys that are ever taken from an environment.
+# The only keys that the search for strays takes from an environment.
 ALLOWED_KEYS = tuple(HOST_OF)
 PID_KEYS = tuple(key for key, host in HOST_OF.items() if key in host.signature.pid_keys)
 SESSION_KEYS = tuple(key for key, host in HOST_OF.items() if key in host.signature.session_keys)

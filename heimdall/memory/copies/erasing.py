@@ -129,7 +129,7 @@ def _ids_of(copy: Connection, what: str, content: _Content | None) -> list[int]:
     rows = copy.execute(
         f"SELECT {kind.key}, timestamp, {kind.texts} FROM {kind.table} WHERE session_id = ?", (session,)
     )
-    # A restore masks what the original script stored, and a reply may have grown since.
+    # A restore masks what the stand-alone script stored, and a reply may have grown since.
     return [
         row_id
         for row_id, its_time, its_head, its_body in rows

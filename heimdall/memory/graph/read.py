@@ -20,7 +20,7 @@ _LONGEST_NAME_WORDS = 4
 _PUNCTUATION = "\"'`()[]{},;:?!"
 
 _STANDS = f"(kind != 'insight' OR row_id {NOT_RETIRED})"
-# An edge stated only by superseded insights is history. The original script cites nothing.
+# An edge stated only by superseded insights is history. The stand-alone script cites nothing.
 _IS_CURRENT = (
     f"(EXISTS (SELECT 1 FROM citations WHERE rel_id = edge.rel_id AND {_STANDS}) "
     "OR NOT EXISTS (SELECT 1 FROM citations WHERE rel_id = edge.rel_id))"

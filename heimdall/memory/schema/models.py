@@ -1,6 +1,6 @@
 """The schema. `python -m heimdall.memory.schema.models` prints `ddl.py`, the SQL that makes a store.
 
-The first six tables are those of the original `memory_agent.py`, column for column, so that script can still write
+The first six tables are those of the stand-alone script `memory_agent.py`, column for column, so it can still write
 to a store. What Heimdall knows beyond them is in tables of its own.
 """
 

@@ -19,7 +19,7 @@ _ESSENTIAL_TABLES = frozenset(("sessions", "interactions", "insights"))
 
 
 def identify(db: sqlite3.Connection, path: str) -> int:
-    """The store's version: 0 for an empty file or the original's. Anything else is refused. Only reads."""
+    """0 for an empty file or the stand-alone script's store. Anything else is refused. Only reads."""
     # One statement, so that both answers come from one moment of a store that is being made.
     rows = db.execute("SELECT user_version, name FROM pragma_user_version LEFT JOIN sqlite_master").fetchall()
     version: int = rows[0][0]
@@ -54,7 +54,7 @@ def migrate(db: sqlite3.Connection, version: int) -> None:
 
 
 def _add_heimdall_tables(db: sqlite3.Connection) -> None:
-    """Only adds: the original's rows are not rewritten. They are queued, and indexed after the commit."""
+    """Only adds: the rows of version 0 are not rewritten. They are queued, and indexed after the commit."""
     from heimdall.memory.schema.ddl import TABLES
 
     for statement in TABLES.split(";"):

@@ -50,7 +50,7 @@ def load(db: Connection, kind: Kind, row_id: int, score: float = 0.0) -> Hit:
 
 
 def finite(stored: object) -> float | None:
-    """The original stores whatever `float()` takes, infinity included."""
+    """The stand-alone script stores whatever `float()` takes, infinity included."""
     return stored if isinstance(stored, int | float) and math.isfinite(stored) else None
 
 

@@ -56,7 +56,7 @@ def passage(text: str, concepts: Sequence[Concept], width: int) -> str:
     if end > width + 2 * MARGIN_CHARS:
         first, last = _best_span(text, _lowered(text), sought, width)
         start, end = safe_start(text, max(first - MARGIN_CHARS, 0)), last + MARGIN_CHARS
-    # Rows that the original script stored were never masked.
+    # Rows that the stand-alone script stored were never masked.
     region = mask_secrets(text[start:end])
     if len(region) <= width and not start and end >= len(text):
         return region

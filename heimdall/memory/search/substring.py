@@ -1,4 +1,4 @@
-"""The original's search: the query, exactly as typed but in any letter case, anywhere in a row."""
+"""The search of the stand-alone script: the query, exactly as typed but in any letter case, anywhere in a row."""
 
 from sqlite3 import Connection
 

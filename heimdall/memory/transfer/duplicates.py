@@ -51,7 +51,7 @@ class Duplicates:
         return self._had_rows
 
     def _list_rows(self, kind: Kind, session_id: str) -> bool:
-        """Rows of the original script are compared as they would be stored now. Ids are negated to claim the lowest."""
+        """The stand-alone script's rows are compared as we would store them. Ids are negated to claim the lowest."""
         rows = self._db.execute(
             f"SELECT {kind.key}, timestamp, {kind.texts} FROM {kind.table} WHERE session_id = ?", (session_id,)
         )

@@ -79,7 +79,7 @@ class Merge:
             return find_edge(self._db, row["source_id"], row["predicate"], row["target_id"])
         if kind == "preference":
             return find_id(self._db, "SELECT pref_id FROM user_preferences WHERE key = ?", row["key"])
-        # The original keeps `Redis` and `redis` apart, and so does a copy of its store.
+        # The stand-alone script keeps `Redis` and `redis` apart, and so does a copy of its store.
         query = "SELECT entity_id FROM entities WHERE name = ? COLLATE NOCASE AND name = ?"
         exact = find_id(self._db, query, row["name"], row["name"])
         return find_entity(self._db, row["name"]) if exact is None and self._had_entities else exact

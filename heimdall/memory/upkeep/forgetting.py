@@ -123,7 +123,7 @@ class Eraser:
         self._db.execute(f"DELETE FROM retired_insights WHERE insight_id IN ({ids}) OR superseded_by IN ({ids})")
 
     def _uncited_traces(self, session_id: str, lowered_text: str) -> None:
-        """The original script cites nothing, and copies whole clauses into names. Find those by their text."""
+        """The stand-alone script cites nothing, and copies whole clauses into names. Find those by their text."""
         ids = id_list(self._ids("SELECT entity_id FROM entities WHERE instr(?, lower(name))", lowered_text))
         self.edges(f"source_id IN ({ids}) AND target_id IN ({ids}) AND session_id = ? AND {_UNCITED}", session_id)
         self._delete("entity", f"entities WHERE entity_id IN ({ids}) AND session_id = ? AND {_UNCONNECTED}", session_id)
