@@ -1,7 +1,7 @@
 """What a process is for, judged by what it runs. To recognise another program, add a row to SIGNATURES."""
 
 from heimdall.base.record import Record
-from heimdall.known.commands import PACKAGE_RUNNERS, Command, read_options, started_command
+from heimdall.known.commands import PACKAGE_RUNNERS, Command, Reading, read_options, started_command
 from heimdall.known.hosts import ALL_HOSTS, agent_name
 from heimdall.logs.debug import debug, enabled
 
@@ -114,10 +114,14 @@ def program_name(command: Command) -> str:
     return command.runs
 
 
+def _started_by_runner(command: Command) -> Reading | None:
+    runner = command.runs.removesuffix("-cli.js")
+    return started_command(runner, command.arguments) if runner in PACKAGE_RUNNERS else None
+
+
 def _package_to_run(command: Command) -> tuple[str | None, bool]:
     """The package, if this is a package runner, and whether the command was read for sure."""
-    runner = command.runs.removesuffix("-cli.js")
-    started = started_command(runner, command.arguments) if runner in PACKAGE_RUNNERS else None
+    started = _started_by_runner(command)
     if started is None:
         return None, command.is_sure
     word = "" if started.has_code else next(filter(None, started.operands), "")
@@ -185,8 +189,7 @@ def _role_by_arguments(command: Command) -> str | None:
     if container := container_of(command):
         words = container[1].lower().translate(str.maketrans("/_.:@", "-----")).split("-")
         return STDIO_SERVER if {"mcp", "modelcontextprotocol"}.intersection(words) else CONTAINER
-    runner = command.runs.removesuffix("-cli.js")
-    started = started_command(runner, command.arguments) if runner in PACKAGE_RUNNERS else None
+    started = _started_by_runner(command)
     words = [*(started.operands[1:] if started else command.arguments), "-"]
     is_verb = words[0] in ("mcp", "mcp-server", "stdio") and (words[1] in _SERVING_VERBS or words[1].startswith("-"))
     if is_verb and agent_name(command):

@@ -20,8 +20,7 @@ def why_not_the_same(table: ProcessTable, shown: Process) -> str | None:
     """Why the process that has this pid now is not the one that the user saw."""
     if not table.is_visible:
         return table.why_unknown
-    now = table.by_pid.get(shown.pid)
-    if now is None or now.start != shown.start:
+    if (now := table.find(shown.pid, shown.start)) is None:
         return "it had already ended"
     if now.is_zombie:
         return "it has ended, and its parent has not waited for it"

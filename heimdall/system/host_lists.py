@@ -8,6 +8,7 @@ from heimdall.base.record import Record
 from heimdall.base.text import whole_number
 from heimdall.known.hosts import ALL_HOSTS
 from heimdall.system.mounts import answers
+from heimdall.system.processes.record import is_pid
 
 
 class ListedSession(Record):
@@ -33,4 +34,4 @@ def _read(path: str) -> ListedSession | None:
     except (ValueError, KeyError, TypeError, OverflowError):
         return None
     folder = str(entry.get("cwd", "")).partition("\0")[0]
-    return ListedSession(session, pid, whole_number(str(entry.get("procStart"))), folder) if 0 < pid < 1 << 31 else None
+    return ListedSession(session, pid, whole_number(str(entry.get("procStart"))), folder) if is_pid(pid) else None

@@ -118,10 +118,10 @@ def forget_the_dead() -> None:
 
 def find_host_process() -> Process | None:
     """The process that started this hook. None if it cannot be told, or has died."""
-    source = platform_source()
-    ancestors = lineage(os.getppid(), source.read)
+    source, parent = platform_source(), os.getppid()
+    ancestors = lineage(parent, source.read)
     table = ProcessTable(ancestors, source, os.getpid())
-    if agent := next(filter(table.agent, ancestors), None):
+    if agent := table.nearest_agent(parent):
         return agent
     # What adopts the hook of a dead host would pass for an unknown host, and keep the session live for ever.
     lasting = (ancestor for ancestor in ancestors if not _is_go_between(table.command(ancestor)))

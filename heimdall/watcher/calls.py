@@ -10,9 +10,9 @@ from heimdall.base.text import shorten
 from heimdall.base.units import MIB
 from heimdall.gate import peaks
 from heimdall.gate.queue.ledger import Ledger, TicketFile
-from heimdall.gate.queue.tickets import IDLE_SECONDS, Ticket, decode, encode
+from heimdall.gate.queue.tickets import Ticket, carries_token, decode, encode
 from heimdall.system.processes.record import Process
-from heimdall.system.processes.source import platform_source
+from heimdall.system.processes.source import platform_source, running
 from heimdall.watcher.background import Worker
 from heimdall.watcher.channel import Announcement
 
@@ -47,7 +47,7 @@ class Call:
 
     @property
     def is_idle(self) -> bool:
-        return self._ticket.idle_seconds(time.time()) >= IDLE_SECONDS
+        return self._ticket.is_idle(time.time())
 
     @property
     def command(self) -> str:
@@ -86,8 +86,7 @@ class Call:
         source, before = platform_source(), self.members
         # A number that no member has as its own, its group's or its session's is free for a stranger to get.
         self.leaders &= {number for process in before.values() for number in (process.pid, process.pgid, process.sid)}
-        now = ((known, source.read(pid)) for pid, known in before.items())
-        self.members = {p.pid: p for known, p in now if p and p.start == known.start and not p.is_zombie}
+        self.members = {pid: now for pid, known in before.items() if (now := running(pid, known.start, source))}
         self.vanished_bytes = [self.sizes.get(pid, 0) for pid in before.keys() - self.members.keys()]
         self._inherited_bytes = {pid: kept for pid, kept in self._inherited_bytes.items() if pid in self.members}
 
@@ -164,5 +163,4 @@ def holder_of(process: Process, calls: Iterable[Call]) -> Call | None:
 
 def _carries_token(process: Process, call: Call) -> bool:
     """A wrapper adopts its job's orphans, and has helpers of its own."""
-    name = settings.GATE_HOLDER.name
-    return platform_source().environment(process.pid, [name]) == {name: call.told.token}
+    return carries_token(process.pid, call.told.token, platform_source())

@@ -7,7 +7,7 @@ from heimdall.known import roles
 from heimdall.known.commands import parse_command
 from heimdall.system.processes.procfs import Procfs
 from heimdall.system.processes.record import Process
-from heimdall.system.processes.source import is_running, platform_source
+from heimdall.system.processes.source import platform_source, running
 from heimdall.watcher.background import Worker
 from heimdall.watcher.calls import Call
 from heimdall.watcher.sessions import Session
@@ -48,7 +48,7 @@ class Witness:
                 self._seen[process.pid, process.start], self._has_news = entry, True
 
     def _write(self) -> None:
-        alive = {key: entry for key, entry in self._seen.items() if is_running(Process(key[0], 0, "", key[1]))}
+        alive = {key: entry for key, entry in self._seen.items() if running(entry.pid, entry.start)}
         if self._has_news or len(alive) != len(self._seen):
             self._worker.do(write_witnessed, list(alive.values()))
         self._seen, self._has_news, self._prune_due = alive, False, time.monotonic() + _PRUNE_SECONDS

@@ -94,9 +94,9 @@ def _note_the_agent(own: TicketFile) -> None:
     from heimdall.system.processes.source import lineage, platform_source
     from heimdall.system.processes.table import ProcessTable
 
-    source = platform_source()
-    table = ProcessTable(lineage(os.getppid(), source.read), source, os.getpid())
-    if agent := next(filter(table.agent, table), None):
+    source, parent = platform_source(), os.getppid()
+    table = ProcessTable(lineage(parent, source.read), source, os.getpid())
+    if agent := table.nearest_agent(parent):
         own.update(own.ticket._replace(owner_pid=agent.pid, owner_start=agent.start))
 
 

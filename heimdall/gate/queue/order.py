@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from heimdall.base.record import Record
 from heimdall.gate.pools import Pool
-from heimdall.gate.queue.tickets import IDLE_SECONDS, Ticket
+from heimdall.gate.queue.tickets import Ticket
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def assess(
     is_nested = caller.parent in running
     stalled = _enclosing_jobs(waiters, running) if is_nested else set()
     ahead = [ticket for ticket in running.values() if ticket.token not in stalled]
-    claims = [ticket for ticket in ahead if ticket.idle_seconds(now) < IDLE_SECONDS]
+    claims = [ticket for ticket in ahead if not ticket.is_idle(now)]
     # The enclosing job was let in with a margin, and has spent a little of it on making this call.
     pools = [pool._replace(margin_bytes=0) for pool in pools] if is_nested else pools
     # One that needs no more than the caller fits whenever the caller does, so its place is never taken.

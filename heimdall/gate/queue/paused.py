@@ -9,10 +9,10 @@ from heimdall import settings
 from heimdall.base import fastjson
 from heimdall.base.files import paths_in
 from heimdall.base.record import Record
-from heimdall.gate.queue.tickets import pid_space
 from heimdall.system.mounts import answers
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import is_running, platform_source
+from heimdall.system.processes.space import pid_space
 
 FORMAT_VERSION = 1
 AUDIT_KIND = "runaway-job"

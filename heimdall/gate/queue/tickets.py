@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from heimdall import settings
 from heimdall.base import fastjson
 from heimdall.base.record import Record
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import running
-from heimdall.system.processes.space import pid_space as pid_space
+from heimdall.system.processes.space import pid_space
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from heimdall.system.processes.source import ProcessSource
 
 FORMAT_VERSION = 2
 # A holder that has not grown for this long is a dev server, a hung test or the like, and is not about to.
@@ -57,6 +62,9 @@ class Ticket(Record):
     def idle_seconds(self, now: float) -> float:
         return now - max(self.since, self.grew_at)
 
+    def is_idle(self, now: float) -> bool:
+        return self.idle_seconds(now) >= IDLE_SECONDS
+
     def job(self) -> Process | None:
         """The job's first process, if it is local and alive."""
         return running(self.job_pid, self.job_start) if self.job_pid and self.is_local else None
@@ -92,3 +100,9 @@ def decode(content: bytes, written_at: int = 0) -> Ticket | None:
     except (ValueError, LookupError, TypeError):
         return None
     return ticket if all(map(isinstance, ticket, map(type, Ticket("", 0, 0)))) else None
+
+
+def carries_token(pid: int, token: str, source: ProcessSource) -> bool:
+    """Whether it has inherited the variable that names this job."""
+    name = settings.GATE_HOLDER.name
+    return source.environment(pid, [name]) == {name: token}

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from heimdall import settings
-from heimdall.gate.queue.tickets import Ticket
+from heimdall.gate.queue.tickets import Ticket, carries_token
 from heimdall.system import IS_MACOS
 from heimdall.system.processes.procfs import Procfs
 from heimdall.system.processes.record import Process
@@ -66,18 +65,16 @@ class JobTree:
             # Otherwise its parent ended while we looked, and the next look finds where it went.
 
     def _carries_token(self, process: Process) -> bool:
-        name = settings.GATE_HOLDER.name
-        return self._source.environment(process.pid, [name]) == {name: self._token}
+        return carries_token(process.pid, self._token, self._source)
 
 
 def job_roots(ticket: Ticket, table: ProcessTable) -> list[Process]:
     """The job's first process, and the orphans that its wrapper has adopted. Not the wrapper's own helpers."""
-    job = table.by_pid.get(ticket.job_pid) if ticket.is_local else None
-    if job is None or job.start != ticket.job_start:
+    job = table.find(ticket.job_pid, ticket.job_start) if ticket.is_local else None
+    if job is None:
         return []
-    name = settings.GATE_HOLDER.name
     beside = [p for p in table.children[job.ppid] if p is not job] if job.ppid == ticket.wrapper_pid else []
-    return [job, *(p for p in beside if table.source.environment(p.pid, [name]) == {name: ticket.token})]
+    return [job, *(p for p in beside if carries_token(p.pid, ticket.token, table.source))]
 
 
 def held_bytes(process: Process) -> int:

@@ -24,7 +24,7 @@ class Note(Record):
 def read_notes(folder: str) -> list[Note]:
     """Every note in the subtree, by path. A type is in lower case, and need not be one that the hosts know."""
     try:
-        paths = [os.path.join(folder, name) for name in markdown_files(folder) if not is_index(folder, name)]
+        paths = [os.path.join(folder, name) for name in note_files(folder)]
         return [parse_note(path, read_text(path)) for path in paths]
     except OSError as error:
         raise HeimdallError(f"cannot read the notes: {describe(error)}") from None
@@ -62,6 +62,10 @@ def markdown_files(folder: str) -> list[str]:
                 elif entry.name.endswith(".md") and (os.path.isfile(entry) if entry.is_symlink() else entry.is_file()):
                     found.append(prefix + entry.name)
     return sorted(found)
+
+
+def note_files(folder: str) -> list[str]:
+    return [name for name in markdown_files(folder) if not is_index(folder, name)]
 
 
 def is_index(folder: str, relative_path: str) -> bool:

@@ -9,7 +9,7 @@ from heimdall.guard.one_line import first_line, plain
 from heimdall.guard.paths import readable_path
 from heimdall.known.hosts import NOTE_HOSTS
 
-TYPE_CHOICES = "user, feedback, project or reference"
+TYPE_CHOICES = f"{', '.join(TYPES[:-1])} or {TYPES[-1]}"
 _VALUE_WIDTH = 400
 _START_CHARS = 4000
 

@@ -11,6 +11,7 @@ from heimdall.base.text import decode, whole_number
 from heimdall.reclaim.folders import list_folder, own_folder, proof_of, resolve
 from heimdall.reclaim.plan import KEEP, LIVE_OWNER, REAP, Item, Scope
 from heimdall.reclaim.survey import NO_PROCESS_TABLE, Survey
+from heimdall.system.processes.record import is_pid
 from heimdall.system.processes.table import is_proved_dead
 
 _DRAFT_TTL_SECONDS = 3600
@@ -29,7 +30,7 @@ def read_keeper(path: str, survey: Survey) -> Keeper:
         pid = whole_number(decode(read_bytes(path, _MAX_BYTES)).strip())
     except OSError as error:
         return Keeper(None, True, f"it cannot be read ({describe(error)})")
-    if not pid or pid >= 1 << 31:
+    if pid is None or not is_pid(pid):
         return Keeper(None, False, "it is corrupt")
     if not survey.sees_all:
         return Keeper(pid, True, NO_PROCESS_TABLE)

@@ -98,7 +98,7 @@ class Users:
 
     def _read_records(self) -> None:
         for live in read_live_sessions().sessions:
-            process = self._process(live.pid, live.start)
+            process = self._table.find(live.pid, live.start)
             self._note(live.session, process)
             self._folders |= dict.fromkeys(live.folders, Use(process))
             if process:
@@ -108,7 +108,7 @@ class Users:
         known += [(session, owner.pid, owner.start) for session in owners for owner in owners[session]]
         for session, pid, start in known:
             if may_be_running(pid, start):
-                self._note(session, self._process(pid, start))
+                self._note(session, self._table.find(pid, start))
 
     def _read_processes(self) -> None:
         table, real = self._table, dict[str, str | None]()
@@ -129,10 +129,6 @@ class Users:
                     self._note(session, host)
             for session in _sessions_among(argv) if process in self._hosts else ():
                 self._note(session, process)
-
-    def _process(self, pid: int, start: int | None) -> Process | None:
-        process = self._table.by_pid.get(pid)
-        return process if process and start in (None, process.start) else None
 
     def _note(self, session: str, host: Process | None) -> None:
         if session and (host or session not in self._sessions):

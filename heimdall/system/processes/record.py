@@ -24,3 +24,8 @@ class Process(Record):
 class SignalState(Record):
     is_stopped: bool  # by a signal, or by a debugger
     pending: int = 0  # a bit for each signal that waits for it, from bit 0 for signal 1; none where that is not known
+
+
+def is_pid(number: int) -> bool:
+    """To a system call, any other number is a group of processes or an overflow."""
+    return 0 < number < 1 << 31

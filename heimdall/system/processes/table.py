@@ -8,7 +8,7 @@ from heimdall.base.errors import HeimdallError
 from heimdall.known.commands import SHELLS, Command, interpreter_of, parse_command
 from heimdall.known.hosts import AGENT_NAME_STARTS, agent_name
 from heimdall.logs.debug import debug
-from heimdall.system.processes.record import Process
+from heimdall.system.processes.record import Process, is_pid
 from heimdall.system.processes.sandbox import find_sandbox
 from heimdall.system.processes.source import is_running, lineage, platform_source
 
@@ -48,6 +48,11 @@ class ProcessTable:
     def why_unknown(self) -> str:
         where = f" from an agent's sandbox ({self.sandbox})" if self.sandbox else ""
         return f"processes are unknown: the process table cannot be seen{where}"
+
+    def find(self, pid: int, start: int | None) -> Process | None:
+        """The one with this pid, unless it started at another time."""
+        process = self.by_pid.get(pid)
+        return process if process and start in (None, process.start) else None
 
     def tree(self, root: Process) -> list[Process]:
         """The process and its descendants, parents first."""
@@ -91,6 +96,10 @@ class ProcessTable:
     def agent(self, process: Process) -> str | None:
         """The name of the host that this process is."""
         return None if process.is_zombie else agent_name(self.command(process), self.binary(process))
+
+    def nearest_agent(self, pid: int) -> Process | None:
+        """That process or one of its ancestors."""
+        return next(filter(self.agent, self.lineage(pid)), None)
 
     def is_launched_agent(self, process: Process) -> bool:
         """Whether its parent is its launcher. An agent that a tool call started leads a process session."""
@@ -146,7 +155,7 @@ def may_be_running(pid: int, start: int | None) -> bool:
 
 def is_proved_dead(pid: int) -> bool:
     """Only "no such process", or a zombie, is proof. A pid that we may not signal is alive."""
-    if not 0 < pid < 1 << 31:
+    if not is_pid(pid):
         return False
     source = platform_source()
     process = source.read(pid)

@@ -142,7 +142,7 @@ class Pauses:
 
 def _new_hold(table: ProcessTable, key: str, tree: list[Process]) -> _Hold:
     top = tree[0]
-    agent = next(filter(table.agent, table.lineage(top.ppid)), None)
+    agent = table.nearest_agent(top.ppid)
     job = PausedJob(
         key=key,
         command=shorten(mask_command(table.command(top).argv) or top.name, COMMAND_WIDTH),

@@ -57,7 +57,7 @@ def _roots(entry: Entry, table: ProcessTable) -> list[Process]:
         return [process] if not ticket.session and (process := table.by_pid.get(ticket.wrapper_pid)) else []
     found = {process.pid: process for process in job_roots(ticket, table)}
     members = entry.paused.members if entry.paused else ()
-    found |= {pid: process for pid, start in members if (process := table.by_pid.get(pid)) and process.start == start}
+    found |= {pid: process for pid, start in members if (process := table.find(pid, start))}
     return [process for process in found.values() if process.ppid not in found]
 
 

@@ -47,17 +47,17 @@ def mirror_notes(event: Event) -> None:
 
 
 def _note_files(roots: list[Root]) -> dict[str, NoteFile]:
-    from heimdall.guard.notes.folder import is_index, markdown_files
+    from heimdall.guard.notes.folder import note_files
     from heimdall.memory.transfer.mirrored import NoteFile
 
     files = {}
     for root in roots:
         try:
-            for name in markdown_files(root.path):
+            for name in note_files(root.path):
                 path = f"{root.path}/{name}"
                 # A checkout may bring a link to any of the user's files.
                 is_inside = not os.path.islink(path) or is_within(os.path.realpath(path), root.path)
-                if is_inside and path.isprintable() and not is_index(root.path, name):
+                if is_inside and path.isprintable():
                     info = os.stat(path)
                     files[path] = NoteFile(root.host, f"{info.st_size}:{info.st_mtime_ns}")
         except OSError as error:
