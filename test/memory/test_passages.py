@@ -2,6 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from heimdall.base.secrets import mask_secrets
+from heimdall.base.secrets.parts import both_ends
 from heimdall.memory import records
 from heimdall.memory.search.passages import CUT, passage
 from heimdall.memory.search.question import concepts_in
@@ -65,11 +67,17 @@ def test_cuts_fall_between_sentences_and_are_marked():
         "password=" + "hunter2A" * 20 + " ferry",
         f"<private>a <private>b</private> {FILLER * 200} hunter2 ferry {FILLER * 200}</private>",
         f"<PRIVATE >{FILLER * 200} hunter2 ferry {FILLER * 200}</PRIVATE >",
+        "-----BEGIN RSA PRIVATE KEY-----\n"
+        + f"web-1 | {'hunter2A' * 8}\n" * 60
+        + "-----END RSA PRIVATE KEY-----\nferry",
+        f"List<Private>{FILLER * 200} hunter2 ferry {FILLER * 200}</Private>",
     ],
-    ids=["span", "key", "assignment", "nested", "spelled otherwise"],
+    ids=["span", "key", "assignment", "nested", "spelled otherwise", "key from a log", "told by its end"],
 )
 def test_a_cut_lays_no_secret_bare(secret):
-    assert "hunter2" not in pick(f"{FILLER * 99}{secret} {FILLER * 99}", "ferry")
+    text = f"{FILLER * 99}{secret} {FILLER * 99}"
+    assert "hunter2" not in pick(text, "ferry")
+    assert "hunter2" not in mask_secrets(both_ends(text, len(FILLER) * 99 + 500))
 
 
 def test_recall_prints_the_passage_and_json_keeps_the_whole(db):

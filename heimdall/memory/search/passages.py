@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from heimdall.base.record import Record
 from heimdall.base.secrets import mask_secrets
-from heimdall.base.secrets.parts import MARGIN_CHARS, safe_start
+from heimdall.base.secrets.parts import MARGIN_CHARS, safe_to_cut
 from heimdall.memory.schema.text_tables import INSIGHT
 from heimdall.memory.search.analysis import words
 from heimdall.memory.search.hits import Hit
@@ -52,10 +52,11 @@ def excerpt(hit: Hit, concepts: Sequence[Concept], width: int) -> Excerpt:
 def passage(text: str, concepts: Sequence[Concept], width: int) -> str:
     """At most `width` characters, with `CUT` where some are left out. With no word of the query, the text's start."""
     sought = [_sought(concept) for concept in concepts[:_MOST_SOUGHT]]
+    text = safe_to_cut(text) if len(text) > width + 2 * MARGIN_CHARS else text
     start, end = 0, len(text)
     if end > width + 2 * MARGIN_CHARS:
         first, last = _best_span(text, _lowered(text), sought, width)
-        start, end = safe_start(text, max(first - MARGIN_CHARS, 0)), last + MARGIN_CHARS
+        start, end = max(first - MARGIN_CHARS, 0), last + MARGIN_CHARS
     # Rows that the stand-alone script stored were never masked.
     region = mask_secrets(text[start:end])
     if len(region) <= width and not start and end >= len(text):
