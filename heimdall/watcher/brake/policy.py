@@ -26,7 +26,7 @@ class Standing(Record):
 
     @property
     def is_between_steps(self) -> bool:
-        """Far below its own high, as a build is between two compilers or at its last link. It may be about to end."""
+        """Well below its own high, as a build is between two compilers or at its last link. It may be about to end."""
         return self.guess_bytes > _BETWEEN_STEPS_FACTOR * self.size_bytes
 
 
@@ -54,8 +54,8 @@ def to_pause(jobs: Sequence[Standing], room: Room) -> set[str]:
         elif job.is_paused:
             may_run = not is_contended and job.left_bytes is None
         else:
-            allowance -= job.size_bytes if job.is_between_steps else job.guess_bytes
-            is_small = job.is_between_steps or job.guess_bytes <= small_bytes
+            if is_small := job.is_between_steps or job.guess_bytes <= small_bytes:
+                allowance -= job.size_bytes if job.is_between_steps else job.guess_bytes
             may_run = not is_contended or (allowance >= 0 and is_small)
         # A job that is not growing at the moment can be paused when it does.
         if not may_run and (job.is_paused or job.is_rising or room.is_pressed):

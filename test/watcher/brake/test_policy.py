@@ -37,6 +37,7 @@ def paused(room, jobs):
         pytest.param(pool(250), [job(500, 30, 30), job(240)], [], id="nor is one that creeps"),
         pytest.param(pool(400), [job(400), job(150), job(30)], [1], id="a small one runs on beside the leader"),
         pytest.param(pool(450), [job(115), job(20, 310), job(20, 310)], [], id="so does a build between two steps"),
+        pytest.param(pool(450), [job(200), job(100), job(20, 310)], [1], id="also when another is paused just then"),
         pytest.param(pool(400), [job(115), job(80, 250), job(20, 310)], [1, 2], id="until they take much of the room"),
         pytest.param(pool(400), [job(400), job(150, rising=False)], [], id="not before it grows again"),
         pytest.param(pool(130), [job(280, left=20)] * 3, [], id="known peaks that fit"),
