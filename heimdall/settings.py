@@ -22,7 +22,9 @@ VARIABLES: list[Variable] = []
 # How the names of our own variables start.
 PREFIXES = ("HEIMDALL_", "HMD_")
 # In a work tree, where writes wait that a sandbox kept from the memory store.
-SPOOL_FOLDER = ".heimdall-spool"
+SPOOL_FOLDER, SPOOL_ENDING = ".heimdall-spool", ".json"
+# In Heimdall's own folder, and used by more than one package or module.
+WATCHER_FOLDER, FLIGHT_FOLDER, HOOK_FOLDER = "watcher", "flight", "hook"
 # At a project's root.
 STORE_NAME = "memory.db"
 # For an event or a write that names no session.

@@ -91,6 +91,24 @@ def upwards(folder: str) -> Iterator[str]:
         yield folder
 
 
+def nearest_folder(path: str) -> str:
+    """This absolute path, or the first above it that is a folder."""
+    return next(filter(os.path.isdir, upwards(path)))
+
+
+def read_tail(path: str, most_bytes: int) -> bytes:
+    """Empty for a link, and for a file that cannot be read."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        try:
+            size = os.fstat(descriptor).st_size
+            return os.pread(descriptor, min(size, most_bytes), max(size - most_bytes, 0))
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return b""
+
+
 def paths_in(folder: str, ending: str = "") -> list[str]:
     """Sorted. A folder that cannot be read has none."""
     try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from heimdall.gate.workload import MOST_NESTING, Part, parts_of
-from heimdall.known.commands import parse_command, read_options
+from heimdall.known.commands import COMPOSE_PROGRAMS, CONTAINER_PROGRAMS, parse_command, read_options
 from heimdall.known.hosts import agent_name, is_agent_package
 
 TYPE_CHECKING = False
@@ -36,8 +36,8 @@ HEAVY_VERBS = {
     **dict.fromkeys(("ng", "react-scripts", "vue-cli-service", "nest"), "build test e2e serve start lint"),
     **dict.fromkeys(("bazel", "bazelisk", "buck2"), "build test coverage"),
     **dict.fromkeys(("go", "swift", "zig", "flutter", "stack", "cabal", "hatch", "maturin"), "build test vet install"),
-    **dict.fromkeys(("docker", "podman", "nerdctl"), "build bake"),
-    **dict.fromkeys(("docker-compose", "podman-compose"), "build up run start restart watch"),
+    **dict.fromkeys(CONTAINER_PROGRAMS, "build bake"),
+    **dict.fromkeys(COMPOSE_PROGRAMS, "build up run start restart watch"),
     **dict.fromkeys(("mix", "meson", "deno"), "compile test check install"),
     **dict.fromkeys(("playwright", "rails", "manage.py", "django-admin"), "test server s runserver"),
     **dict.fromkeys(("flask", "streamlit", "fastapi", "cypress", "pre-commit"), "run dev"),

@@ -80,7 +80,7 @@ def _for_leaks(leaks: Leaks) -> list[str]:
 
 
 def _way_to_end(group: Group) -> str:
-    if group.confidence == "proven":
+    if group.is_proven:
         return "`heimdall-cleanup --strays --apply --yes` ends the proven ones"
     if len(group.found) > _MOST_PIDS:
         return "`heimdall-cleanup --strays --apply` asks once about them all"

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "ash", "fish"})
+CONTAINER_PROGRAMS, COMPOSE_PROGRAMS = ("docker", "podman", "nerdctl"), ("docker-compose", "podman-compose")
+_TIMEOUTS = ("timeout", "gtimeout")
 _INTERPRETERS = {
     **dict.fromkeys(("python", "Python", "pythonw", "pypy"), "python3"),
     **dict.fromkeys(("node", "nodejs", "node-MainThread"), "node"),
@@ -33,7 +35,7 @@ _STARTERS = {
     **dict.fromkeys(("!", "{", "if", "then", "elif", "else", "while", "until", "do", "exec", "command"), _DIRECTLY),
     **dict.fromkeys(("env", "sudo", "doas", "nice", "ionice", "nohup", "setsid", "stdbuf", "time", "watch"), _DIRECTLY),
     **dict.fromkeys(("xargs", "parallel", "corepack", "cross-env", "dotenv", "caffeinate", "xvfb-run"), _DIRECTLY),
-    **dict.fromkeys(("timeout", "gtimeout", "taskset", "flock"), _AFTER_ANY_WORD),
+    **dict.fromkeys((*_TIMEOUTS, "taskset", "flock"), _AFTER_ANY_WORD),
     **dict.fromkeys(("poetry", "pipenv", "pdm", "hatch", "rye", "conda", "pixi", "coverage"), ("run",)),
     **dict.fromkeys(("bundle", "mise"), ("exec",)),
 }
@@ -77,12 +79,12 @@ OPTIONS = {
     "pipx": "--spec= --python= --with= -i= --index-url= --pip-args= -q --quiet -v --verbose --no-cache --path",
     "cargo": "-C= -Z= --config= --color= --manifest-path=",
     "conda": "-n= --name= -p= --prefix=",
-    "docker": f"{_COMPOSE} -H= --host= -c= --context=",
+    **dict.fromkeys(CONTAINER_PROGRAMS, f"{_COMPOSE} -H= --host= -c= --context="),
     "docker run": """-i --interactive -t --tty -d --detach --rm --init --privileged --read-only -q --quiet -e= --env=
         --env-file= -v= --volume= --mount= --tmpfs= --name= --network= --net= -p= --publish= -u= --user= -w= --workdir=
         -l= --label= -m= --memory= --cpus= --pull= --platform= --entrypoint= --add-host= --cap-add= --cap-drop=
         --security-opt= --gpus= --shm-size= --device= -h= --hostname= --dns= --userns= --log-driver=""",
-    "docker-compose": _COMPOSE,
+    **dict.fromkeys(COMPOSE_PROGRAMS, _COMPOSE),
     "dotenv": "-e= -f= -v=",
     "env": "-u= --unset= -C= --chdir= -",
     "exec": "-a=",
@@ -97,7 +99,7 @@ OPTIONS = {
     "stdbuf": "-i= -o= -e=",
     "sudo": "-u= -g= -h= -p= -C= -D=",
     "time": "-f= -o=",
-    "timeout": "-s= --signal= -k= --kill-after=",
+    **dict.fromkeys(_TIMEOUTS, "-s= --signal= -k= --kill-after="),
     "tini": "-p= -e= -s -g -v -w",
     "watch": "-n=",
     "xargs": "-n= -P= -I= -L= -d= -a= -E= -s=",

@@ -23,6 +23,10 @@ WRITE, EDIT, PATCH, SHELL, AGENT = "write", "edit", "patch", "shell", "agent"
 FILE_TOOLS = (WRITE, EDIT, PATCH)
 # Of a folder of memory notes, on every host that keeps them.
 INDEX_NAME = "MEMORY.md"
+# Below a host's `task_output`: where each command's output goes, and where the agent keeps its own files.
+TASKS_FOLDER, TASK_ENDING, SCRATCH_FOLDER = "tasks", ".output", "scratchpad"
+# On some host's command line, a session's id follows each of these.
+SESSION_WORDS = ("--resume", "-r", "resume", "--session-id", "--session", "-s")
 
 
 class Signature(Record):

@@ -1,7 +1,15 @@
 """What a process is for, judged by what it runs. To recognise another program, add a row to SIGNATURES."""
 
 from heimdall.base.record import Record
-from heimdall.known.commands import PACKAGE_RUNNERS, Command, Reading, read_options, started_command
+from heimdall.known.commands import (
+    CONTAINER_PROGRAMS,
+    PACKAGE_RUNNERS,
+    SHELLS,
+    Command,
+    Reading,
+    read_options,
+    started_command,
+)
 from heimdall.known.hosts import ALL_HOSTS, agent_name
 from heimdall.logs.debug import debug, enabled
 
@@ -12,6 +20,8 @@ GO_BETWEEN, WORK = "go-between", "someone's work"
 STDIO_SERVER = "stdio server"
 CONTAINER = "container's client"  # that feeds the container from its stdin
 HELPERS = (MCP, HEADLESS_BROWSER, TEST_WORKER)  # useless without their agent
+SERVERS = (MCP, STDIO_SERVER)
+SERVING_OTHERS = (SHARED, DAEMON, BROWSER)  # and not only the job or session that they run under
 
 _BROWSERS = r"(google[ -])?chrom(e|ium)([ -].*)?|firefox(-.*)?|(ms|microsoft[ -])edge.*|brave(.browser)?|minibrowser"
 _WORK_WORDS = "test|tests|train|training|eval|bench|benchmark|deploy|build|install|setup|client|migrate|fuzz"
@@ -67,7 +77,7 @@ SIGNATURES = (
     # Not every wrapper: xargs, watch and the like have more work to start.
     Signature(GO_BETWEEN, r"env|nohup|setsid|timeout|xvfb(-run)?|sleep|cat|tail|tee"),
     Signature(GO_BETWEEN, r"vitest|jest(-cli)?|pytest|playwright(-core)?|@playwright/test|.*(wrapper|launcher).*"),
-    Signature(GO_BETWEEN, r"(ba|da|z)?sh|node|python[\d.]*", r" -l?[ce] "),
+    Signature(GO_BETWEEN, rf"{_any_of(*sorted(SHELLS))}|node|python[\d.]*", r" -l?[ce] "),
 )
 # Every helper's command line has one of these. Loading `re` and the patterns takes as long as starting Python.
 HELPER_WORDS = (
@@ -75,11 +85,10 @@ HELPER_WORDS = (
     *("sys.stdin.readline", "stdio", "acp"),
 )
 # And one of these is in that of any other server which can be a stray with no marker.
-_SERVER_WORDS = ("server", "gopls", "clangd", "rust-analyzer", "pylsp", "docker", "podman")
+_SERVER_WORDS = ("server", "gopls", "clangd", "rust-analyzer", "pylsp", *CONTAINER_PROGRAMS)
 _STDIO_OPTIONS = frozenset({"--mcp", "--stdio", "-stdio", "--transport=stdio", "--acp", "--experimental-acp"})
 _SERVING_VERBS = frozenset({"serve", "server", "start", "run", "stdio", "gateway"})
 _DRIVING_OPTIONS = ("--remote-debugging-", "--headless", "-juggler-pipe", "--marionette", "--inspector-pipe")
-_CONTAINER_PROGRAMS = ("docker", "podman", "nerdctl")
 _SCRIPT_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun", "deno"})
 
 # These run the package as a child, which is judged by itself.
@@ -157,7 +166,7 @@ def everyday_name(command: Command) -> str:
 
 def container_of(command: Command) -> tuple[str, str] | None:
     """For `docker run -i` with no terminal, the program and the image. That is empty if an unknown option hides it."""
-    verb = read_options("docker", command.arguments).operands if command.program in _CONTAINER_PROGRAMS else ()
+    verb = read_options("docker", command.arguments).operands if command.program in CONTAINER_PROGRAMS else ()
     verb = verb[1:] if verb[:1] == ("container",) else verb
     if verb[:1] != ("run",):
         return None

@@ -20,7 +20,7 @@ from heimdall.memory.graph.write import relate
 from heimdall.memory.intake import as_stored, clean_value
 from heimdall.memory.privacy.tracked import store_for_prompts
 from heimdall.memory.store import open_store, transaction
-from heimdall.settings import SPOOL_FOLDER
+from heimdall.settings import SPOOL_ENDING, SPOOL_FOLDER
 
 FORMAT_VERSION = 1
 _MAX_BYTES = 32 << 20
@@ -80,7 +80,7 @@ def put(folder: str, store: str, verb: str, *arguments: Any) -> str | None:
 
 
 def _write(spool: str, write: dict[str, object]) -> str:
-    path = os.path.join(spool, f"{time.time_ns():020}-{os.urandom(8).hex()}.json")
+    path = os.path.join(spool, f"{time.time_ns():020}-{os.urandom(8).hex()}{SPOOL_ENDING}")
     draft = path + ".tmp"
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
@@ -108,7 +108,7 @@ def spools_near(folder: str) -> list[str]:
 
 
 def waiting(spool: str) -> list[str]:
-    return paths_in(spool, ".json")
+    return paths_in(spool, SPOOL_ENDING)
 
 
 def deliver(spool: str, timeout: float) -> None:

@@ -13,7 +13,6 @@ from heimdall.system.processes.record import Process
 from heimdall.system.processes.table import ProcessTable
 
 KIND = "chosen"
-_SHARED_ROLES = (roles.SHARED, roles.DAEMON, roles.BROWSER)
 
 
 def why_not_the_same(table: ProcessTable, shown: Process) -> str | None:
@@ -62,7 +61,7 @@ def plan_chosen(roots: Sequence[Process], table: ProcessTable) -> list[Target]:
 
 
 def _why_it_serves_others(table: ProcessTable, process: Process, root: Process) -> str | None:
-    if (role := roles.role_of(table.command(process))) in _SHARED_ROLES:
+    if (role := roles.role_of(table.command(process))) in roles.SERVING_OTHERS:
         return f"it is known as: {role}"
     if process is not root and table.agent(process) and role != roles.MCP and not table.is_launched_agent(process):
         return "it is a session of its own"

@@ -32,6 +32,12 @@ _MANIFESTS = {
     ".dart_tool": ("pubspec.yaml",),
     ".zig-cache": ("build.zig",),
 }
+_LAYOUTS = (
+    (".pytest_cache", r"README\.md|v/cache/\w+"),
+    (".mypy_cache", r"missing_stubs|[\d.]+/.*\.(json|ff|db)"),
+    (".ruff_cache", r"[\d.]+/\d+"),
+)
+CACHE_FOLDERS = (*_MANIFESTS, *dict(_LAYOUTS))
 _DOCUMENT = re.compile(
     r"\.(md|markdown|txt|rst|org|pdf|docx?|xlsx?|pptx?|od[tsp]|ipynb|[ct]sv|sql|patch|diff|bak|orig)$"
 )
@@ -160,11 +166,6 @@ def _compiled(folder: str, files: _Listing) -> set[str]:
 
 
 class _Cache(_Maker):
-    _LAYOUTS = (
-        (".pytest_cache", r"README\.md|v/cache/\w+"),
-        (".mypy_cache", r"missing_stubs|[\d.]+/.*\.(json|ff|db)"),
-        (".ruff_cache", r"[\d.]+/\d+"),
-    )
     _CARGO = re.compile(
         r"(.*/)?(\.cargo-lock|[^/]+\.d|(\.fingerprint|build|incremental)/[^/]+/.*"
         r"|(deps|examples)/([^/]+-[0-9a-f]{16}\b.*|[^/]+\.(rlib|rmeta|o|a|so|dylib|wasm)))"
@@ -172,7 +173,7 @@ class _Cache(_Maker):
 
     def own_files(self, folder: str, files: _Listing) -> set[str]:
         if folder == self.root:
-            layouts = [layout for name, layout in self._LAYOUTS if folder.endswith(f"/{name}")]
+            layouts = [layout for name, layout in _LAYOUTS if folder.endswith(f"/{name}")]
             self._layout = re.compile("|".join([r"CACHEDIR\.TAG|\.gitignore|\.rustc_info\.json", *layouts]))
             self._is_cargos = any(os.path.isdir(f"{folder}/{name}/.fingerprint") for name in os.listdir(folder))
             self._profiles: tuple[str, ...] = ()

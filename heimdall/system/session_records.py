@@ -40,12 +40,32 @@ def records_folder() -> str:
 
 
 def record_path(host: str, session: str) -> str:
-    return f"{records_folder()}/{host}-{file_name(session)}{ENDING}"
+    return f"{records_folder()}/{file_stem(host, session)}{ENDING}"
 
 
 def notices_box(host: str, session: str) -> str:
     """Where the watcher leaves word for this session."""
-    return f"{settings.home_path('notices')}/{host}-{file_name(session)}"
+    return f"{settings.home_path('notices')}/{file_stem(host, session)}"
+
+
+def session_name(host: str, session: str) -> str:
+    """As tickets, paused jobs and incidents hold it."""
+    return f"{host} {session}" if host else ""
+
+
+def host_and_session(name: str) -> tuple[str, str]:
+    host, _, session = name.partition(" ")
+    return host, session
+
+
+def file_stem(host: str, session: str) -> str:
+    return f"{host}-{file_name(session)}"
+
+
+def split_stem(stem: str) -> tuple[str, str]:
+    """The host, and the session as `file_name` gave it."""
+    host, _, session = stem.partition("-")
+    return host, session
 
 
 def file_name(session: str) -> str:

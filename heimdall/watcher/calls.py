@@ -10,13 +10,12 @@ from heimdall.base.text import shorten
 from heimdall.base.units import MIB
 from heimdall.gate import peaks
 from heimdall.gate.queue.ledger import Ledger, TicketFile
-from heimdall.gate.queue.tickets import Ticket, carries_token, decode, encode
+from heimdall.gate.queue.tickets import COMMAND_WIDTH, Ticket, carries_token, decode, encode
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import platform_source, running
 from heimdall.watcher.background import Worker
 from heimdall.watcher.channel import Announcement
 
-COMMAND_WIDTH = 200
 # The ticket must not die with a first process that has left others behind.
 _LEASE_SECONDS = 3
 _RENEWAL_SECONDS = 1.0
@@ -44,6 +43,11 @@ class Call:
         self._peak_bytes = self._learned_bytes = 0
         self._renewed = 0.0
         self._command = ""
+
+    @property
+    def mode(self) -> str:
+        """The brake's. A process that may not be this call's is only warned of."""
+        return self.told.brake if self.is_sure else self.told.brake and settings.WARN
 
     @property
     def is_idle(self) -> bool:
@@ -127,7 +131,7 @@ class Call:
         return self.told._replace(
             members=members,
             ticket=encode(self._ticket).decode() if self.is_reserved and not self.is_idle else "",
-            brake=self.told.brake if self.is_sure else self.told.brake and settings.WARN,
+            brake=self.mode,
         )
 
     def _reserve_again(self) -> None:

@@ -12,6 +12,7 @@ from heimdall import settings
 from heimdall.base import fastjson
 from heimdall.base.record import Record
 from heimdall.system import IS_MACOS
+from heimdall.system.session_records import session_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 MAX_MESSAGE_BYTES = 8_000 if IS_MACOS else 12_000
 MAX_COMMAND_CHARS = 600
 LEAVE = b"leave"
+WATCHER_COMMAND = ("heimdall-hook", "--watcher")
 _LEAVING_SECONDS, _POLL_SECONDS = 3.0, 0.01
 _FLAGS = os.O_NONBLOCK | os.O_NOFOLLOW
 
@@ -45,7 +47,7 @@ class Announcement(Record):
 
     @property
     def session_name(self) -> str:
-        return f"{self.host} {self.session}" if self.host else ""
+        return session_name(self.host, self.session)
 
 
 def pipe_path() -> str:
@@ -54,12 +56,12 @@ def pipe_path() -> str:
         namespace = os.stat("/proc/self/ns/pid").st_ino
     except OSError:
         namespace = 0
-    return settings.home_path("watcher", f".{namespace}.pipe")
+    return settings.home_path(settings.WATCHER_FOLDER, f".{namespace}.pipe")
 
 
 def pipe_paths(home: str = "") -> list[str]:
     """Those of every pid namespace, in Heimdall's folder or in this one."""
-    folder = f"{home or settings.HOME.get()}/watcher"
+    folder = f"{home or settings.HOME.get()}/{settings.WATCHER_FOLDER}"
     try:
         return [f"{folder}/{name}" for name in os.listdir(folder) if name.endswith(".pipe")]
     except OSError:
@@ -162,5 +164,5 @@ def _start_watcher() -> int:
         # It serves every session, so it must not pass for a stray of this one or part of a job, or take their settings.
         marks = [name for host in ALL_HOSTS for name in host.signature.variables]
         own = (settings.GATE_HOLDER, settings.BRAKE, settings.NO_BRAKE)
-        detach("heimdall-hook", "--watcher", stdin=pipe, without=(*marks, *(variable.name for variable in own)))
+        detach(*WATCHER_COMMAND, stdin=pipe, without=(*marks, *(variable.name for variable in own)))
         return pipe

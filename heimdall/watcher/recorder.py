@@ -6,10 +6,10 @@ import time
 from heimdall.base.secrets import mask_command
 from heimdall.base.text import shorten
 from heimdall.base.units import MIB
+from heimdall.gate.queue.tickets import COMMAND_WIDTH
 from heimdall.health.flight.samples import Holder, Sample, append_sample, this_era
 from heimdall.system.disks import read_volumes
 from heimdall.system.processes.source import platform_source
-from heimdall.watcher.calls import COMMAND_WIDTH
 
 _MOST_HOLDERS, _MOST_STRANGERS = 8, 3
 _LEAST_CHANGE_BYTES = 8 * MIB

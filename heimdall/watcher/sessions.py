@@ -5,11 +5,11 @@ import time
 from heimdall import settings
 from heimdall.base.secrets import mask_command
 from heimdall.base.text import shorten
+from heimdall.gate.queue.tickets import COMMAND_WIDTH
 from heimdall.health.flight.incidents import CHART_SECONDS
 from heimdall.system.live_sessions import hosts_of, read_live_sessions
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import lineage, platform_source
-from heimdall.watcher.calls import COMMAND_WIDTH
 from heimdall.watcher.channel import Announcement
 from heimdall.watcher.gauges import Gauges, Place
 

@@ -132,6 +132,9 @@ vite
 python manage.py runserver
 docker compose up -d
 docker compose -f a.yml up
+podman compose -f a.yml up
+podman-compose -f a.yml up
+gtimeout -s KILL 10 make
 docker-compose up
 """.strip().splitlines()
 HEAVY += [

@@ -52,6 +52,7 @@ EXAMPLES = {
     roles.LANGUAGE_SERVER: ["node /x/node_modules/typescript-language-server/lib/cli.mjs", "gopls"],
     roles.GO_BETWEEN: [
         "sh -c playwright-mcp",
+        "fish -c playwright-mcp",
         "npx mcp-server/job.js",
         "npm exec vite",
         "npm run mcp",

@@ -150,8 +150,9 @@ def test_logs_that_cutting_would_harm_stay_whole(home):
     packed, linked = (write(home / ".heimdall/logs" / name, bytes(range(256)) * 5000) for name in ("a.gz", "b.log"))
     os.link(linked, home / "backup")
     database = write(home / ".heimdall/logs/events", b"SQLite format 3".ljust(256 * 5000))
+    journal = write(home / ".heimdall/logs/events-journal", bytes(range(256)) * 5000)
     collect()
-    assert database.stat().st_size == packed.stat().st_size == linked.stat().st_size == 256 * 5000
+    assert {file.stat().st_size for file in (database, journal, packed, linked)} == {256 * 5000}
 
 
 def swap_folder(path, home):

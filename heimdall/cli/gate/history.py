@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from heimdall.base.text import plural
+from heimdall.base.units import local_second
 from heimdall.cli.gate import render
 from heimdall.cli.views import output
 from heimdall.gate import history
@@ -38,6 +39,6 @@ def _row(entry: Entry) -> str:
 
 def _local_time(stamp: str) -> str:
     try:
-        return f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M:%S}"
+        return local_second(datetime.fromisoformat(stamp).timestamp())
     except ValueError:
         return stamp

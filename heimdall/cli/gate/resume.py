@@ -16,7 +16,7 @@ def resume(pid: str | None) -> int:
     paused = paused_jobs()
     chosen = [job for job in paused if job.is_local and (number is None or number in (job.wrapper_pid, *job.pids))]
     for job in chosen:
-        if resuming.resume(job, "heimdall-gate", "the user asked for it"):
+        if resuming.resume(job, "heimdall-gate", resuming.ASKED):
             what = f"{quoted(job.command)} (pid {job.pids[0]}, {format_size(job.size_bytes)})"
             risk = "" if job.is_by_hand else " It will not be paused again, and may run out of memory."
             output.say(f"Continued {what}.{risk}")

@@ -9,7 +9,7 @@ from heimdall.cli.views import output
 from heimdall.cli.views.tables import show_table
 from heimdall.gate.queue.listing import Entry, read_queue
 from heimdall.gate.queue.order import reserved_bytes, unused_bytes
-from heimdall.gate.queue.tickets import IDLE_SECONDS
+from heimdall.system.session_records import host_and_session
 
 _HEADERS = ("STATE", "PID", "NEED", "USED", "FOR", "SESSION", "COMMAND")
 _SESSION_WIDTH = 48
@@ -46,6 +46,7 @@ def status(as_json: bool) -> int:
 
 def _document(entry: Entry) -> dict[str, object]:
     ticket = entry.ticket
+    host, session = host_and_session(ticket.session)
     return {
         "state": entry.state,
         "pid": entry.pid,
@@ -56,9 +57,9 @@ def _document(entry: Entry) -> dict[str, object]:
         "nested": bool(ticket.parent),
         "command": ticket.command,
         "folder": ticket.folder,
-        "host": ticket.session.partition(" ")[0] or None,
-        "session": ticket.session.partition(" ")[2] or None,
-        "idle": ticket.is_running and ticket.idle_seconds(time.time()) >= IDLE_SECONDS,
+        "host": host or None,
+        "session": session or None,
+        "idle": ticket.is_running and ticket.is_idle(time.time()),
     }
 
 

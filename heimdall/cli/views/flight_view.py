@@ -1,15 +1,14 @@
 """Incidents, and what is filling up, as JSON and as text."""
 
-import time
-
 from heimdall.base.record import Record
 from heimdall.base.text import quoted
-from heimdall.base.units import format_duration, format_size, utc_stamp
+from heimdall.base.units import format_duration, format_size, local_second, utc_stamp
 from heimdall.cli.views.charts import sparkline
 from heimdall.cli.views.tables import Gauge, Section
 from heimdall.health.flight.filling import Filling, find_filling
 from heimdall.health.flight.incidents import CRASH, Incident, mention, recent_incidents
 from heimdall.settings import home_as_tilde
+from heimdall.system.session_records import host_and_session
 
 
 class Outlook(Record):
@@ -33,7 +32,7 @@ def sections(outlook: Outlook) -> list[Section]:
 
 
 def incident_document(incident: Incident) -> dict[str, object]:
-    host, _, session = incident.session.partition(" ")
+    host, session = host_and_session(incident.session)
     fields = {name: None if value == "" else value for name, value in incident._asdict().items()}
     stamp = utc_stamp(incident.time)
     return fields | {"time": stamp, "host": host or None, "session": session or None}
@@ -53,5 +52,5 @@ def incident_lines(incident: Incident) -> list[str]:
         "outcome": incident.outcome,
         "change": incident.advice,
     }
-    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(incident.time))
+    when = local_second(incident.time)
     return [f"{when}  {incident.headline}", *(f"  {label:<9}{text}" for label, text in rows.items() if text)]

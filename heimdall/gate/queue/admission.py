@@ -12,7 +12,7 @@ from heimdall.gate.pools import Pool, read_pools
 from heimdall.gate.queue.ledger import Ledger, TicketFile, prepare_folder
 from heimdall.gate.queue.order import Room, Turn, assess
 from heimdall.gate.queue.paused import paused_jobs
-from heimdall.gate.queue.tickets import IDLE_SECONDS, Ticket
+from heimdall.gate.queue.tickets import COMMAND_WIDTH, IDLE_SECONDS, Ticket
 from heimdall.logs.debug import debug
 from heimdall.system.processes.source import lineage, platform_source
 from heimdall.system.processes.space import pid_space
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 LONE_WAIT_SECONDS = 60.0
 TIMED_OUT = 75
 
-_STORED_WIDTH = 200
 _POLL_SECONDS = 0.04
 _SLOW_POLL_SECONDS = 0.25
 _SLOW_AFTER_SECONDS = 30.0
@@ -52,7 +51,7 @@ def room_now(tickets: list[Ticket]) -> Room | None:
 
 def new_ticket(need_bytes: int, command: str, folder: str) -> Ticket:
     """`command` has its secrets masked."""
-    command, folder = shorten(command, _STORED_WIDTH), shorten(folder, _STORED_WIDTH)
+    command, folder = shorten(command, COMMAND_WIDTH), shorten(folder, COMMAND_WIDTH)
     return Ticket(os.urandom(8).hex(), 0, need_bytes, command, folder, int(time.time()), pid_space(), os.getpid())
 
 

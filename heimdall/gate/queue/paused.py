@@ -6,13 +6,14 @@ import fcntl
 import os
 
 from heimdall import settings
-from heimdall.base import fastjson
+from heimdall.base import fastjson, locks
 from heimdall.base.files import paths_in
 from heimdall.base.record import Record
 from heimdall.system.mounts import answers
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.source import is_running, platform_source
 from heimdall.system.processes.space import pid_space
+from heimdall.system.session_records import host_and_session
 
 FORMAT_VERSION = 1
 AUDIT_KIND = "runaway-job"
@@ -63,9 +64,21 @@ class PausedJob(Record):
         known = (Process(pid, 0, "", start) for pid, start in self.members if self.is_local)
         return list(filter(is_running, known))
 
+    def audit_entry(self, reason: str, pids: list[int]) -> dict[str, object]:
+        kind = BY_HAND if self.is_by_hand else AUDIT_KIND
+        return audit_entry(kind, self.command, self.size_bytes, reason, pids, host_and_session(self.session)[1])
+
     def is_still_paused(self) -> bool:
         states = (platform_source().signal_state(process.pid) for process in self.processes())
         return any(state and state.is_stopped for state in states)
+
+
+def audit_entry(
+    kind: str, command: str, size_bytes: int, reason: str, pids: list[int], session: str
+) -> dict[str, object]:
+    """The line for a job's pause, or for its end."""
+    facts = {"kind": kind, "command_line": command, "bytes": size_bytes, "reason": reason}
+    return {"pid": next(iter(pids), None), **facts, "pids": pids, "session": session or None}
 
 
 class PausedList(Record):
@@ -89,7 +102,7 @@ def is_listed(pid: int) -> bool:
 
 
 def read_lists() -> list[PausedList]:
-    folder = settings.home_path("watcher")
+    folder = settings.home_path(settings.WATCHER_FOLDER)
     return list(filter(None, map(_read, paths_in(folder, _ENDING)))) if answers(folder) else []
 
 
@@ -103,11 +116,7 @@ def _read(path: str) -> PausedList | None:
         # A read can meet a write half way; a second one will not.
         reads = (_decode(os.pread(descriptor, size, 0)) for _ in range(2))
         jobs = next((jobs for jobs in reads if jobs is not None), [])
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return PausedList(path, jobs, True)
-        return PausedList(path, jobs, False)
+        return PausedList(path, jobs, locks.is_locked(descriptor))
     except OSError:
         return None
     finally:
@@ -130,7 +139,7 @@ class OwnList:
     """A watcher's or a live view's own. It holds the lock for as long as it lives."""
 
     def __init__(self) -> None:
-        self._path = settings.home_path("watcher", f"{os.urandom(6).hex()}{_ENDING}")
+        self._path = settings.home_path(settings.WATCHER_FOLDER, f"{os.urandom(6).hex()}{_ENDING}")
         self._descriptor: int | None = None
         self.write([])
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from heimdall.system.processes.source import ProcessSource
 
 FORMAT_VERSION = 2
+COMMAND_WIDTH = 200  # of a job's command and folder, wherever they are stored
 # A holder that has not grown for this long is a dev server, a hung test or the like, and is not about to.
 IDLE_SECONDS = 45
 _LEAST_GROWTH_BYTES = 2 << 20

@@ -6,7 +6,7 @@ import os
 
 from heimdall import settings
 from heimdall.base import fastjson
-from heimdall.base.files import paths_in
+from heimdall.base.files import paths_in, read_tail
 from heimdall.base.journal import append_object
 from heimdall.base.record import Record
 from heimdall.base.units import LAST_DATE_SECONDS, used_percent
@@ -59,7 +59,7 @@ class Era(Record):
 
 
 def flight_folder() -> str:
-    return settings.home_path("flight")
+    return settings.home_path(settings.FLIGHT_FOLDER)
 
 
 def this_era() -> Era:
@@ -94,7 +94,7 @@ def last_samples(era: Era, seconds: float) -> list[Sample]:
     """Those of the record's last `seconds`, oldest first. The newest lacks the sessions that have ended since."""
     samples: list[Sample] = []
     ended: set[str] = set()
-    for line in reversed(_tail(era.path).splitlines()):
+    for line in reversed(read_tail(era.path, _TAIL_BYTES).splitlines()):
         try:
             fields = fastjson.loads(line.strip(b"\0"))  # A crash can leave zeros where a line was to go.
             if "ended" in fields:
@@ -121,17 +121,6 @@ def _sample_from(fields: dict[str, object]) -> Sample:
     if not (is_whole and sample.total_bytes > 0 and 0 < sample.time < LAST_DATE_SECONDS):
         raise ValueError("it is not a sample")
     return sample._replace(holders=holders)
-
-
-def _tail(path: str) -> bytes:
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-        try:
-            return os.pread(descriptor, _TAIL_BYTES, max(os.fstat(descriptor).st_size - _TAIL_BYTES, 0))
-        finally:
-            os.close(descriptor)
-    except OSError:
-        return b""
 
 
 def fastest_grower(samples: list[Sample]) -> tuple[Holder, int] | None:

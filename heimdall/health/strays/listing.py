@@ -6,7 +6,7 @@ from heimdall.base.secrets import mask_command
 from heimdall.base.text import shorten
 from heimdall.base.units import format_duration, format_size
 from heimdall.health.own_orphans import Match
-from heimdall.health.strays.rules import Findings, Stray
+from heimdall.health.strays.rules import PROVEN, Findings, Stray
 from heimdall.settings import home_as_tilde
 from heimdall.system.processes.sessions import average_cpu_pct
 from heimdall.system.processes.table import ProcessTable
@@ -35,6 +35,10 @@ class Group(Record):
     @property
     def confidence(self) -> str:
         return self.found[0].stray.confidence
+
+    @property
+    def is_proven(self) -> bool:
+        return self.confidence == PROVEN
 
     @property
     def size_bytes(self) -> int:

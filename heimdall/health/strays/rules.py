@@ -190,7 +190,7 @@ def _belongs(tree: Tree, member: Process) -> bool:
         return role == roles.GO_BETWEEN or (
             roles.runs_a_package(tree.command(member)) and member.pid in tree.table.children
         )
-    if tree.scene.role(helper) not in (roles.MCP, roles.STDIO_SERVER):
+    if tree.scene.role(helper) not in roles.SERVERS:
         return True
     if role == roles.BROWSER or roles.is_work(tree.command(member)):
         return False
@@ -200,7 +200,7 @@ def _belongs(tree: Tree, member: Process) -> bool:
 def _serves_locally(tree: Tree, member: Process) -> bool:
     """Every browser has such a socket, by which a second start finds the first."""
     roles_above = set(map(tree.scene.role, tree.line_of(member)))
-    is_servers = not roles_above.isdisjoint((roles.MCP, roles.STDIO_SERVER))
+    is_servers = not roles_above.isdisjoint(roles.SERVERS)
     is_browser = not roles_above.isdisjoint((roles.BROWSER, roles.HEADLESS_BROWSER))
     return is_servers and not is_browser and tree.scene.probes.serves_locally(member) is not False
 

@@ -7,12 +7,13 @@ from heimdall.health.strays.evidence import ALLOWED_KEYS, HOST_OF, Claim, Record
 from heimdall.health.strays.probes import Probes
 from heimdall.known import roles
 from heimdall.known.commands import Command
+from heimdall.known.hosts import TASK_ENDING
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.streams import CHANNEL, FILE, NOTHING, TERMINAL
 from heimdall.system.processes.table import ProcessTable
 
 _PROGRESS_SECONDS, _GREETING_SECONDS = 600, 2
-_HOSTS_FILES = (".output", DELETED)
+_HOSTS_FILES = (TASK_ENDING, DELETED)
 
 
 class Scene:
@@ -62,7 +63,7 @@ class Tree:
                 below.add(member.pid)
             elif member in self.helpers:
                 below.add(member.pid)
-                found += [member] if self.scene.role(member) in (roles.MCP, roles.STDIO_SERVER) else []
+                found += [member] if self.scene.role(member) in roles.SERVERS else []
         return found
 
     @cached_property

@@ -9,6 +9,7 @@ from heimdall.base.record import Record
 from heimdall.base.text import printable, shell_join
 from heimdall.known.hosts import HOSTS, Host
 from heimdall.settings import DEFAULT_SESSION
+from heimdall.system.session_records import session_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ class Event(Record):
 
     @property
     def session_name(self) -> str:
-        return f"{self.host.name} {self.session}"
+        return session_name(self.host.name, self.session)
 
     @property
     def turn(self) -> str:
@@ -64,6 +65,24 @@ class Event(Record):
     @property
     def is_compaction(self) -> bool:
         return self.text("source") == "compact"
+
+    @property
+    def goes_on(self) -> bool:
+        """For a session's start: whether it has a past of its own."""
+        return self.is_compaction or self.text("source") == "resume"
+
+    @property
+    def call(self) -> str:
+        """The tool call's id."""
+        return self.identifier("tool_use_id")
+
+    @property
+    def timestamp(self) -> str:
+        return self.identifier("timestamp")
+
+    @property
+    def transcript(self) -> str:
+        return self.text("transcript_path")
 
     @property
     def follows_first_prompt(self) -> bool:

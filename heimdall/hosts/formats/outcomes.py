@@ -63,10 +63,10 @@ def _from_transcript(event: Event) -> Outcome:
     """The event has only the output, and the transcript's row for the call is written before it."""
     from heimdall.hosts.formats.transcripts.rows import at, lines_from_the_end, parse_row
 
-    call = event.text("tool_use_id")
+    call = event.call
     mark = call.encode(errors="replace")
     try:
-        for line in lines_from_the_end(event.text("transcript_path"), _TRANSCRIPT_BYTES) if call else ():
+        for line in lines_from_the_end(event.transcript, _TRANSCRIPT_BYTES) if call else ():
             item = at(parse_row(line), "payload", "item") if mark in line and b'"exit_code"' in line else None
             if at(item, "id") == call:
                 code = at(item, "exit_code")

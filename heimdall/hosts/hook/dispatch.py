@@ -10,7 +10,17 @@ from heimdall.hosts.formats.events import EVENT_KINDS, Event
 from heimdall.hosts.hook.deadline import Parts
 from heimdall.known import hosts as on
 from heimdall.logs.debug import debug
-from heimdall.settings import NO_CLEANUP, NO_GATE, NO_GUARD, NO_MEMORY, SPOOL_FOLDER, Switch, home_path, opted_out
+from heimdall.settings import (
+    FLIGHT_FOLDER,
+    NO_CLEANUP,
+    NO_GATE,
+    NO_GUARD,
+    NO_MEMORY,
+    SPOOL_FOLDER,
+    Switch,
+    home_path,
+    opted_out,
+)
 from heimdall.system.session_records import notices_box
 
 TYPE_CHECKING = False
@@ -46,7 +56,7 @@ def _has_notices(event: Event) -> bool:
 
 
 def _has_a_flight_record(_: Event) -> bool:
-    return os.access(home_path("flight"), os.F_OK)
+    return os.access(home_path(FLIGHT_FOLDER), os.F_OK)
 
 
 def _has_a_spool_in_a_worktree(checkout: str) -> bool:

@@ -23,7 +23,7 @@ class Failure(Record):
 
 
 def failures_path() -> str:
-    return settings.home_path("hook", "failures.jsonl")
+    return settings.home_path(settings.HOOK_FOLDER, "failures.jsonl")
 
 
 def log_failures(host: str, event: str, failures: list[tuple[str, str]]) -> None:

@@ -33,7 +33,7 @@ def judge_write(event: Event) -> str | None:
     from heimdall.guard.paths import native_path
     from heimdall.guard.roots import patterns
 
-    places = patterns(cwd, native_path(event.text("transcript_path")))
+    places = patterns(cwd, native_path(event.transcript))
     guarded = [(change, found) for change in changes if (found := _locate(payload_path(change.path, cwd), places))]
     denial = _judge(guarded, event) if guarded else None
     reason = denial or ("it has no fault" if guarded else "it changes no note or index")

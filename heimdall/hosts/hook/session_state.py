@@ -12,7 +12,7 @@ from heimdall.base import fastjson
 from heimdall.base.files import read_bytes_or_none
 from heimdall.hosts.formats.answers import Said
 from heimdall.known.hosts import HOSTS
-from heimdall.system.session_records import file_name
+from heimdall.system.session_records import file_stem, split_stem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class SessionState:
     """`with SessionState(host, session) as state:` holds the lock, and saves at the end. Do nothing slow inside."""
 
     def __init__(self, host: str, session: str) -> None:
-        self._path = os.path.join(sessions_folder(), f"{host}-{file_name(session)}.json")
+        self._path = os.path.join(sessions_folder(), f"{file_stem(host, session)}.json")
         self._stored = b""
         self._is_saved = False
         self.ended = False
@@ -158,7 +158,7 @@ def unfinished_sessions() -> list[tuple[SessionState, float]]:
         content = (name.endswith(".json") and read_bytes_or_none(path, _MAX_BYTES)) or b""
         # Nearly all are finished, and need not be parsed.
         if any(mark in content for mark in (b'"waiting":[[', b'"unsent":[[', b'"prompt":{"')):
-            host, _, session = name.removesuffix(".json").partition("-")
+            host, session = split_stem(name.removesuffix(".json"))
             try:
                 found.append((SessionState(host, str(_parse(content).get("session", session))), os.stat(path).st_mtime))
             except FileNotFoundError:
@@ -212,15 +212,17 @@ def _reset(event: Event, ended: bool) -> None:
         if not event.is_compaction:
             state.launching, state.running, state.notice = {}, {}, ""
         else:
-            state.compacted = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime())
+            from heimdall.memory import clock
+
+            state.compacted = clock.now()
 
 
 def outbox_folder() -> str:
-    return settings.home_path("hook", "outbox")
+    return settings.home_path(settings.HOOK_FOLDER, "outbox")
 
 
 def sessions_folder() -> str:
-    return settings.home_path("hook", "sessions")
+    return settings.home_path(settings.HOOK_FOLDER, "sessions")
 
 
 def remove_expired(folder: str) -> None:

@@ -7,7 +7,7 @@ import time
 
 from heimdall import settings
 from heimdall.base import fastjson
-from heimdall.system.session_records import file_name
+from heimdall.system.session_records import file_stem, split_stem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,11 +26,11 @@ READ_BYTES = 1 << 18
 
 
 def folder_of(kind: str) -> str:
-    return settings.home_path("hook", kind)
+    return settings.home_path(settings.HOOK_FOLDER, kind)
 
 
 def path_of(kind: str, host: str, session: str) -> str:
-    return f"{folder_of(kind)}/{host}-{file_name(session)}{ENDING}"
+    return f"{folder_of(kind)}/{file_stem(host, session)}{ENDING}"
 
 
 def paths_of(kind: str) -> list[str]:
@@ -42,7 +42,7 @@ def paths_of(kind: str) -> list[str]:
 
 
 def host_of(path: str) -> str:
-    return os.path.basename(path).partition("-")[0]
+    return split_stem(os.path.basename(path))[0]
 
 
 def add(kind: str, event: Event, /, **fields: object) -> None:
@@ -65,20 +65,14 @@ def append(path: str, fields: dict[str, object]) -> None:
 
 
 def last_lines(path: str, most_bytes: int = READ_BYTES) -> list[bytes]:
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-        try:
-            size = os.fstat(descriptor).st_size
-            return os.pread(descriptor, min(size, most_bytes), max(size - most_bytes, 0)).splitlines()
-        finally:
-            os.close(descriptor)
-    except OSError:
-        return []
+    from heimdall.base.files import read_tail  # A hot call only appends.
+
+    return read_tail(path, most_bytes).splitlines()
 
 
-def read(path: str, most_bytes: int = READ_BYTES, /, **types: type) -> list[Entry]:
+def read(path: str, /, **types: type) -> list[Entry]:
     """The latest entries that have these keys, oldest first."""
-    return [entry for line in last_lines(path, most_bytes) if (entry := parse(line, **types))]
+    return [entry for line in last_lines(path) if (entry := parse(line, **types))]
 
 
 def parse(line: bytes, **types: type) -> Entry | None:

@@ -1,6 +1,5 @@
 """Carrying a plan out: the only part of setup that writes."""
 
-import fcntl
 import hashlib
 import itertools
 import os
@@ -12,6 +11,7 @@ from heimdall import settings
 from heimdall.base import git_files, project
 from heimdall.base.errors import HeimdallError, describe
 from heimdall.base.files import is_within, upwards, write_atomically
+from heimdall.base.locks import FolderLock
 from heimdall.hosts.setup.layout import current_project
 from heimdall.hosts.setup.plan import CannotEdit, Draft, Plan, read_text
 from heimdall.hosts.setup.receipt import Receipt, load_receipt, receipt_path, save_receipt
@@ -68,9 +68,7 @@ def _one_at_a_time() -> Iterator[None]:
     """Locks the home folder itself, which leaves no file behind. Not every file system can."""
     with ExitStack() as held:
         with suppress(OSError):
-            descriptor = os.open(settings.user_home(), os.O_RDONLY)
-            held.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            held.enter_context(FolderLock(settings.user_home()))
         yield
 
 

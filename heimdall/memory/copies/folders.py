@@ -1,16 +1,16 @@
 """Where a store's copy is, also after its project has moved."""
 
-import fcntl
 import os
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from heimdall import settings
 from heimdall.base import project
 from heimdall.base.errors import HeimdallError
 from heimdall.base.files import read_text_or_none, write_atomically
+from heimdall.base.locks import FolderLock
 
 FORMAT_VERSION = 1
 # Prompts that could not go into the store, because git tracks it.
@@ -186,17 +186,11 @@ def aside_name(folder: str) -> str:
 
 @contextmanager
 def locked(folder: str, seconds: float) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        deadline = time.monotonic() + seconds
-        while True:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    raise HeimdallError(f"{folder} is locked by another process; try again") from None
-                time.sleep(0.003)
+    with ExitStack() as held:
+        try:
+            is_locked = held.enter_context(FolderLock(folder, seconds))
+        except BlockingIOError:
+            raise HeimdallError(f"{folder} is locked by another process; try again") from None
+        if not is_locked:  # A restore could then delete a generation while another process adds to it.
+            raise HeimdallError(f"{folder} is on a file system that has no locks")
         yield
-    finally:
-        os.close(descriptor)

@@ -7,6 +7,7 @@ import stat
 
 from heimdall import settings
 from heimdall.base.errors import HeimdallError
+from heimdall.base.files import SQLITE_SIDE_FILES
 from heimdall.base.record import Record
 from heimdall.base.units import format_duration, format_size
 from heimdall.reclaim.files.pidfiles import live_sessions
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from heimdall.reclaim.survey import Survey
 
 _NAMED_FOR_SESSIONS = ("temp", "marker")
-_NOT_LINES = (".gz", ".bz2", ".xz", ".zst", ".zip", ".tgz", ".tar", ".br", ".lz4", ".db", "-wal", ".pcap", ".bin")
+_NOT_LINES = (".gz", ".bz2", ".xz", ".zst", ".zip", ".tgz", ".tar", ".br", ".lz4", ".db", ".pcap", ".bin")
 _MAGIC_NUMBERS = (
     b"\x1f\x8b",
     b"\xfd7zXZ",
@@ -104,7 +105,9 @@ def _judge_large_log(path: str, info: os.stat_result, limit: int) -> Item:
     except OSError:
         return item.kept("it cannot be read")
     try:
-        if path.lower().endswith(_NOT_LINES) or os.pread(descriptor, 16, 0).startswith(_MAGIC_NUMBERS):
+        if path.lower().endswith(_NOT_LINES + SQLITE_SIDE_FILES) or os.pread(descriptor, 16, 0).startswith(
+            _MAGIC_NUMBERS
+        ):
             return item.kept("it is not made of lines, so cutting would ruin it")
         if 0 < info.st_blocks * 512 <= limit and os.lseek(descriptor, 0, os.SEEK_HOLE) < info.st_size:
             return item.kept("most of it is a hole, which takes no space")

@@ -4,6 +4,7 @@ import os
 import re
 
 from heimdall.base.project import is_repository
+from heimdall.known.hosts import SCRATCH_FOLDER, TASK_ENDING, TASKS_FOLDER
 from heimdall.reclaim.keys import is_key
 from heimdall.reclaim.piles.evidence import has_lost_its_repository
 
@@ -22,7 +23,7 @@ def logs(folder: str, names: list[str]) -> list[str]:
 
 
 def task_output(folder: str, names: list[str]) -> list[str]:
-    return [name for name in names if name.endswith(".output")] if folder.endswith("/tasks") else []
+    return [name for name in names if name.endswith(TASK_ENDING)] if folder.endswith(f"/{TASKS_FOLDER}") else []
 
 
 def is_a_project(folder: str, names: list[str]) -> bool:
@@ -31,7 +32,7 @@ def is_a_project(folder: str, names: list[str]) -> bool:
 
 def is_an_agents_work(folder: str, names: list[str]) -> bool:
     """Scratchpads lie beside the tasks."""
-    return os.path.dirname(folder).endswith("/scratchpad") or is_repository(names)
+    return os.path.dirname(folder).endswith(f"/{SCRATCH_FOLDER}") or is_repository(names)
 
 
 def unfinished_packs(folder: str, names: list[str]) -> list[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from heimdall import settings
 from heimdall.base.errors import HeimdallError
 from heimdall.base.project import git_folder
 from heimdall.base.units import format_duration
@@ -12,7 +11,7 @@ from heimdall.reclaim.piles.places import REBUILDS, SHOWN, Place
 from heimdall.reclaim.rebuildable import REBUILDABLE, evidence_for, sort_out
 from heimdall.reclaim.worktrees.contents import HoldsWork, check_no_operation
 from heimdall.reclaim.worktrees.git import git
-from heimdall.reclaim.worktrees.listing import Worktree, last_git_activity, restored_at
+from heimdall.reclaim.worktrees.listing import Worktree, last_git_activity, least_idle_seconds, restored_at
 from heimdall.reclaim.worktrees.rules import check_unlocked
 from heimdall.system.mounts import answers, require_answer
 
@@ -40,7 +39,7 @@ def output_in(worktree: str) -> Iterator[Place]:
 
 def objection_to_thinning(worktree: str, survey: Survey) -> str | None:
     """Why it is not idle, other than a process that uses it."""
-    git_dir, least_seconds = git_folder(worktree), settings.WORKTREE_MIN_AGE_MIN.get() * 60
+    git_dir, least_seconds = git_folder(worktree), least_idle_seconds()
     try:
         check_unlocked(Worktree(worktree, git_dir, False, True))
         check_no_operation(git_dir)

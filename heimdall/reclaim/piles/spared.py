@@ -8,6 +8,7 @@ from heimdall.base.units import MIB
 from heimdall.known.hosts import ALL_HOSTS
 from heimdall.reclaim.keys import has_name_of_a_key, is_code
 from heimdall.reclaim.survey import NEVER_FOLDERS, NEVER_NAMES
+from heimdall.settings import STORE_NAME
 
 _Entries = dict[str, os.stat_result]
 
@@ -32,7 +33,7 @@ def credentials(entries: _Entries) -> list[str]:
 
 
 def notes(entries: _Entries) -> list[str]:
-    return [name for name in (*_NOTE_FOLDERS, "memory.db") if name in entries]
+    return [name for name in (*_NOTE_FOLDERS, STORE_NAME) if name in entries]
 
 
 def credentials_settings_and_notes(entries: _Entries) -> list[str]:

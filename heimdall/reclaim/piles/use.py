@@ -11,6 +11,7 @@ from heimdall.base.files import is_within
 from heimdall.base.record import Record
 from heimdall.health.strays.evidence import SESSION_KEYS
 from heimdall.health.strays.session_owners import read_owners
+from heimdall.known.hosts import SESSION_WORDS
 from heimdall.reclaim.survey import Survey
 from heimdall.system.host_lists import read_listed_sessions
 from heimdall.system.live_sessions import read_live_sessions
@@ -21,7 +22,6 @@ from heimdall.system.processes.table import may_be_running
 
 # Where a process looks for programs and modules. These survive where it has overwritten its command line.
 _SEARCH_PATHS = ("PATH", "NODE_PATH", "PYTHONPATH", "VIRTUAL_ENV", "LD_LIBRARY_PATH", "CLASSPATH")
-_SESSION_WORDS = ("--resume", "-r", "resume", "--session-id", "--session", "-s")
 _LEAST_EMBEDDED_ID = 8
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -139,7 +139,7 @@ class Users:
 
 def _sessions_among(argv: tuple[str, ...]) -> Iterator[str]:
     words = [part for word in argv for part in word.split("=", 1)]
-    values = (value for option, value in pairwise(words) if option in _SESSION_WORDS)
+    values = (value for option, value in pairwise(words) if option in SESSION_WORDS)
     return (value for value in values if len(value) >= _LEAST_EMBEDDED_ID and value[0] != "-" and " " not in value)
 
 

@@ -3,7 +3,7 @@
 import os
 
 from heimdall.base.errors import HeimdallError
-from heimdall.base.files import working_folder
+from heimdall.base.files import nearest_folder, working_folder
 from heimdall.base.record import Record
 from heimdall.base.text import shell_join
 from heimdall.logs.audit import read_entries
@@ -28,7 +28,7 @@ def choose(paths: tuple[str, ...], repos: tuple[str, ...]) -> tuple[list[Hold], 
     wanted = list(dict.fromkeys(map(_real, paths)))
     repositories = holds.known_repositories(repos, only_named=bool(repos))
     if wanted and not repos:
-        repositories += holds.known_repositories(tuple(map(_nearest_folder, wanted)))
+        repositories += holds.known_repositories(tuple(map(nearest_folder, wanted)))
     found, errors = [], []
     for repository in {one.git_dir: one for one in repositories}.values():
         readable, unreadable = holds.read_holds(repository)
@@ -72,12 +72,6 @@ def _real(path: str) -> str:
     if not path or (not os.path.isabs(path) and working_folder() is None):
         raise HeimdallError(f"--undo {path!r} names no folder; give the worktree's full path")
     return os.path.realpath(path)
-
-
-def _nearest_folder(path: str) -> str:
-    while not os.path.isdir(path):
-        path = os.path.dirname(path)
-    return path
 
 
 def was_never_moved(hold: Hold) -> bool:

@@ -21,9 +21,8 @@ from heimdall.reclaim.worktrees.listing import Keep, restored_at
 # The first are ordinary words, which people also use for folders of their own.
 _PLAIN_FOLDERS = {"target", "build", "dist", "coverage"}
 _OUTPUT_FOLDERS = frozenset(
-    {"node_modules", *rebuildable.WEB_CACHES}
-    | {".venv", "venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".hypothesis"}
-    | {"htmlcov", ".gradle", ".dart_tool", ".zig-cache"}
+    {"node_modules", *rebuildable.CACHE_FOLDERS}
+    | {".venv", "venv", "__pycache__", ".tox", ".nox", ".hypothesis", "htmlcov"}
     | _PLAIN_FOLDERS
 )
 _OUTPUT_ENDINGS = (

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
+from heimdall import settings
 from heimdall.base.errors import HeimdallError
-from heimdall.base.files import is_within, working_folder
+from heimdall.base.files import is_within, nearest_folder, working_folder
 from heimdall.base.project import checkout_root, common_git_folder, git_folder, project_root, worktree_of
 from heimdall.base.record import Record
 from heimdall.base.text import is_hex
@@ -148,11 +149,14 @@ def restored_at(git_dir: str) -> float:
     return _mtime(f"{git_dir}/{RESTORED_MARK}")
 
 
+def least_idle_seconds() -> float:
+    """0 if a worktree need not be idle at all."""
+    return settings.WORKTREE_MIN_AGE_MIN.get() * 60
+
+
 def is_on_an_absent_drive(worktree: Worktree) -> bool:
     """Taking a folder away changes the one above it. One that is older than the worktree never held it."""
-    above = os.path.dirname(worktree.path)
-    while not os.path.isdir(above):
-        above = os.path.dirname(above)
+    above = nearest_folder(os.path.dirname(worktree.path))
     return os.stat(above).st_ctime < _mtime(f"{worktree.git_dir}/commondir")
 
 

@@ -19,7 +19,7 @@ from heimdall.reclaim.survey import Survey
 from heimdall.reclaim.worktrees import listing
 from heimdall.reclaim.worktrees.contents import HoldsWork, Inspection, check_no_operation
 from heimdall.reclaim.worktrees.history import Branches, Head, check_nothing_only_here, reset_away
-from heimdall.reclaim.worktrees.listing import Keep, Repository, Worktree
+from heimdall.reclaim.worktrees.listing import Keep, Repository, Worktree, least_idle_seconds
 from heimdall.reclaim.worktrees.merged import ANCESTRY, how_merged
 from heimdall.reclaim.worktrees.tracked import first_staged, has_lossy_filters, trees_of
 from heimdall.system.processes.table import is_proved_dead
@@ -233,7 +233,7 @@ class _Judge:
         return item._replace(is_lower_bound=not is_sized, held_bytes=inspection.held_bytes)
 
     def _check_idle(self, last_activity: float) -> None:
-        least_seconds = settings.WORKTREE_MIN_AGE_MIN.get() * 60
+        least_seconds = least_idle_seconds()
         idle_seconds = self._survey.now - last_activity
         if least_seconds and idle_seconds < least_seconds:
             wait = f"it can go after {format_duration(least_seconds)} without activity (HMD_GC_WORKTREE_MIN_AGE_MIN)"
@@ -242,7 +242,7 @@ class _Judge:
 
 def _check_no_write_waits(path: str) -> None:
     spool = f"{path}/{settings.SPOOL_FOLDER}"
-    if os.path.isdir(spool) and any(name.endswith(".json") for name in os.listdir(spool)):
+    if os.path.isdir(spool) and any(name.endswith(settings.SPOOL_ENDING) for name in os.listdir(spool)):
         raise HoldsWork(f"writes to the memory wait in {spool}", "an agent's next turn in this project stores them")
 
 

@@ -17,7 +17,7 @@ PARTS = ("agent", "mcp", "browsers", "other")
 MANY_COPIES = 3
 MANY_ZOMBIES = 5
 _PART_OF_ROLE = {
-    **dict.fromkeys((roles.MCP, roles.STDIO_SERVER), "mcp"),
+    **dict.fromkeys(roles.SERVERS, "mcp"),
     **dict.fromkeys((roles.BROWSER, roles.HEADLESS_BROWSER), "browsers"),
 }
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from heimdall.base.units import format_duration
-from heimdall.gate.queue.paused import AUDIT_KIND
+from heimdall.gate.queue.paused import AUDIT_KIND, audit_entry
 from heimdall.health.flight.incidents import OOM_KILL, PAUSED, Incident, append_incident, chart
 from heimdall.known.smaller import how_to_run_smaller
 from heimdall.logs.audit import AuditLog
@@ -128,8 +128,7 @@ class Herald:
             self._worker.do(notices.post, box, notice)
 
     def _audit(self, event: str, job: Subject, reason: str) -> None:
-        facts = {"kind": AUDIT_KIND, "command_line": job.command, "bytes": job.size_bytes, "reason": reason}
-        line = {"pid": next(iter(job.pids), None), **facts, "pids": job.pids, "session": job.told.session or None}
+        line = audit_entry(AUDIT_KIND, job.command, job.size_bytes, reason, list(job.pids), job.told.session)
         self._worker.do(AuditLog("heimdall-hook").record, event, [line])
 
     def _conclude(self, job: Subject, outcome: str) -> None:

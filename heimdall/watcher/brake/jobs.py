@@ -29,7 +29,7 @@ _MOST_NAMED = 16
 class Job:
     def __init__(self, call: Call, sparing: Sparing, gauges: Gauges) -> None:
         self.call, self._sparing, self._gauges = call, sparing, gauges
-        self.mode = call.told.brake if call.is_sure else call.told.brake and settings.WARN
+        self.mode = call.mode
         self.growth, self.spared_growth = Growth(), Growth()
         root = next(iter(call.members.values()))
         self.place = gauges.place_of(root.pid) or Place([gauges.machine], "")

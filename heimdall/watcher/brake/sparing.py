@@ -7,8 +7,9 @@ from heimdall.health.protect import ProtectList, protect_path, read_protect_list
 from heimdall.known import roles
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.table import ProcessTable
+from heimdall.watcher.channel import WATCHER_COMMAND
 
-_SPARED_ROLES = (roles.MCP, roles.STDIO_SERVER, roles.SHARED, roles.DAEMON, roles.BROWSER)
+_SPARED_ROLES = (*roles.SERVERS, *roles.SERVING_OTHERS)
 _MOST_REMEMBERED = 256
 
 
@@ -35,7 +36,7 @@ class Sparing:
         if self._is_host_or_wrapper(process.pid) or table.agent(process):
             return "it is an agent, or waits for a gated job"
         command = table.command(process)
-        if command.argv[-2:] == ("heimdall-hook", "--watcher"):
+        if command.argv[-2:] == WATCHER_COMMAND:
             return "it is a watcher"
         if (key := hash(command.argv)) not in self._roles:
             if len(self._roles) >= _MOST_REMEMBERED:

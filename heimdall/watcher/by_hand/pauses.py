@@ -11,8 +11,9 @@ from heimdall.base.secrets import mask_command
 from heimdall.base.text import shorten
 from heimdall.gate.queue.ledger import Ledger
 from heimdall.gate.queue.paused import BY_HAND, OwnList, PausedJob
+from heimdall.gate.queue.tickets import COMMAND_WIDTH
 from heimdall.health.own_orphans import Match
-from heimdall.logs.audit import COMMAND_WIDTH, AuditLog
+from heimdall.logs.audit import AuditLog
 from heimdall.system.mounts import answers
 from heimdall.system.processes.pausing import stop_processes
 from heimdall.system.processes.record import Process, SignalState
@@ -22,9 +23,8 @@ from heimdall.system.processes.table import ProcessTable, scan_processes
 from heimdall.watcher.brake.guardian import Guardian
 from heimdall.watcher.brake.pauser import ASKED_TO_END, ENDING_SIGNALS
 from heimdall.watcher.by_hand.plan import plan_pause
-from heimdall.watcher.resuming import resume
+from heimdall.watcher.resuming import ASKED, resume
 
-ASKED = "the user asked for it"
 _MOST_ROUNDS = 4
 _STOP_BIT = 1 << signal.SIGSTOP - 1
 # The gate starts nothing in the pool that a paused job names, and people pause one job so that others can run.
@@ -66,7 +66,7 @@ class Pauses:
                     break
         finally:
             jobs = [self._holds[key].job for key in stopped]
-            audit.record("paused", [_audit_entry(job, stopped[job.key]) for job in jobs])
+            audit.record("paused", [job.audit_entry(ASKED, stopped[job.key]) for job in jobs])
         return Paused(jobs, spared, audit.failure)
 
     def tend(self) -> list[tuple[PausedJob, str]]:
@@ -109,7 +109,8 @@ class Pauses:
             self._keep(hold, done)
             self._publish()
         if not is_safe:
-            raise HeimdallError(f"it is not safe to pause: {settings.home_path('watcher')} or /bin/sh cannot be used")
+            folder = settings.home_path(settings.WATCHER_FOLDER)
+            raise HeimdallError(f"it is not safe to pause: {folder} or /bin/sh cannot be used")
         if done:
             stopped.setdefault(key, []).extend(process.pid for process in done)
         return len(done)
@@ -128,7 +129,7 @@ class Pauses:
     def _publish(self) -> bool:
         """Whether others can see these jobs, and something would continue them if this process died now."""
         if self._list is None:
-            if not answers(folder := settings.home_path("watcher")):
+            if not answers(folder := settings.home_path(settings.WATCHER_FOLDER)):
                 return False
             try:
                 settings.make_private_folder(folder)
@@ -173,8 +174,3 @@ def _why_it_must_go_on(hold: _Hold) -> str | None:
         return "its agent has exited"
     # A stopped process cannot act on TERM.
     return ASKED_TO_END if any(state.pending & ENDING_SIGNALS for state in _states(hold.job)) else None
-
-
-def _audit_entry(job: PausedJob, pids: list[int]) -> dict[str, object]:
-    facts = {"kind": BY_HAND, "command_line": job.command, "bytes": job.size_bytes, "reason": ASKED}
-    return {"pid": pids[0], **facts, "pids": pids, "session": job.session}

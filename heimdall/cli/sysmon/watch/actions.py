@@ -18,8 +18,8 @@ from heimdall.reclaim.plan import FAILED, REAP
 from heimdall.reclaim.targets import plan_strays
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.table import scan_processes
-from heimdall.watcher.by_hand.pauses import ASKED, Pauses
-from heimdall.watcher.resuming import resume
+from heimdall.watcher.by_hand.pauses import Pauses
+from heimdall.watcher.resuming import ASKED, resume
 
 
 class Actions:

@@ -12,7 +12,7 @@ from heimdall.gate.queue.listing import Entry
 from heimdall.gate.queue.usage import job_roots
 from heimdall.health.flight.incidents import PAUSED, Incident
 from heimdall.health.strays.listing import Group
-from heimdall.health.strays.rules import PROVEN, Stray
+from heimdall.health.strays.rules import Stray
 from heimdall.settings import home_as_tilde
 from heimdall.system.processes.record import Process
 from heimdall.system.processes.table import ProcessTable
@@ -74,7 +74,7 @@ def stray_item(group: Group) -> Item:
     details = [*(f"- {fact}" for fact in strays[0].evidence), "pid " + " ".join(pids[:_MOST_PIDS])]
     details[-1] += f" and {len(pids) - _MOST_PIDS} more" if len(pids) > _MOST_PIDS else ""
     name = f"the {group.confidence} {'stray' if len(strays) == 1 else 'strays'} {group.label}"
-    colour = "red" if group.confidence == PROVEN else "yellow"
+    colour = "red" if group.is_proven else "yellow"
     return Item((oldest.pid, oldest.start), values, name, details, colour, strays=strays)
 
 

@@ -19,7 +19,7 @@ def judge_subagent(event: Event) -> str | None:
     verdict = current_verdict()
     # Counted in every zone: those launched while RAM was green still run when it turns red.
     cap = verdict.parallel_cap if verdict.zone == RED else None
-    call = event.identifier("tool_use_id") or os.urandom(6).hex()
+    call = event.call or os.urandom(6).hex()
     is_admitted, at_work = subagents.admit(event, call, cap)
     limit = f"The parallel cap is {cap}"
     if is_admitted:

@@ -73,7 +73,7 @@ def _ticket_for(event: Event, parts: list[Part], need_bytes: int) -> Ticket:
     host = find_host_process()
     # The last word of what is masked may be half a secret, but only the first few words are kept.
     ticket = new_ticket(need_bytes, mask_line(event.shell_command[:_MASKED_CHARS]), event.folder)
-    attempt = event.identifier("tool_use_id") or event.identifier("timestamp")
+    attempt = event.call or event.timestamp
     return ticket._replace(
         session=event.session_name,
         call=digest("\0".join([event.session_name, *(part.text for part in parts)])),

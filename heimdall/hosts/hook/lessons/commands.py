@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from heimdall.base.record import Record
 from heimdall.base.text import word_set
+from heimdall.gate.heavy import VERBOSE_BY_V
 from heimdall.gate.workload import Part, parts_of
 from heimdall.known.commands import parse_command
 from heimdall.known.shell import simple_commands
@@ -17,7 +18,7 @@ _LOOKING_VERBS = word_set(
     "audit blame describe diff doctor explain freeze get grep help history images info inspect list log logs ls "
     "ls-files outdated ps reflog rev-parse search show status tree version view why"
 )
-_LOOKING_OPTIONS = word_set("--help --version -V --dry-run --list --collect-only")
+_LOOKING_OPTIONS = word_set("--help --version --dry-run --list --collect-only")
 # With nothing after them these only list.
 _LISTING_VERBS = word_set("branch config env remote run tag")
 _EDITORS = word_set("apply_patch black ed gofmt isort patch prettier")
@@ -148,6 +149,7 @@ def _only_looks(part: Part) -> bool:
     if (
         part.program in _LOOKERS
         or not _LOOKING_OPTIONS.isdisjoint(part.arguments)
+        or ("-V" in part.arguments and part.program not in VERBOSE_BY_V)
         or part.arguments in (["-v"], ["-h"])
     ):
         return True

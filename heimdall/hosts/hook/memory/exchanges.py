@@ -42,8 +42,8 @@ def remember_prompt(event: Event) -> None:
         event.turn,
         store,
         time.time_ns(),
-        event.identifier("timestamp"),
-        _size(event.text("transcript_path")),
+        event.timestamp,
+        _size(event.transcript),
         may_be_stop_reason(event),
     )
     _advance(
@@ -61,10 +61,10 @@ def queue_exchange(event: Event) -> list[str]:
         reason = "it is a sub-agent's" if event.subagent else "it is outside any project"
         debug("hook.exchange", decision="skipped", reason=reason)
         return []
-    transcript = event.host.hooks.transcript_format, event.text("transcript_path")
+    transcript = event.host.hooks.transcript_format, event.transcript
     keys = [key for key in _REPLY_KEYS if key in event.payload]
     if event.host.hooks.writes_transcript_late and not keys:
-        await_rows_until(event.text("timestamp"), event.text("transcript_path"))
+        await_rows_until(event.timestamp, event.transcript)
     reply = next(filter(None, map(event.text, keys)), "") if keys else turn_reply(*transcript)
     tokens = event.payload.get("tokens_used")
     stop = Stop(

@@ -47,7 +47,7 @@ def handoff(db: Connection, store: str, event: Event, room: int) -> Handoff:
 
     live = [session for session in _open_sessions(store) if session != event.session]
     found = [thread(session, True) for session in live]
-    if event.text("source") not in ("compact", "resume"):
+    if not event.goes_on:
         found.append(_last_ended(db, {event.session, *live}, set(waiting), lambda session: thread(session, False)))
     by_time = sorted(filter(None, found), key=lambda one: one.last_time, reverse=True)
     others = [

@@ -27,7 +27,7 @@ _LEAST_COST_BYTES = 1000
 
 def mirror_notes(event: Event) -> None:
     store = location.project_store(event.folder)
-    roots = roots_of_project(event.folder, event.text("transcript_path")) if store else []
+    roots = roots_of_project(event.folder, event.transcript) if store else []
     # With no folder left there is only something to retire, which can wait for a session's start.
     if not store or not (roots or (event.kind == SESSION_START and os.path.exists(store))):
         return

@@ -52,6 +52,7 @@ def fixes(*steps):
         ("python3 scripts/report.py", NO_LEDGER, "uv run python scripts/report.py"),
         ("python3 scripts/report.py", NO_LEDGER, "python3 -m scripts.report"),
         ("python report.py", "bash: python: command not found", "python3 report.py"),
+        ("mvn -V package", "Error: JAVA_HOME is not defined correctly.", "JAVA_HOME=/opt/jdk mvn -V package"),
         ("./deploy.sh", "bash: ./deploy.sh: Permission denied", "bash deploy.sh"),
         ("npm install", ERESOLVE, "npm install --legacy-peer-deps"),
         ("npm ci 2>&1 | tail -5", ERESOLVE, "npm ci --legacy-peer-deps 2>&1 | tail -5"),
