@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from unittest.mock import patch
 
 from bench_brake import by_hand, in_sessions, nothing_learned
 from harness import report
@@ -43,27 +44,25 @@ def measure(name):
         detail = f"{kills} OOM kills, {seconds:.1f} s" + ("" if pauses is None else f", {pauses} pauses")
         report(f"{name}, {what}: finished", finished, unit="", detail=detail)
 
-    def twice(what, copies, limit):
+    def unasked(what, copies, limit):
+        """With the gate off no peak is learned, so only with it on is there a second run to show."""
+        with nothing_learned(), patch.dict(os.environ, HEIMDALL_NO_GATE="1"):
+            show(f"{what}, brake alone", *in_sessions(fresh(copies), limit, STUCK_SECONDS))
         with nothing_learned():
-            for run in ("first run", "peak learned"):
-                show(f"{what}, {run}", *in_sessions(fresh(copies), limit, STUCK_SECONDS))
+            for run in ("first run", "peak learned") if copies == COPIES else ():
+                show(f"{what}, gate and brake, {run}", *in_sessions(fresh(copies), limit, STUCK_SECONDS))
 
     peak = peak_bytes(fresh()[0])
     tight = int(peak * 1.75) + 128 * MIB
     report(f"{name}: peak", peak / MIB, unit=" MB", detail=f"the tight limit is {tight // MIB} MB")
-    os.environ["HEIMDALL_NO_GATE"] = "1"
     for copies in sorted({min(GIB // peak, COPIES), COPIES}):
         share = f"{copies} in 2 GiB, {copies * peak / (2 * GIB):.0%} of it"
         show(f"{share}, no brake", *by_hand(fresh(copies), copies, 2 * GIB))
-        twice(f"{share}, brake alone", copies, 2 * GIB)
-    with nothing_learned():
-        show("1, tight, brake alone", *in_sessions(fresh(1), tight, STUCK_SECONDS))
+        unasked(share, copies, 2 * GIB)
+    unasked("1, tight", 1, tight)
     show("3, tight, no brake", *by_hand(fresh(), COPIES, tight))
     show("3, tight, one at a time", *by_hand(fresh(), 1, tight))
-    with nothing_learned():
-        show("3, tight, brake alone", *in_sessions(fresh(), tight, STUCK_SECONDS))
-    del os.environ["HEIMDALL_NO_GATE"]
-    twice("3, tight, gate and brake", COPIES, tight)
+    unasked("3, tight", COPIES, tight)
 
 
 if __name__ == "__main__":
