@@ -93,7 +93,8 @@ class Tracker:
             if self._place(process, began):
                 continue
             self.strangers.append(process)
-            if self.pending and now - began < _UNDECIDED_SECONDS:
+            # Its call may have been announced during this look, so each gets a second one.
+            if process.pid not in seen_before or (self.pending and now - began < _UNDECIDED_SECONDS):
                 self._undecided[process.pid] = began
 
     def _place(self, process: Process, began: float) -> bool:
