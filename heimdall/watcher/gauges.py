@@ -28,6 +28,7 @@ class Gauge:
         self.cgroups = list(ancestry(limit.folder)) if limit else []
         self.room: Room = room_in(_UNKNOWN, True, _CORES, False)
         self.looked_at = self.room  # as it was when the jobs were last measured
+        self.slip_bytes = 0  # what went while they were
         self._points: list[tuple[float, int]] = []
         self._wary_until = 0.0
 

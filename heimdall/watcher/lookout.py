@@ -101,8 +101,11 @@ class Lookout:
         return told
 
     def _look(self) -> None:
+        before = {gauge: gauge.room.available_bytes for gauge in self._gauges.in_use}
         ended = self.tracker.look()
         self._gauges.read()  # The room must be no older than the sizes.
+        for gauge, available_bytes in before.items():
+            gauge.slip_bytes = available_bytes - gauge.room.available_bytes
         self._name_victims()
         for call in ended:
             call.end()

@@ -113,7 +113,7 @@ class Brake:
         standings = {job: job.standing() for job in self.jobs.values() if job.call.told.brake and not self.is_off}
         for gauge in sorted(self._gauges.in_use, key=lambda gauge: gauge.room.total_bytes):
             inside = {job: standings[job] for job in self._inside(gauge) if job in standings and job not in wanted}
-            keys = policy.to_pause(list(inside.values()), gauge.room)
+            keys = policy.to_pause(list(inside.values()), gauge.room, gauge.slip_bytes)
             wanted |= {job: gauge for job in inside if job.call.key in keys}
             if inside:
                 moving = [

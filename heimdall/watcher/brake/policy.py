@@ -13,7 +13,11 @@ _RESUME_FACTOR = 1.5
 # Jobs run on beside the leader if each is within this part of its size, and together they are of the room.
 _SMALL_JOBS_PART = 6
 _BETWEEN_STEPS_FACTOR = 3
-_CROWD, _CROWD_STEP = 6, 0.08
+# More growing jobs than this starve the watcher of the processor, and leave the leader a small start.
+_CROWD, _CROWD_STEP, _MOST_CROWD_FACTOR = 6, 0.08, 1.5
+# A crowd speeds up as its jobs get going, and the signals come late too, so this many slow looks are few.
+_FEWEST_LOOKS_LEFT = 20
+_MOST_RESUMED_OF_A_CROWD = 2
 
 
 class Standing(Record):
@@ -34,12 +38,25 @@ def growing(jobs: Sequence[Standing], room: Room) -> list[Standing]:
     return [job for job in jobs if job.is_paused or (job.guess_bytes and job.size_bytes >= room.least_job_bytes)]
 
 
-def to_pause(jobs: Sequence[Standing], room: Room) -> set[str]:
-    """With those that are paused and stay so."""
-    jobs = growing(jobs, room)
+def to_pause(jobs: Sequence[Standing], room: Room, slip_bytes: int = 0) -> set[str]:
+    """With those that are paused and stay so. `slip_bytes` went while the jobs were being measured."""
+    unknown = [job for job in jobs if job.is_rising and not job.is_paused and job.left_bytes is None]
+    if len(unknown) > _CROWD and slip_bytes * _FEWEST_LOOKS_LEFT > room.free_bytes:
+        # By the next look it would be too late, so even the small ones stand, until they can go on a few at a time.
+        unknown.remove(max(unknown, key=lambda job: job.size_bytes))
+        return {job.key for job in jobs if job.is_paused or job in unknown}
+    held_small = [job for job in jobs if job.is_paused and job.size_bytes < room.least_job_bytes]
+    waiting = {job.key for job in held_small[_MOST_RESUMED_OF_A_CROWD:]}
+    places = max(_MOST_RESUMED_OF_A_CROWD - len(held_small), 0) if _beyond_a_crowd(jobs) else len(jobs)
+    sizeable = [job for job in growing(jobs, room) if job not in held_small]
+    return waiting | _rivals_to_pause(sizeable, room, _crowd_factor(jobs), places)
+
+
+def _rivals_to_pause(jobs: Sequence[Standing], room: Room, crowd_factor: float, places: int) -> set[str]:
+    """`places` is how many paused jobs may go on beside the leader."""
     claimed_bytes, others = _claims(jobs, room)
     demand = min(sum(job.guess_bytes for job in jobs), claimed_bytes + sum(job.guess_bytes for job in others))
-    factor = _RESUME_FACTOR if any(job.is_paused for job in jobs) else _crowd_factor(jobs)
+    factor = crowd_factor * (_RESUME_FACTOR if any(job.is_paused for job in jobs) else 1)
     is_contended = demand * factor > room.free_bytes + room.floor_bytes // 2
     leader = max(others, key=lambda job: job.size_bytes, default=None)
     allowance = room.free_bytes // _SMALL_JOBS_PART
@@ -52,7 +69,8 @@ def to_pause(jobs: Sequence[Standing], room: Room) -> set[str]:
         elif job is leader:
             may_run = not is_contended or above_floor >= claimed_bytes + bool(claimed_bytes) * room.floor_bytes // 2
         elif job.is_paused:
-            may_run = not is_contended and job.left_bytes is None
+            may_run = not is_contended and job.left_bytes is None and places > 0
+            places -= may_run
         else:
             if is_small := job.is_between_steps or job.guess_bytes <= small_bytes:
                 allowance -= job.size_bytes if job.is_between_steps else job.guess_bytes
@@ -75,9 +93,13 @@ def leeway_bytes(jobs: Sequence[Standing], room: Room) -> int:
     return min(room.slack_bytes, max(to_contention, room.slack_bytes // 32))
 
 
+def _beyond_a_crowd(jobs: Sequence[Standing]) -> int:
+    return max(sum(job.is_rising or job.is_paused for job in jobs) - _CROWD, 0)
+
+
 def _crowd_factor(jobs: Sequence[Standing]) -> float:
-    """A crowd is stopped sooner: it starves the watcher of the processor, and leaves the leader a small start."""
-    return min(1 + _CROWD_STEP * max(sum(job.is_rising for job in jobs) - _CROWD, 0), _RESUME_FACTOR)
+    """A crowd is stopped sooner."""
+    return min(1 + _CROWD_STEP * _beyond_a_crowd(jobs), _MOST_CROWD_FACTOR)
 
 
 def _claims(jobs: Sequence[Standing], room: Room) -> tuple[int, list[Standing]]:

@@ -20,8 +20,8 @@ def pool(free, swap=0, pressed=False):
     return Room(GIB, free * MIB, free * MIB, swap * MIB, 64 * MIB, pressed)
 
 
-def paused(room, jobs):
-    return sorted(map(int, to_pause([job._replace(key=str(at)) for at, job in enumerate(jobs)], room)))
+def paused(room, jobs, slip=0):
+    return sorted(map(int, to_pause([job._replace(key=str(at)) for at, job in enumerate(jobs)], room, slip * MIB)))
 
 
 @pytest.mark.parametrize(
@@ -46,6 +46,8 @@ def paused(room, jobs):
         pytest.param(pool(340), [job(400), job(250, left=300)], [0], id="a known end goes before a larger guess"),
         pytest.param(pool(600), [job(size, paused=True) for size in (150, 160, 155)], [0, 2], id="the next leader"),
         pytest.param(pool(520), [job(32)] * 12, list(range(1, 12)), id="a crowd sooner"),
+        pytest.param(pool(575), [job(36, paused=True)] * 11, list(range(1, 11)), id="and it goes on later"),
+        pytest.param(pool(900), [job(20, paused=True)] * 11, list(range(3, 11)), id="and a few at a time"),
         pytest.param(pool(440), [job(200), job(130, paused=True)], [1], id="the others not at the first chance"),
         pytest.param(pool(600), [job(200), job(130, paused=True)], [], id="but with room to spare"),
         pytest.param(pool(70), [job(900, paused=True)], [0], id="after a last pause, not just above the floor"),
@@ -56,6 +58,20 @@ def paused(room, jobs):
 )  # fmt: skip
 def test_who_is_paused(room, jobs, expected):
     assert paused(room, jobs) == expected
+
+
+@pytest.mark.parametrize(
+    ("free", "jobs", "slip", "count"),
+    [
+        pytest.param(700, [job(20)] * 12, 2, 0, id="a slow crowd"),
+        pytest.param(850, [job(8)] * 12, 60, 11, id="one that outruns the watcher, however small"),
+        pytest.param(850, [job(8, left=30)] * 12, 60, 0, id="unless its peaks are known"),
+        pytest.param(30, [job(8, paused=True)] * 5, 0, 3, id="small ones go on two at a time, even with no room"),
+        pytest.param(500, [job(115)] * 4, 70, 0, id="a few that fit, however fast"),
+    ],
+)
+def test_a_late_watcher_allows_for_what_a_crowd_takes_meanwhile(free, jobs, slip, count):
+    assert len(paused(pool(free), jobs, slip)) == count
 
 
 @given(st.lists(st.integers(1, 500), min_size=1, max_size=6).filter(lambda sizes: sum(sizes) <= 500))
