@@ -4,11 +4,8 @@ from collections.abc import Collection
 from sqlite3 import Connection
 
 from heimdall.base.record import Record
-from heimdall.base.secrets.parts import both_ends
 
 _FIRST_ROWS, _LAST_ROWS = 6, 30
-# Far more than is shown of either end. Masking all of a long paste would be slow.
-_END_CHARS = 3000
 _ROWS = (
     "SELECT interaction_id, ifnull(CAST(timestamp AS TEXT), ''), ifnull(CAST(request AS TEXT), ''), "
     "ifnull(CAST(response AS TEXT), '') FROM interactions WHERE session_id = ? ORDER BY interaction_id"
@@ -19,10 +16,6 @@ class Turn(Record):
     timestamp: str
     request: str
     response: str
-
-
-def shortened_turn(timestamp: str, request: str, response: str = "") -> Turn:
-    return Turn(timestamp, both_ends(request, _END_CHARS), both_ends(response, _END_CHARS))
 
 
 def latest_session(db: Connection, other_than: Collection[str]) -> str | None:
@@ -39,7 +32,7 @@ def latest_session(db: Connection, other_than: Collection[str]) -> str | None:
 def turns_of(db: Connection, session: str) -> list[Turn]:
     """Its first few and its last few, in order."""
     turns = {
-        (timestamp, row_id): shortened_turn(timestamp, request, response)
+        (timestamp, row_id): Turn(timestamp, request, response)
         for limit in (f"LIMIT {_FIRST_ROWS}", f"DESC LIMIT {_LAST_ROWS}")
         for row_id, timestamp, request, response in db.execute(f"{_ROWS} {limit}", (session,))
     }

@@ -14,7 +14,7 @@ from heimdall.hosts.hook.session_state import host_of, unfinished_sessions
 from heimdall.known.hosts import HOSTS
 from heimdall.logs.debug import debug
 from heimdall.memory import clock, location
-from heimdall.memory.threads import Turn, latest_session, shortened_turn, turns_of
+from heimdall.memory.threads import Turn, latest_session, turns_of
 from heimdall.system.live_sessions import read_live_sessions
 
 TYPE_CHECKING = False
@@ -93,7 +93,7 @@ def _waiting_prompts(store: str) -> dict[str, list[Turn]]:
 
         for prompt in read_turns(state.peek().turns).waiting:
             if prompt.store == store:
-                found.setdefault(state.session, []).append(shortened_turn(clock.at(prompt.time_ns), prompt.text))
+                found.setdefault(state.session, []).append(Turn(clock.at(prompt.time_ns), prompt.text, ""))
     return found
 
 

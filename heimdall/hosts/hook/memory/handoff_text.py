@@ -2,6 +2,7 @@
 
 from heimdall.base.record import Record
 from heimdall.base.secrets import mask_secrets
+from heimdall.base.secrets.parts import MARGIN_CHARS, both_ends
 from heimdall.base.text import printable, shorten
 from heimdall.base.units import format_duration
 from heimdall.memory import clock
@@ -14,6 +15,8 @@ _LEAST_SUBJECT_WORDS = 2
 # Shares of a thread's room.
 _TASK, _LATER, _ENDING = 0.25, 0.11, 0.3
 _FULL_CHARS, _SHORT_CHARS = 1400, 330
+# More than is shown of either end. Masking all of a long paste would be slow.
+_END_CHARS = _FULL_CHARS + MARGIN_CHARS
 
 
 class Thread(Record):
@@ -97,7 +100,7 @@ def _has_a_subject(request: str) -> bool:
 
 def _gist(text: str, width: int) -> str:
     """One line. A long text says what it is about at its start, and what is left to do at its end."""
-    line = printable(" ".join(mask_secrets(text).split()))
+    line = printable(" ".join(mask_secrets(both_ends(text, _END_CHARS)).split()))
     half = max(width - 5, 0) // 2
     return line if len(line) <= width else f"{line[:half]} ... {line[len(line) - half :]}"
 
