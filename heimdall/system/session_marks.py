@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import time
-import zlib
 
 from heimdall.base.files import paths_in
 from heimdall.system.session_records import LiveSession, file_name, records_folder
@@ -15,6 +14,8 @@ _MAX_SUBAGENT_CHARS = 100
 
 def digest(text: str) -> str:
     """Stands for a path or a name. Two that share one only keep more."""
+    import zlib  # Marks are rare, and the watcher has no memory to spare.
+
     return f"{zlib.crc32(os.fsencode(text.lower())):08x}"
 
 
