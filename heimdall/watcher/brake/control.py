@@ -130,9 +130,10 @@ class Brake:
         return wanted
 
     def _mind_the_stuck(self) -> None:
-        """A pool is stuck when every job that grows in it is paused."""
+        """A pool is stuck when every job that grows in it is paused. A small one is about to go on."""
         now = time.monotonic()
         pools = {job.paused_in for job in self.paused if job.paused_in}
+        pools -= {g for job in self.paused if (g := job.paused_in) and job.growth.size_bytes < g.room.least_job_bytes}
         stuck = [g for g in pools if all(job.paused_in for job in self._inside(g) if job in self.growing)]
         self._stuck_since = {gauge: self._stuck_since.get(gauge, now) for gauge in stuck}
         final = {gauge for gauge, since in self._stuck_since.items() if now - since >= self._patience_seconds(gauge)}

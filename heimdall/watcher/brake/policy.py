@@ -40,16 +40,20 @@ def growing(jobs: Sequence[Standing], room: Room) -> list[Standing]:
 
 def to_pause(jobs: Sequence[Standing], room: Room, slip_bytes: int = 0) -> set[str]:
     """With those that are paused and stay so. `slip_bytes` went while the jobs were being measured."""
-    unknown = [job for job in jobs if job.is_rising and not job.is_paused and job.left_bytes is None]
-    if len(unknown) > _CROWD and slip_bytes * _FEWEST_LOOKS_LEFT > room.free_bytes:
-        # By the next look it would be too late, so even the small ones stand, until they can go on a few at a time.
-        unknown.remove(max(unknown, key=lambda job: job.size_bytes))
-        return {job.key for job in jobs if job.is_paused or job in unknown}
     held_small = [job for job in jobs if job.is_paused and job.size_bytes < room.least_job_bytes]
-    waiting = {job.key for job in held_small[_MOST_RESUMED_OF_A_CROWD:]}
-    places = max(_MOST_RESUMED_OF_A_CROWD - len(held_small), 0) if _beyond_a_crowd(jobs) else len(jobs)
     sizeable = [job for job in growing(jobs, room) if job not in held_small]
-    return waiting | _rivals_to_pause(sizeable, room, _crowd_factor(jobs), places)
+    places = max(_MOST_RESUMED_OF_A_CROWD - len(held_small), 0) if _beyond_a_crowd(jobs) else len(jobs)
+    held = _outrunning(jobs, room, slip_bytes) or held_small[_MOST_RESUMED_OF_A_CROWD:]
+    return {job.key for job in held} | _rivals_to_pause(sizeable, room, _crowd_factor(jobs), places)
+
+
+def _outrunning(jobs: Sequence[Standing], room: Room, slip_bytes: int) -> list[Standing]:
+    """All but the largest of a crowd that the next look would come too late for. Even small ones stand for a moment."""
+    unknown = [job for job in jobs if job.is_rising and not job.is_paused and job.left_bytes is None]
+    if len(unknown) <= _CROWD or slip_bytes * _FEWEST_LOOKS_LEFT <= room.free_bytes:
+        return []
+    unknown.remove(max(unknown, key=lambda job: job.size_bytes))
+    return unknown + [job for job in jobs if job.is_paused]
 
 
 def _rivals_to_pause(jobs: Sequence[Standing], room: Room, crowd_factor: float, places: int) -> set[str]:

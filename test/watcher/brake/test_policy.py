@@ -66,6 +66,7 @@ def test_who_is_paused(room, jobs, expected):
         pytest.param(700, [job(20)] * 12, 2, 0, id="a slow crowd"),
         pytest.param(850, [job(8)] * 12, 60, 11, id="one that outruns the watcher, however small"),
         pytest.param(850, [job(8, left=30)] * 12, 60, 0, id="unless its peaks are known"),
+        pytest.param(50, [job(70)] * 12, 60, 12, id="at the floor, its leader too"),
         pytest.param(30, [job(8, paused=True)] * 5, 0, 3, id="small ones go on two at a time, even with no room"),
         pytest.param(500, [job(115)] * 4, 70, 0, id="a few that fit, however fast"),
     ],
