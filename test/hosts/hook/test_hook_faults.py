@@ -207,6 +207,27 @@ def test_expiry_takes_only_the_hooks_own_records(scratch):
     assert all(path.exists() for path in kept)
 
 
+@pytest.mark.parametrize(
+    ("content", "is_alive", "age", "stays"),
+    [
+        pytest.param(b"", False, 60, False, id="killed before it wrote"),
+        pytest.param(b'{"version":2,"sto', False, 60, False, id="killed half-way"),
+        pytest.param(b"", True, 60, True, id="its writer lives"),
+        pytest.param(b"", False, 0, True, id="only just begun"),
+        pytest.param(b'{"version":99}', False, 60, True, id="a later release's"),
+    ],
+)
+def test_a_torn_file_leaves_the_outbox(content, is_alive, age, stays, scratch):
+    agent = Agent("claude", scratch)
+    os.makedirs(outbox_folder())
+    path = os.path.join(outbox_folder(), f"1-{1 if is_alive else (1 << 22) + 1}.json")
+    with open(path, "wb") as file:
+        file.write(content)
+    os.utime(path, (time.time() - age,) * 2)
+    agent.turn("tidy the notes", "All done.")
+    assert os.path.exists(path) == stays and agent.exchanges() == [("tidy the notes", "All done.")]
+
+
 def test_junk_in_the_outbox_holds_no_exchange_up(scratch):
     agent = Agent("claude", scratch)
     outbox.put(outbox.Exchange(str(agent.store), "s", None, ["b"], "many"))

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 2
 _MAX_BYTES = 8 << 20
+# A writer in another pid namespace looks dead, so it gets this long.
+_WRITING_SECONDS = 10
 
 
 class Exchange(Record):
@@ -50,7 +52,9 @@ def deliver(db: Connection, store: str) -> None:
 
     for path in waiting():
         try:
-            exchange = _parse(read_bytes(path, _MAX_BYTES))
+            exchange = _parse(content := read_bytes(path, _MAX_BYTES))
+            if exchange is None and _is_torn(path, content):
+                os.unlink(path)  # Its session's state still had the exchange.
             if exchange is None or exchange.store != store:
                 continue
             file = open(path, "rb")  # noqa: SIM115
@@ -82,6 +86,19 @@ def exchanges() -> list[tuple[str, Exchange]]:
 
 def waiting_for(store: str) -> list[str]:
     return [path for path, exchange in exchanges() if exchange.store == store]
+
+
+def _is_torn(path: str, content: bytes) -> bool:
+    """Its writer was killed half-way. A whole file that we cannot read may be a later release's."""
+    from heimdall.base.text import whole_number
+    from heimdall.system.processes.table import is_proved_dead
+
+    try:
+        fastjson.loads(content)
+    except ValueError:
+        writer = whole_number(path.removesuffix(".json").rpartition("-")[2]) or 0
+        return is_proved_dead(writer) and time.time() - os.lstat(path).st_mtime > _WRITING_SECONDS
+    return False
 
 
 def _parse(content: bytes) -> Exchange | None:
