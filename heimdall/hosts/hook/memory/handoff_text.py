@@ -2,7 +2,7 @@
 
 from heimdall.base.record import Record
 from heimdall.base.secrets import mask_secrets
-from heimdall.base.secrets.parts import MARGIN_CHARS, both_ends
+from heimdall.base.secrets.parts import both_ends
 from heimdall.base.text import printable, shorten
 from heimdall.base.units import format_duration
 from heimdall.memory import clock
@@ -15,8 +15,8 @@ _LEAST_SUBJECT_WORDS = 2
 # Shares of a thread's room.
 _TASK, _LATER, _ENDING = 0.25, 0.11, 0.3
 _FULL_CHARS, _SHORT_CHARS = 1400, 330
-# More than is shown of either end. Masking all of a long paste would be slow.
-_END_CHARS = _FULL_CHARS + MARGIN_CHARS
+# Far more than is shown of either end. Masking all of a long paste would be slow.
+_END_CHARS = 3000
 
 
 class Thread(Record):
